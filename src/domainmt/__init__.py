@@ -1,0 +1,14 @@
+"""Domain discovery, experts and routing for machine translation."""
+
+import os
+
+__version__ = "0.1.0"
+
+# Set before any dependency is imported, and inherited by the processes that we start.
+for _name, _value in {
+    "DVC_NO_ANALYTICS": "1",
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+}.items():
+    os.environ.setdefault(_name, _value)

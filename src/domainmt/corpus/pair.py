@@ -1,0 +1,15 @@
+"""The row of every corpus."""
+
+from typing import NamedTuple
+
+
+class Pair(NamedTuple):
+    """A source text and its translation, which is empty in monolingual text.
+
+    A row with no `doc` is a document of its own. `label` is the known domain, if any.
+    """
+
+    src: str
+    tgt: str
+    doc: str | None = None
+    label: str | None = None

@@ -1,0 +1,1 @@
+"""Embedding, clustering, naming, and the router."""

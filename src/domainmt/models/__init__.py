@@ -1,0 +1,1 @@
+"""Backbones, their tokenizers, and the weights that training lays over them."""

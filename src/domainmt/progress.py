@@ -1,0 +1,15 @@
+"""Progress bars, on stderr."""
+
+import sys
+from collections.abc import Iterable
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress(
+    title: str, unit: str, items: Iterable[Any] | None = None, total: int | None = None
+) -> tqdm:
+    """A bar that stays away from quick work, and updates rarely when stderr is a log file."""
+    interval = 0.2 if sys.stderr.isatty() else 30
+    return tqdm(items, title, total, unit=f" {unit}", delay=2, mininterval=interval, maxinterval=60)

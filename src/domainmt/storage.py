@@ -1,0 +1,108 @@
+"""Outputs that appear whole or not at all, and JSON that states its format."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from domainmt.errors import InputError
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yield a scratch path for a file or a folder, which becomes `path` if the block succeeds."""
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        yield path  # a device or a pipe, such as /dev/stdout, must not be replaced
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    _remove_abandoned(path)
+    try:
+        yield scratch
+        if scratch.is_dir():
+            remove(path)
+        elif path.is_file():
+            shutil.copymode(path, scratch)
+        scratch.replace(path)
+    finally:
+        remove(scratch)
+
+
+def _remove_abandoned(path: Path) -> None:
+    """Remove what killed processes left while they were writing `path`."""
+    prefix = f".{path.name}."
+    for other in path.parent.glob(".*.partial"):
+        pid = other.name.removeprefix(prefix).removesuffix(".partial")
+        if other.name.startswith(prefix) and pid.isdecimal():
+            import psutil  # absent from bare GPU hosts, and rarely needed
+
+            if int(pid) == os.getpid() or not psutil.pid_exists(int(pid)):
+                remove(other)
+
+
+def remove(path: Path) -> None:
+    """Remove a file or a folder, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def copy_folder(source: Path, target: Path) -> None:
+    """Copy contents only: DVC may have made the source's files read-only."""
+    shutil.copytree(source, target, copy_function=shutil.copyfile)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="\n")
+
+
+def write_json(path: Path, value: object) -> None:
+    write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
+
+
+def read_json(path: Path) -> Any:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        remedy = "Restore it with `dvc checkout`, or make it again with `dvc repro`."
+        raise InputError(f"the file is damaged ({error})", remedy, file=path) from None
+
+
+def write_metadata(path: Path, version: int, fields: Mapping[str, object]) -> None:
+    write_json(path, {"format": version, **fields})
+
+
+def read_metadata(path: Path, version: int) -> dict[str, Any]:
+    """The fields of a metadata file whose format number is at most `version`."""
+    fields: dict[str, Any] = read_json(path)
+    check_format(fields.pop("format", None), version, path)
+    return fields
+
+
+def check_format(found: object, version: int, path: Path) -> None:
+    if not isinstance(found, int):
+        raise InputError("it has no format number, so domainmt did not write it", file=path)
+    if found > version:
+        cause = f"it is in format {found}, and this release reads up to format {version}"
+        raise InputError(cause, "Upgrade domainmt.", file=path)
+
+
+def digest(path: Path) -> str:
+    """SHA-256 of a file, or of the names and contents of a folder's files."""
+    if path.is_file():
+        with path.open("rb") as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()
+    files = sorted(file for file in path.rglob("*") if file.is_file())
+    return digest_of([(file.relative_to(path).as_posix(), digest(file)) for file in files])
+
+
+def digest_of(value: object) -> str:
+    """SHA-256 of anything that JSON can hold."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()

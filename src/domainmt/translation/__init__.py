@@ -1,0 +1,1 @@
+"""The ensemble, its decoding engines, and the care of markup and sentences."""
