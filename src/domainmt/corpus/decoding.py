@@ -1,0 +1,136 @@
+"""Lines of text from bytes, in the encodings and line endings that people save."""
+
+import codecs
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from domainmt.corpus.limits import MAX_LINE
+from domainmt.corpus.readers.base import Source
+from domainmt.errors import InputError
+
+_BLOCK = 2**18  # bytes
+_SAVE_AS_UTF8 = "Save the file as UTF-8."
+_BOMS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Windows-1252 can be valid UTF-8 by chance, as `ß“` is. These sequences are no chance.
+_SURELY_UTF8 = re.compile(
+    rb"[\xc3-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xc2-\xf4][\x80-\xbf]{1,3}){2}"
+)
+# Bytes that would be nonsense in Western text: long runs of accents, or symbols inside words.
+_NOT_WESTERN = re.compile(
+    rb"[\x80-\xff]{4,}|(?<=[a-z])[\x80-\x83\x86-\x8a\x8c-\x90\x9f\xa3\xa5\xb3\xb9\xbf](?=[a-z])"
+)
+
+
+def sniff_encoding(source: Source) -> str:
+    """The codec that reads the file and writes it back with a BOM only if it had one.
+
+    One of utf-8, utf-8-sig, utf-16 and utf-32 (both with a BOM), utf-16-le, utf-16-be and cp1252.
+    """
+    with source.open() as stream:
+        block = stream.read(_BLOCK)
+        for bom, codec in _BOMS:
+            if block.startswith(bom):
+                return codec
+        even, odd = block[::2].count(0), block[1::2].count(0)
+        if len(block) % 2 == 0 and max(even, odd) > max(2 * min(even, odd), len(block) / 500):
+            return "utf-16-le" if odd > even else "utf-16-be"
+        while block and block.isascii():
+            block = stream.read(_BLOCK)
+        block += stream.read(_BLOCK)
+    try:
+        codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)
+    except UnicodeDecodeError:
+        return _legacy_or_damaged(block, source)
+    return "utf-8"
+
+
+def _legacy_or_damaged(block: bytes, source: Source) -> str:
+    high = len(block) - len(block.decode("ascii", "ignore"))
+    invalid = len(block) - len(block.decode("utf-8", "ignore").encode())
+    if invalid <= high / 3 and _SURELY_UTF8.search(block):
+        return "utf-8"  # reading then names the damaged line
+    if b"\0" not in block and sum(map(len, _NOT_WESTERN.findall(block))) > high / 4:
+        cause = "its encoding is none of UTF-8, UTF-16 and Windows-1252"
+        raise InputError(cause, _SAVE_AS_UTF8, file=source.name)
+    return "cp1252"
+
+
+def read_lines(source: Source, keepends: bool = False) -> Iterator[str]:
+    """The file's lines. They end at LF or CRLF, or at CR if that is the file's own line ending."""
+    blocks = _decode(source)
+    head = next(blocks)
+    ending = _line_ending(head)
+    rest, count = "", 0
+    for block in chain([head], blocks):
+        text = rest + block
+        *lines, rest = text.split(ending)
+        if len(text) > MAX_LINE and len(lines[0] if lines else rest) > MAX_LINE:
+            cause = f"the line is longer than the limit of {MAX_LINE:,} characters"
+            raise InputError(cause, "Put one segment on a line.", file=source.name, line=count + 1)
+        count += len(lines)
+        if keepends:
+            yield from (line + ending for line in lines)
+        elif "\r" in text or "\ufeff" in text:  # files joined by `cat` have a BOM each
+            yield from (line.rstrip("\r").lstrip("\ufeff") for line in lines)
+        else:
+            yield from lines
+    if keepends and rest:
+        yield rest
+    elif rest.strip("\r\n\x1a"):  # DOS ends a file with 0x1A
+        yield rest.rstrip("\r\n\x1a")
+
+
+def _line_ending(head: str) -> str:
+    """CR only if there is hardly any LF, for a stray CR must not shift aligned lines."""
+    feeds = head.count("\n")
+    returns = head.count("\r") - head.count("\r\n")
+    margin = 1 if head.endswith("\r") else 10
+    return "\r" if returns > margin * feeds else "\n"
+
+
+def _decode(source: Source) -> Iterator[str]:
+    """The text in blocks, of which there is at least one."""
+    encoding = sniff_encoding(source)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line, ending = 1, ""
+
+    def fault(cause: str, before: str) -> InputError:
+        number = line + before.count(ending or _line_ending(before))
+        return InputError(cause, _SAVE_AS_UTF8, file=source.name, line=number)
+
+    with source.open() as stream:
+        while True:
+            block = stream.read(_BLOCK)
+            try:
+                text = decoder.decode(block, not block)
+            except UnicodeDecodeError as error:
+                byte, name = error.object[error.start], encoding.removesuffix("-sig").upper()
+                cause = f"byte 0x{byte:02X} is not {name}: the file is damaged or mixes encodings"
+                before = error.object[: error.start].decode(encoding, "replace")
+                raise fault(cause, before) from None
+            if "\0" in text:
+                raise fault("it holds a NUL byte, so it is not text", text[: text.index("\0")])
+            if encoding == "cp1252" and (at := _find_utf8_line(block)) is not None:
+                raise fault("this line is UTF-8, but others are Windows-1252", text[:at])
+            yield text
+            if not block:
+                return
+            ending = ending or _line_ending(text)
+            line += text.count(ending)
+
+
+def _find_utf8_line(block: bytes) -> int | None:
+    for match in _SURELY_UTF8.finditer(block):
+        start = block.rfind(b"\n", 0, match.start()) + 1
+        end = block.find(b"\n", match.end())
+        line = block[start : end if end >= 0 else None]
+        if line.decode("utf-8", "ignore").encode() == line:
+            return match.start()
+    return None
