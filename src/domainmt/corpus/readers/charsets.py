@@ -1,0 +1,72 @@
+"""Text from files that declare their encoding, rightly or not."""
+
+import codecs
+import re
+from collections.abc import Iterator
+
+from domainmt.corpus.decoding import sniff_encoding
+from domainmt.corpus.readers.base import Source
+from domainmt.errors import InputError
+
+_BLOCK = 2**15  # bytes; the elements parsed from so few stay in the processor's cache
+
+
+def encoding_of(source: Source, declaration: re.Pattern[str]) -> str:
+    """The declared encoding, unless the bytes show that an editor has since saved another."""
+    with source.open() as stream:
+        head = stream.read(_BLOCK)
+    match = declaration.search(head.decode("latin-1"))
+    declared = codec_named(match[1]) if match else None
+    if not declared or declared.startswith("utf") or head.startswith(codecs.BOM_UTF8):
+        return sniff_encoding(source)
+    sample = _first_non_ascii(source)
+    if not sample:
+        return declared
+    if declared == "ascii" or _is_utf8(sample):
+        return sniff_encoding(source)
+    # Windows calls its code page Latin-1, which has only control characters here.
+    return "cp1252" if declared == "iso8859-1" and re.search(rb"[\x80-\x9f]", sample) else declared
+
+
+def codec_named(name: str) -> str | None:
+    try:
+        "".encode(name)  # unlike lookup, this refuses codecs that are not for text
+        return codecs.lookup(name).name
+    except (LookupError, UnicodeError):
+        return None
+
+
+def _first_non_ascii(source: Source) -> bytes:
+    with source.open() as stream:
+        while (block := stream.read(_BLOCK)) and block.isascii():
+            pass
+        return block + stream.read(8 * _BLOCK)
+
+
+def _is_utf8(sample: bytes) -> bool:
+    try:
+        codecs.utf_8_decode(sample, "strict", len(sample) < 8 * _BLOCK)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def read_blocks(source: Source, encoding: str) -> Iterator[str]:
+    """The text in pieces of bounded size, whatever the length of its lines."""
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    with source.open() as stream:
+        while True:
+            block = stream.read(_BLOCK)
+            try:
+                text = decoder.decode(block, not block)
+            except UnicodeDecodeError as error:
+                byte, name = error.object[error.start], encoding.removesuffix("-sig").upper()
+                cause = f"byte 0x{byte:02X} is not {name}: the file is damaged or mixes encodings"
+                line += error.object[: error.start].count(b"\n")
+                raise InputError(cause, "Save it as UTF-8.", file=source.name, line=line) from None
+            if not block:
+                return
+            line += text.count("\n")
+            if text:
+                yield text

@@ -1,0 +1,30 @@
+"""Which way round a bilingual file is, for the languages wanted."""
+
+from typing import Literal
+
+from domainmt.corpus.languages import MissingLanguage, best_match, missing_language
+from domainmt.corpus.readers.base import Request
+
+Direction = Literal["forward", "reversed"]
+
+
+def direction_of(source: str | None, target: str | None, request: Request) -> Direction | None:
+    """None if the stated languages lack a wanted one. An unstated language may be any other."""
+    stated = [language for language in (source, target) if language]
+    src = best_match(request.src, stated)
+    others = [language for language in stated if language != src]
+    tgt = best_match(request.tgt, others) if request.tgt else None
+    if request.tgt is None:
+        return "forward" if src == source or not (src or source) else "reversed" if src else None
+    if any(language not in (src, tgt) for language in stated):
+        return None
+    if source:
+        return "forward" if src == source else "reversed"
+    return "reversed" if src else "forward"
+
+
+def lacking(stated: set[str], request: Request, file: str) -> MissingLanguage:
+    """The error for a file that has the `stated` languages and no pair of those wanted."""
+    src = best_match(request.src, stated)
+    wanted = request.tgt if src and request.tgt else request.src
+    return missing_language(wanted, stated, file)
