@@ -25,6 +25,11 @@ def direction_of(source: str | None, target: str | None, request: Request) -> Di
 
 def lacking(stated: set[str], request: Request, file: str) -> MissingLanguage:
     """The error for a file that has the `stated` languages and no pair of those wanted."""
-    src = best_match(request.src, stated)
-    wanted = request.tgt if src and request.tgt else request.src
-    return missing_language(wanted, stated, file)
+    src = best_match(request.src, sorted(stated))
+    if not (src and request.tgt):
+        return missing_language(request.src, stated, file)
+    if not best_match(request.tgt, stated - {src}):
+        return missing_language(request.tgt, stated, file)
+    found = ", ".join(sorted(stated))
+    cause = f"no unit has both '{request.src}' and '{request.tgt}' (languages found: {found})"
+    return MissingLanguage(cause, "Check the source and target languages.", file=file)
