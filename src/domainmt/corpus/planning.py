@@ -1,0 +1,176 @@
+"""What to do with each file under the user's paths: how to read it, or why to pass it over."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+
+from domainmt.corpus.languages import best_match, language_of
+from domainmt.corpus.pair import Pair
+from domainmt.corpus.pairing import Aligned, find_aligned, stated_language
+from domainmt.corpus.readers.base import Reader, Request
+from domainmt.corpus.readers.text import read_aligned, read_monolingual
+from domainmt.corpus.walking import File, is_hidden, neighbours, walk
+from domainmt.errors import InputError
+
+# By name, so that a format's libraries are loaded only when one of its files is met.
+_READERS = {
+    ".tmx": "tmx.read_tmx",
+    ".xlf": "xliff.read_xliff",
+    ".xliff": "xliff.read_xliff",
+    ".sdlxliff": "xliff.read_xliff",
+    ".mqxliff": "xliff.read_xliff",
+    ".po": "gettext.read_po",
+    ".pot": "gettext.read_po",
+    ".mo": "gettext.read_mo",
+    ".tsv": "delimited.read_delimited",
+    ".tab": "delimited.read_delimited",
+    ".csv": "delimited.read_delimited",
+    ".xlsx": "xlsx.read_xlsx",
+    ".xlsm": "xlsx.read_xlsx",
+    ".jsonl": "jsonl.read_jsonl",
+    ".ndjson": "jsonl.read_jsonl",
+    ".parquet": "parquet.read_parquet",
+    ".txt": "text.read_text",
+}
+_CONVERSIONS = {
+    **dict.fromkeys([".xls", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
+    **dict.fromkeys([".tar", ".tgz", ".7z", ".rar"], "Unpack it, and give the folder."),
+    ".sdltm": "Export it as TMX.",
+    ".json": "Write one object on each line, and name it .jsonl.",
+}
+_NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|notice|authors)(\.|$)", re.IGNORECASE)
+_PARTS = ("train", "dev", "valid", "test")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One file, or one set of aligned files, to read."""
+
+    name: str  # in messages and in the tally
+    key: str  # put before its document ids
+    label: str  # for rows that state none
+    read: Callable[[Request], Iterator[Pair]]
+    named: bool  # given by the user, so that being unusable is an error
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The jobs under each path, and the files that are passed over, with reasons."""
+
+    jobs: dict[Path, list[Job]]
+    passed_over: dict[Path, dict[str, str]]
+
+
+def plan_reading(paths: Sequence[Path], src: str, tgt: str | None, stack: ExitStack) -> Plan:
+    """Plan to read each file once, even if several paths lead to it."""
+    found = {path: list(walk(path, stack)) for path in paths}
+    files = {file.path: file for path in reversed(found) for file in found[path]}
+    unrelated = {file: reason for file in files.values() if (reason := _unrelated(file, files))}
+    groups = _groups([file for file in files.values() if file not in unrelated], paths, src, tgt)
+    scattered = len({path if path.is_dir() else path.parent for path in paths}) > 1
+
+    plan = Plan({path: [] for path in found}, {path: {} for path in found})
+    jobs: dict[PurePosixPath, Job] = {}
+    for path, listed in found.items():
+        for file in (files[file.path] for file in listed):
+            group = groups.get(file.path)
+            main = group.src if group else file
+            if main.path not in jobs:
+                try:
+                    if file in unrelated:
+                        raise InputError(unrelated[file])
+                    read = _reader(file, group, src, tgt)
+                except InputError as error:
+                    if file.named:
+                        raise
+                    plan.passed_over[path][file.source.name] = error.cause
+                    continue
+                label = _label(main, group, scattered, [src, tgt or src])
+                jobs[main.path] = Job(
+                    main.source.name, main.key, label, read, main.named or file.named
+                )
+            if group and file.path not in {f.path for f in (group.src, group.tgt, group.ids) if f}:
+                plan.passed_over[path][file.source.name] = "it is in another language"
+            plan.jobs[path].append(jobs[main.path])
+    return plan
+
+
+def _unrelated(file: File, files: dict[PurePosixPath, File]) -> str | None:
+    if file.named:
+        return None
+    if any(map(is_hidden, (*file.folders, file.path.name))):
+        return "it is hidden or temporary"
+    if _NOTES.match(file.path.name) and file.ending not in _READERS.keys() - {".txt"}:
+        return "it is a note about the data"
+    if file.ending == ".mo" and file.path.with_suffix(".po") in files:
+        return "its .po file is read instead"
+    return None
+
+
+def _is_plain(file: File) -> bool:
+    return file.ending == ".txt" or file.ending not in _READERS
+
+
+def _groups(
+    files: list[File], paths: Sequence[Path], src: str, tgt: str | None
+) -> dict[PurePosixPath, Aligned]:
+    """The set of aligned files that each file is in. A named file's partners need not be named."""
+    plain = list(filter(_is_plain, files))
+    named = [file for file in plain if file.named]
+    if named:
+        folders = {path.parent: path for path in paths if path.is_file()}
+        known = {file.path for file in plain}
+        beside = [file for path in folders.values() for file in neighbours(path)]
+        plain += [file for file in beside if _is_plain(file) and file.path not in known]
+    groups = {file.path: group for group in find_aligned(plain, src, tgt) for file in group.members}
+
+    # Two files that are named together are a pair whatever their stems: source.en, reference.de.
+    single = [file for file in named if file.path not in groups or not groups[file.path].tgt]
+    languages = {stated_language(file) or "": file for file in single}
+    if tgt and len(single) == 2:
+        ours, theirs = best_match(src, languages), best_match(tgt, languages)
+        if ours and theirs and ours != theirs and languages[ours].path in groups:
+            pair = replace(groups[languages[ours].path], tgt=languages[theirs])
+            groups |= {file.path: pair for file in single}
+    return groups
+
+
+def _reader(
+    file: File, group: Aligned | None, src: str, tgt: str | None
+) -> Callable[[Request], Iterator[Pair]]:
+    """How to read a file, or an error that says why it cannot be read."""
+    if group and (group.tgt or (group.ids and not tgt)):
+        translation, ids = (other.source if other else None for other in (group.tgt, group.ids))
+        return partial(read_aligned, group.src.source, translation, ids)
+    language = stated_language(file) if _is_plain(file) else None
+    if group and not tgt and (language or len(group.members) > 1):
+        return partial(read_monolingual, group.src.source)
+    if language or (group and len(group.members) > 1):
+        lacking = tgt if group or (language and best_match(src, [language])) else src
+        found = ", ".join(group.languages if group else [language or ""]) or "none"
+        cause = f"no file in '{lacking}' goes with it (languages found: {found})"
+        remedy = f"Name aligned files NAME.{src} and NAME.{tgt}." if tgt else "Check the language."
+        raise InputError(cause, remedy, file=file.source.name)
+    if file.ending not in _READERS:
+        endings = f"Readable: {', '.join(_READERS)}, .zip, and aligned files such as NAME.{src}."
+        remedy = _CONVERSIONS.get(file.ending, endings)
+        raise InputError("its ending names no known format", remedy, file=file.source.name)
+    module, _, function = _READERS[file.ending].partition(".")
+    reader: Reader = getattr(import_module(f"domainmt.corpus.readers.{module}"), function)
+    return partial(reader, file.source)
+
+
+def _label(file: File, group: Aligned | None, scattered: bool, languages: list[str]) -> str:
+    """The first sub-folder that is more than a language, else the file's stem."""
+    wanted = set(map(language_of, languages))
+    for folder in file.folders:
+        if folder != "LC_MESSAGES" and language_of(folder) not in wanted - {None}:
+            return folder
+    stem = group.stem if group else file.path.stem
+    if not stem or (scattered and stem.lower() in _PARTS):  # law/train.en, medical/train.en
+        return file.path.parent.name
+    return stem

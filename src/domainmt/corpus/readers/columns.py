@@ -1,0 +1,187 @@
+"""Which column of a table holds what, for every format that has named columns."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from domainmt.corpus.languages import best_match, language_of, missing_language
+from domainmt.corpus.pair import Pair
+from domainmt.corpus.readers.base import Request
+from domainmt.errors import InputError
+
+HEAD_ROWS = 30  # how far below titles and notes a header is looked for
+
+# What a column may be called, in lower case and with no separators. Earlier names win.
+_SOURCE = ("src", "sourcetext", "srctext", "sourcesegment", "sourcesentence", "sourcestring",
+           "source", "original", "originaltext", "msgid", "text", "sentence")  # fmt: skip
+_TARGET = ("tgt", "trg", "targettext", "tgttext", "targetsegment", "targetsentence", "targetstring",
+           "target", "translation", "translatedtext", "msgstr")  # fmt: skip
+_DOC = ("doc", "docid", "document", "documentid", "docname", "documentname")
+_LABEL = ("label", "domain")
+_SOURCE_LANGUAGE = ("srclang", "sourcelang", "sourcelanguage", "sourcelocale")
+_TARGET_LANGUAGE = ("tgtlang", "trglang", "targetlang", "targetlanguage", "targetlocale")
+_ROW_NUMBER = ("id", "no", "nr", "key")  # three of them are also language codes
+_KNOWN = {*_SOURCE, *_TARGET, *_DOC, *_LABEL, *_ROW_NUMBER}
+
+_BESIDE_LANGUAGE = re.compile(
+    r"(?<![a-z])(source|src|target|tgt|trg|text|sentence|segment|translation|original)s?(?![a-z])"
+)
+
+
+class NoColumns(InputError):
+    """A file that is not a table of translations. In a folder, it is passed over."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in a row. `languages` are the columns that state each row's two languages."""
+
+    src: int
+    tgt: int | None = None
+    doc: int | None = None
+    label: int | None = None
+    languages: tuple[int, int] | None = None
+
+
+def match_columns(names: Sequence[str], request: Request, file: str) -> Columns | None:
+    """The columns of a header, or None if it does not name those that the request needs."""
+    plain = [_plain(name) for name in names]
+    tags = {at: tag for at, name in enumerate(names) if (tag := _language_in(name))}
+    src = _by_language(request.src, tags, names, file)
+    others = {at: tag for at, tag in tags.items() if at != src}
+    tgt = _by_language(request.tgt, others, names, file) if request.tgt else None
+    unused = [at for at in others if at != tgt and plain[at] not in _ROW_NUMBER]
+    if src is None:
+        src = _by_name(_SOURCE, plain)
+        if src is None or any(at < src for at in unused):  # after languages, `source` is an origin
+            return None
+    if request.tgt and tgt is None and (tgt := _by_name(_TARGET, plain)) is None:
+        return None
+    stated = _by_name(_SOURCE_LANGUAGE, plain), _by_name(_TARGET_LANGUAGE, plain)
+    languages = None
+    if stated[0] is not None and stated[1] is not None and src not in tags:
+        languages, tgt = (stated[0], stated[1]), _by_name(_TARGET, plain)
+    return Columns(src, tgt, _by_name(_DOC, plain), _by_name(_LABEL, plain), languages)
+
+
+def find_header(
+    head: Sequence[Sequence[str]], request: Request, file: str
+) -> tuple[Columns, int] | None:
+    """The columns, and the index of the first row of data, given a table's first rows."""
+    for at, names in enumerate(head):
+        alone = at > 0 and sum(map(bool, names)) == 1  # a lone word further down is just text
+        if not alone and (columns := match_columns(names, request, file)):
+            return columns, at + 1
+    return None
+
+
+def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> Columns | None:
+    """The columns of a headerless table: source and target, or as in the name `x.de-en.tsv`."""
+    rows = [row for row in head if any(row)]
+    if not rows or any(any(row[2:]) for row in rows) or any(map(_is_header, rows[:3])):
+        return None
+    worded = sum(len(row) > 1 and _has_letters(row[0]) and _has_letters(row[1]) for row in rows)
+    if worded * 2 <= len(rows):
+        return None
+    named = re.search(r"(?<![a-z])([a-z]{2})[-_]([a-z]{2})\.", PurePath(file).name)
+    if not (named and named[1] != named[2] and all(map(language_of, named.groups()))):
+        return Columns(0, 1 if request.tgt else None)
+    columns = match_columns(named.groups(), request, file)
+    if columns is None:
+        raise no_columns([named.groups()], request, file)
+    return columns
+
+
+def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> InputError:
+    """The error for a table in which the wanted columns were not found."""
+    rows = [[cell.strip() for cell in row if cell.strip()] for row in head]
+    header = next(filter(_is_header, rows), None) or max(rows, key=len, default=[])
+    if not header:
+        return NoColumns("it is empty", file=file)
+    if _is_header(header) and (found := _languages(header)):
+        lacking = request.tgt if best_match(request.src, found) else request.src
+        return missing_language(lacking or request.src, found, file)
+    shown = ", ".join(repr(name[:30]) for name in header[:8])
+    wanted = f"'{request.src}' and '{request.tgt}', or 'source' and 'target'"
+    wanted = wanted if request.tgt else f"'{request.src}' or 'source'"
+    cause = f"no header says which columns hold the text (found {shown})"
+    return NoColumns(cause, f"Name them {wanted}.", file=file)
+
+
+def to_pair(row: Sequence[str], columns: Columns, request: Request) -> Pair | None:
+    """The pair in a row that has every column, or None once the row is counted as skipped."""
+    src = row[columns.src].strip()
+    tgt = "" if columns.tgt is None else row[columns.tgt].strip()
+    if columns.languages and (src or tgt):
+        first, second = (row[at] for at in columns.languages)
+        if _is_direction(second, first, request) and not _is_direction(first, second, request):
+            src, tgt = tgt, src
+        elif not _is_direction(first, second, request):
+            request.skipped["other language"] += 1
+            return None
+        tgt = tgt if request.tgt else ""
+    if not src or (request.tgt and not tgt):
+        request.skipped["untranslated" if src else "empty"] += 1
+        return None
+    doc = None if columns.doc is None else row[columns.doc].strip() or None
+    label = None if columns.label is None else row[columns.label].strip() or None
+    return Pair(src, tgt, doc, label)
+
+
+def to_pairs(
+    rows: Iterable[Sequence[str]], header: Sequence[str], columns: Columns, request: Request
+) -> Iterator[Pair]:
+    """The pairs below a header. Files that were joined end to end repeat it."""
+    for row in rows:
+        if row == header:
+            request.skipped["repeated header"] += 1
+        elif pair := to_pair(row, columns, request):
+            yield pair
+
+
+def _is_direction(first: str, second: str, request: Request) -> bool:
+    return bool(
+        best_match(request.src, [first]) and (not request.tgt or best_match(request.tgt, [second]))
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _language_in(name: str) -> str | None:
+    """The language in a name such as `de`, `text_de`, `Target (de-DE)` or `German translation`."""
+    if len(name) > 60:
+        return None
+    rest = _BESIDE_LANGUAGE.sub("", name.lower()).strip(" \t\xa0_-.:*#\"'")
+    return next((tag for tag in (name.strip(), rest, rest.strip("()[]")) if language_of(tag)), None)
+
+
+def _languages(names: Sequence[str]) -> list[str]:
+    tags = (_language_in(name) for name in names if _plain(name) not in _ROW_NUMBER)
+    return [tag for tag in tags if tag]
+
+
+def _is_header(row: Sequence[str]) -> bool:
+    """Whether two cells differ and are column names. One may be chance: `Source` and `Quelle`."""
+    languages = set(map(language_of, _languages(row)))
+    known = _KNOWN.intersection(map(_plain, row))
+    return len(languages) + len(known) > 1 or bool(row and row[0] in _ROW_NUMBER)
+
+
+def _by_name(wanted: Sequence[str], plain: Sequence[str]) -> int | None:
+    return next((plain.index(name) for name in wanted if name in plain), None)
+
+
+def _by_language(wanted: str, tags: dict[int, str], names: Sequence[str], file: str) -> int | None:
+    best = best_match(wanted, tags.values())
+    found = [at for at, tag in tags.items() if best and tag.lower() == best.lower()]
+    if len(found) > 1 and len(set(map(language_of, tags.values()))) > 1:
+        which = " and ".join(f"{at + 1} ('{names[at]}')" for at in found)
+        raise InputError(f"columns {which} both hold '{wanted}'", "Rename one.", file=file)
+    return found[0] if found else None

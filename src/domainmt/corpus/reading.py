@@ -1,0 +1,82 @@
+"""One stream of pairs from the user's files, folders, archives and OPUS names."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from domainmt.corpus.archives import reporting_faults
+from domainmt.corpus.languages import MissingLanguage
+from domainmt.corpus.limits import MAX_SEGMENT, check_segment
+from domainmt.corpus.pair import Pair
+from domainmt.corpus.planning import Job, plan_reading
+from domainmt.corpus.readers.base import Request
+from domainmt.corpus.readers.columns import NoColumns
+from domainmt.corpus.tally import Tally
+from domainmt.errors import InputError
+
+__all__ = ["Tally", "read_corpus"]
+
+
+def read_corpus(
+    paths: Sequence[Path | str], src: str, tgt: str | None, tally: Tally | None = None
+) -> Iterator[Pair]:
+    """Every pair under `paths`, in a fixed order, labelled, with ids unique across files.
+
+    With no `tgt`, only source text is read. `tally` is complete once the stream has ended.
+    """
+    if not paths:
+        raise InputError("no files were given", "Name a file or a folder.")
+    if tgt and src.lower() == tgt.lower():
+        raise InputError(f"the source and target languages are both '{src}'", "Change one.")
+    tally = Tally() if tally is None else tally
+    with ExitStack() as stack:
+        plan = plan_reading([Path(path) for path in paths], src, tgt, stack)
+        done: set[Job] = set()
+        keys: Counter[str] = Counter()
+        for path, jobs in plan.jobs.items():
+            tally.passed_over |= plan.passed_over[path]
+            for job in jobs:
+                if job not in done:
+                    done.add(job)
+                    keys[job.key] += 1
+                    key = job.key if keys[job.key] == 1 else f"{job.key}~{keys[job.key]}"
+                    yield from _run(job, key, Request(src, tgt), tally)
+            if not any(tally.kept[job.name] for job in jobs):
+                raise _nothing_usable(path, jobs, plan.passed_over[path], tally)
+
+
+def _run(job: Job, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
+    kept = 0
+    try:
+        with reporting_faults(job.name):
+            for src, tgt, doc, label in job.read(request):
+                if len(src) + len(tgt) > MAX_SEGMENT:
+                    check_segment(max(src, tgt, key=len), job.name)
+                kept += 1
+                yield Pair(src, tgt, f"{key}#{doc}" if doc else None, label or job.label)
+    except (MissingLanguage, NoColumns) as error:
+        if job.named or kept:
+            raise
+        tally.passed_over[job.name] = error.cause
+    else:
+        tally.kept[job.name], tally.skipped[job.name] = kept, request.skipped
+
+
+def _nothing_usable(
+    path: Path, jobs: list[Job], passed_over: dict[str, str], tally: Tally
+) -> InputError:
+    reasons = {job.name: _why_empty(job.name, tally) for job in jobs}
+    if len(reasons) == 1 and jobs[0].named:
+        return InputError(reasons[jobs[0].name], "Give a file that has text in it.", file=path)
+    lines = [f"\n  {name}: {reason}" for name, reason in (reasons | passed_over).items()]
+    more = f"\n  and {len(lines) - 10:,} more" if len(lines) > 10 else ""
+    remedy = f"Check the path and the languages.{''.join(lines[:10])}{more}"
+    return InputError("nothing in it can be read" if lines else "it is empty", remedy, file=path)
+
+
+def _why_empty(name: str, tally: Tally) -> str:
+    if name in tally.passed_over:
+        return tally.passed_over[name]
+    skipped = ", ".join(f"{count:,} {why}" for why, count in tally.skipped[name].items())
+    return f"it has no usable entries (skipped: {skipped})" if skipped else "it has no entries"

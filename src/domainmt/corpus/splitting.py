@@ -1,0 +1,65 @@
+"""Which part each document goes to, and which rows fit under a cap."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from domainmt.corpus.hashing import draw
+from domainmt.errors import InputError
+
+PARTS = ("train", "dev", "test")
+
+
+@dataclass(frozen=True)
+class Splitting:
+    """The shares of documents that are held out, and the most pairs that each part may have."""
+
+    dev_share: float = field(default=0.05, metadata={"ge": 0, "lt": 1})
+    test_share: float = field(default=0.05, metadata={"ge": 0, "lt": 1})
+    max_train: int | None = field(default=None, metadata={"ge": 1})
+    max_dev: int | None = field(default=None, metadata={"ge": 1})
+    max_test: int | None = field(default=None, metadata={"ge": 1})
+    seed: int = field(default=0, metadata={"ge": 0})
+
+    def __post_init__(self) -> None:
+        if self.dev_share + self.test_share >= 1:
+            shares = f"dev_share ({self.dev_share}) and test_share ({self.test_share})"
+            raise InputError(f"{shares} leave nothing to train on", "Make their sum less than 1.")
+
+    @property
+    def caps(self) -> dict[str, int | None]:
+        return {"train": self.max_train, "dev": self.max_dev, "test": self.max_test}
+
+
+def hold_out(documents: np.ndarray, splitting: Splitting) -> dict[str, np.ndarray]:
+    """Whether each row is for dev, and for test, given the hash of its document.
+
+    The two take opposite ends of the range, so that changing one's share leaves the other alone.
+    """
+    lot = draw(documents, "part", splitting.seed)
+    return {"dev": lot >= 1 - splitting.dev_share, "test": lot < splitting.test_share}
+
+
+def over_cap(documents: np.ndarray, cap: int, seed: int) -> np.ndarray:
+    """Whether each row must go for `cap` rows to remain, given the hash of its document.
+
+    Documents are drawn whole, and the last one is cut to fit. One that would fill much of the cap
+    is drawn in passages, so that it gets about its share instead of everything or nothing.
+    """
+    longest = max(cap // 20, min(cap // 4, 20), 1)
+    place, size = _places(documents)
+    passage = np.where(size > longest, place // max(cap // 100, 1), 0).astype(np.uint64)
+    order = np.argsort(draw(documents + passage, "cap", seed), kind="stable")
+    over = np.ones(len(documents), bool)
+    over[order[:cap]] = False
+    return over
+
+
+def _places(documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's place in its document, and that document's size."""
+    order = np.argsort(documents, kind="stable")
+    _, starts, sizes = np.unique(documents[order], return_index=True, return_counts=True)
+    place, size = np.empty((2, len(documents)), np.int32)
+    place[order] = np.arange(len(documents)) - np.repeat(starts, sizes)
+    size[order] = np.repeat(sizes, sizes)
+    return place, size
