@@ -1,0 +1,33 @@
+"""The branches of ICU messages, such as `{count, plural, one {# file} other {# files}}`."""
+
+import regex
+
+from domainmt.translation.markup import ICU_HEAD, find_markup
+
+_HEAD = regex.compile(ICU_HEAD)
+_BRACE = regex.compile(r"[{}]")
+
+
+def split_branches(text: str) -> list[str]:
+    """The text around the outermost branches, and those branches, by turns."""
+    parts, done = [], 0
+    for span in find_markup(text) if _HEAD.search(text) else ():
+        if not _HEAD.match(span.text):
+            continue
+        depth = 0
+        for brace in _BRACE.finditer(text, span.start, span.end):
+            depth += 1 if brace[0] == "{" else -1
+            if (brace[0], depth) in (("{", 2), ("}", 1)):
+                cut = brace.end() if brace[0] == "{" else brace.start()
+                parts.append(text[done:cut])
+                done = cut
+    return [*parts, text[done:]]
+
+
+def brace_counts(branch: str) -> str:
+    """Write the count, `#`, as a placeholder. `unbrace_counts` undoes it."""
+    return branch.replace("#", "{#}")
+
+
+def unbrace_counts(branch: str) -> str:
+    return branch.replace("{#}", "#")

@@ -1,0 +1,189 @@
+"""A text cut into sentences that fit the model, and their translations joined again."""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+import regex
+
+from domainmt.translation.markup import UNSPACED, Span, find_markup
+
+_BREAK = r"\t\n\v\f\r\x1c-\x1f\x85\u2028\u2029"
+_SPACE = regex.compile(r"[\s\x1c-\x1f]++")
+_LAYOUT = regex.compile(rf"[{_BREAK}]")
+_NEWLINE = regex.compile(r"\r?\n")
+_WRAPPED_AT = 30  # characters. A shorter line was ended on purpose, as in a list or a title.
+
+# In the outline of a text, these stand for each character of a protected span.
+_OPEN, _CLOSE, _OTHER, _LINE = "\ue000", "\ue001", "\ue002", "\ue003"
+_LINE_TAG = regex.compile(r"(?i)<br\b|</(?:p|li|div|h\d|td|th|dd|dt)>")
+_END = regex.compile(
+    rf"""
+    (?<![.!?…])(?P<stop>[.!?…]++)[\p{{Pf}}\p{{Pi}}"')\]{_CLOSE}]*+
+    (?: (?={_LINE}){_LINE}++{_CLOSE}*+\s*+ | \s++ )
+    (?=[\p{{Pi}}\p{{Pf}}\p{{Ps}}"'¿¡{_OPEN}]*+(?:[-–—]\ ?)?[\p{{Lu}}\p{{Lt}}\p{{Lo}}\d{_OTHER}])
+  | [。！？｡।॥؟۔။።։។]++[\p{{Pf}}\p{{Pe}}{_CLOSE}{_LINE}]*+(?<![」』](?=[とっ]))\s*+
+  | (?<={UNSPACED})[!?]++(?={UNSPACED})
+  | (?P<thai>(?<=\p{{Thai}})(?<![ๆฯ])\ ++(?=\p{{Thai}})(?![ๆฯ]))
+    """,
+    regex.VERBOSE,
+)
+_THAI_SENTENCE = 40  # characters. Thai ends clauses and list items with a space too.
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\d.]{0,20}$")
+_ABBREVIATIONS = {
+    "": "approx ca cf co corp dr etc fig figs inc jr ltd max min mr mrs ms prof resp sr st vol vs",
+    "en": "al apr aug ave capt col dec dept est excl feb gen gov incl jan lt mt nov oct pp rep rev "
+    "sen sept sgt",
+    "de": "abb abs anm bspw bzgl bzw evtl fr ggf hr inkl mio mrd nr sog str tel usw vgl zzgl",
+    "es": "aprox av dra núm pág sra srta ud uds",
+    "fr": "av env mlle mm mme ste",
+    "it": "avv dott ecc ing pag sig",
+    "nl": "bijv blz dhr mevr nr",
+    "pt": "av dra pág sra",
+    "ru": "гг др им проф рис см стр ул",
+}
+_BEFORE_NUMBER = frozenset({"no", "nos", "art", "sec", "ch", "ver", "ref", "tab", "mar"})
+_ORDINAL_WITH_STOP = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "nb", "no", "pl", "tr"})
+_NO_SPACE_BETWEEN_SENTENCES = frozenset({"zh", "zho", "cmn", "yue", "ja", "jpn"})
+# Where to cut a sentence that is too long, best first.
+_CUTS = [regex.compile(cut) for cut in (r"[.!?;:]\s|[；：]", r",\s|[，、]|\s[–—]\s", r"\s", r"\X")]
+
+
+def split_sentences(text: str, language: str, protected: Sequence[Span]) -> list[str]:
+    """Space and sentences by turns, starting and ending with space. Joined, they are the text.
+
+    No cut falls inside a protected span. A sentence that was wrapped keeps its line breaks.
+    """
+    outline = _outline(text, protected)
+    cuts = {0, len(text), *_layout_breaks(outline), *_sentence_ends(outline, _base(language))}
+    return _cut(text, outline, sorted(cuts))
+
+
+def halve(sentence: str, protected: Sequence[Span]) -> list[str] | None:
+    """Like `split_sentences`, at the best place near the middle. None if there is no place."""
+    outline = _outline(sentence, protected)
+    size = len(outline)
+    starts = [span.start for span in protected]
+
+    def is_free(place: int) -> bool:
+        before = bisect_right(starts, place - 1)
+        return 0 < place < size and not (before and protected[before - 1].end > place)
+
+    for pattern, margin in [*((cut, size // 5) for cut in _CUTS[:3]), (_CUTS[2], 0), (_CUTS[3], 0)]:
+        places = (match.end() for match in pattern.finditer(outline, margin, size - margin))
+        if free := [place for place in places if is_free(place)]:
+            middle = min(free, key=lambda place: abs(2 * place - size))
+            return _cut(sentence, outline, [0, middle, size])
+    return None
+
+
+def join_sentences(parts: Sequence[str], language: str) -> str:
+    """Join space and translations, with the space between sentences that the language wants."""
+    joined = list(parts)
+    spaced = _base(language) not in _NO_SPACE_BETWEEN_SENTENCES
+    for index in range(2, len(parts) - 1, 2):
+        before, space, after = parts[index - 1 : index + 2]
+        if spaced and not space and not before.endswith(">"):
+            joined[index] = " "
+        elif not spaced and space == " " and (_is_wide(before[-1]) or _is_wide(after[0])):
+            joined[index] = ""
+    return "".join(joined)
+
+
+def rewrap(sentence: str, translation: str) -> str | None:
+    """The translation with the line breaks of a wrapped sentence, at about the same places."""
+    if "\n" not in sentence:
+        return translation
+    outline = _outline(sentence, find_markup(sentence))
+    breaks = [match for match in _SPACE.finditer(outline) if "\n" in match[0]]
+    outline = _outline(translation, find_markup(translation))
+    places = [match.span() for match in _WRAP_PLACE.finditer(outline, 1, len(outline) - 1)]
+    if len(places) < len(breaks):
+        return None
+    parts, done, first = [], 0, 0
+    for index, line_break in enumerate(breaks):
+        wanted = line_break.start() * len(translation) / len(sentence)
+        choices = range(first, len(places) - len(breaks) + index + 1)
+        chosen = min(choices, key=lambda choice: abs(places[choice][0] - wanted))
+        parts += [translation[done : places[chosen][0]], line_break[0]]
+        done, first = places[chosen][1], chosen + 1
+    return "".join(parts) + translation[done:]
+
+
+_WRAP_PLACE = regex.compile(rf"\ ++|(?<=[{UNSPACED[1:-1]}，、])(?=\p{{L}})(?={UNSPACED})")
+
+
+def _is_wide(character: str) -> bool:
+    return bool(regex.match(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uff60]", character))
+
+
+def _base(language: str) -> str:
+    return language.replace("_", "-").partition("-")[0].lower()
+
+
+def _outline(text: str, protected: Sequence[Span]) -> str:
+    """The text with its protected spans blanked out, character for character."""
+    parts, done = [], 0
+    for span in protected:
+        blank = {"open": _OPEN, "close": _CLOSE}.get(span.kind, _OTHER)
+        if span.kind == "foreign":  # copied as it is, but the layout within it is still layout
+            continue
+        if _LINE_TAG.match(span.text):
+            blank = _LINE
+        parts += [text[done : span.start], blank * (span.end - span.start)]
+        done = span.end
+    return "".join(parts) + text[done:]
+
+
+def _layout_breaks(outline: str) -> Iterator[int]:
+    """Tabs and line breaks, except those that only wrap a sentence."""
+    line_start = 0
+    for space in _SPACE.finditer(outline):
+        if not _LAYOUT.search(space[0]):
+            continue
+        start, end = space.span()
+        wraps = (
+            _NEWLINE.fullmatch(space[0].strip(" "))
+            and start - line_start >= _WRAPPED_AT
+            and outline[start - 1] not in ".!?:;"
+            and outline[end : end + 1].islower()
+        )
+        line_start = end
+        if not wraps:
+            yield end
+
+
+def _sentence_ends(outline: str, language: str) -> Iterator[int]:
+    start = 0
+    for end in _END.finditer(outline):
+        if end["thai"] and end.start() - start < _THAI_SENTENCE:
+            continue
+        if end["stop"] == "." and _continues(outline, start, end, language):
+            continue
+        start = end.end()
+        yield start
+
+
+def _continues(outline: str, start: int, stop: regex.Match[str], language: str) -> bool:
+    """Whether the full stop is that of an abbreviation, an initial or a number in a list."""
+    before = outline[max(start, stop.start() - 20) : stop.start()]
+    word = _LAST_WORD.findall(before)[0].lower()
+    if word.isdecimal():
+        return len(word) < 3 and (before.strip() == word or language in _ORDINAL_WITH_STOP)
+    if word in _BEFORE_NUMBER:
+        return outline[stop.end()].isdecimal()
+    last = word.rpartition(".")[2]
+    if len(last) == 1 and last.upper() != last and not before[-2:-1].strip(" .(\n"):
+        return True
+    return word in f"{_ABBREVIATIONS['']} {_ABBREVIATIONS.get(language, '')}".split()
+
+
+def _cut(text: str, outline: str, cuts: list[int]) -> list[str]:
+    parts, done = [], 0
+    for start, end in pairwise(cuts):
+        stretch = outline[start:end]
+        if core := stretch.strip():
+            start += len(stretch) - len(stretch.lstrip())
+            parts += [text[done:start], text[start : start + len(core)]]
+            done = start + len(core)
+    return [*parts, text[done:]]
