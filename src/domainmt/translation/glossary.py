@@ -1,13 +1,18 @@
 """Terms with a fixed translation, or with none."""
 
+import unicodedata
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import regex
 
+from domainmt.errors import InputError
 from domainmt.translation.markup import UNSPACED, Span
+from domainmt.translation.term_lists import read_entries
 
 # Each character of an unspaced script is a token, so a term may start and end anywhere in it.
 _TOKEN = regex.compile(rf"(?:(?!{UNSPACED})\w)++|(?!\s)\X")
+_LAYOUT = regex.compile(r"[^\S \u00a0\u202f]")  # tabs and line breaks
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?]\s)[^\w]{0,10}$")
 
 
@@ -19,7 +24,7 @@ class Glossary:
     """
 
     def __init__(self, terms: Mapping[str, str]) -> None:
-        self._terms = {_tokens(term): target.strip() for term, target in terms.items()}
+        self._terms = {_tokens(term): " ".join(target.split()) for term, target in terms.items()}
         self._terms.pop((), None)
         self._in_capitals = {tuple(map(str.upper, term)): term for term in self._terms}
         self._prefixes = {
@@ -66,7 +71,16 @@ class Glossary:
         return None
 
 
-_LAYOUT = regex.compile(r"[^\S \u00a0\u202f]")
+def read_glossary(path: Path, src: str, tgt: str) -> Glossary:
+    """A glossary from a table, a list of terms to keep, or any file of translations."""
+    targets: dict[str, str] = {}
+    for term, target, line in read_entries(Path(path), src, tgt):
+        if (targets.setdefault(term, target) or term) != (target or term):
+            cause = f"'{term}' is given as both '{targets[term] or term}' and '{target or term}'"
+            raise InputError(cause, "Keep one of them.", file=path, line=line)
+    if not targets:
+        raise InputError("it has no terms", "Write a term and its translation a line.", file=path)
+    return Glossary(targets)
 
 
 def _tokens(term: str) -> tuple[str, ...]:
@@ -74,7 +88,7 @@ def _tokens(term: str) -> tuple[str, ...]:
 
 
 def _plain(token: str) -> str:
-    return token.replace("’", "'")
+    return unicodedata.normalize("NFC", token).replace("’", "'")
 
 
 def _starts_sentence(text: str, start: int) -> bool:

@@ -2,9 +2,10 @@
 
 import regex
 
-from domainmt.translation.markup import ICU_HEAD, find_markup
+from domainmt.translation.markup import ICU_HEAD, find_markup, gaps
 
 _HEAD = regex.compile(ICU_HEAD)
+_COUNT = "{icu_count}"
 _BRACE = regex.compile(r"[{}]")
 
 
@@ -25,9 +26,15 @@ def split_branches(text: str) -> list[str]:
 
 
 def brace_counts(branch: str) -> str:
-    """Write the count, `#`, as a placeholder. `unbrace_counts` undoes it."""
-    return branch.replace("#", "{#}")
+    """Write the count, `#`, as a placeholder."""
+    parts, done = [], 0
+    for start, end in gaps(branch, find_markup(branch)):
+        parts += [branch[done:start], branch[start:end].replace("#", _COUNT)]
+        done = end
+    return "".join(parts)
 
 
-def unbrace_counts(branch: str) -> str:
-    return branch.replace("{#}", "#")
+def to_branch(translation: str, branch: str) -> str:
+    """The translation of `brace_counts(branch)` in ICU's syntax, where an apostrophe quotes."""
+    text = translation.replace(_COUNT, "#")
+    return text if "'" in branch else text.replace("'", "’")

@@ -9,17 +9,21 @@ from typing import NamedTuple
 
 import regex
 
+# A character of a script that puts no spaces between words.
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
+
 _FIELD = r"(?:\d{1,4}|\*(?:\d{1,2}\$)?)"
 _SIZE = rf"{_FIELD}?(?:\.{_FIELD}?)?"
 _CONVERSION = r"(?:(?:hh|ll|[hlLqjzt])[diouxXeEfFgGaAcsn]|[A-Za-z@]|<PRI\w{2,12}>)"
 _PRINTF = rf"""
     %% | %\((?:[^()%\n]|\([^()%\n]{{0,80}}\)){{0,80}}\)(?:[-+\#0]{{0,5}}{_SIZE}{_CONVERSION})?
   | %<\w{{1,80}}>[-+\#0]{{0,5}}{_SIZE}[a-z]            # Ruby
+  | %L\d{{1,2}}                                        # Qt, localised
   | %[A-Z][A-Z_\d]{{2,80}}(?:%(?![\w(]))? | %[a-z_]{{3,80}}%(?![\w(%])
   | (?!(?<=\d\s?)%[-']?(?![sd]\b)\p{{L}})              # 50%off, 100%-ig
     %(?:\d{{1,2}}\$)?[-+\#0']{{0,5}}{_SIZE}{_CONVERSION}
   | (?<!\d\s?)%\ {_SIZE}[dif](?![\w'’])                # the space flag, but not "50% of"
-  | %L?\d{{1,2}}                                       # Qt
+  | %\d{{1,2}}                                         # Qt
 """
 ICU_HEAD = r"\{\s*[\w.]{1,80}\s*,\s*(?:plural|selectordinal|select)\s*,"
 _BRACED = r"\{[^{}]*+\}"
@@ -37,8 +41,6 @@ _TAG = r"""
     (?:=\s*+"[^"<]*+"|=\s*+'[^'<]*+'|[^<>])*+>
   | <[!?][^<>]*+>
 """
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
-UNSPACED = rf"[{_UNSPACED}ー]"
 # Closing punctuation belongs to the sentence. So does Chinese or Korean that follows unspaced.
 _URL_PART = rf"""(?!\{{/)(?:{_PLACEHOLDER} | {_ENTITY} | \([^\s()<>]*+\) | \[[^\s\[\]<>]*+\]
   | (?!{UNSPACED}|\p{{Hangul}})[\w/=&%\#@+~$-])"""
@@ -66,6 +68,7 @@ _STANDS_FOR_TAG = regex.compile(
     r"(?i)(?<![a-z])(?:start|begin|open|end|close)(?![a-z])|^\{%|^\{\{[#/^]"
 )
 _TAG_NAME = regex.compile(r"<(/?)([\w:.-]++)|\{(/?)(\w++)\}$")
+_BLANK = regex.compile(r"\s*+")
 _VOID = frozenset({"br", "hr", "img", "input", "link", "meta", "wbr"})
 
 
@@ -119,17 +122,18 @@ class _Shape:
     empty_pairs: int
 
 
+def is_format(text: str) -> bool:
+    """Whether it has a printf directive, so that any further percent sign would be an error."""
+    return "%" in text and any("%" in s.text and s.kind != "address" for s in find_markup(text))
+
+
 def keeps_markup(source: str, translation: str) -> bool:
     """Whether the translation has the source's markup and no other, in an order that works."""
-    theirs, ours = find_markup(source), find_markup(translation)
-    if _shape(source, theirs) != _shape(translation, ours):
-        return False
-    # In a format string, any further percent sign is a directive or an error.
-    is_format = any("%" in span.text and span.kind != "address" for span in theirs)
-    return not is_format or translation.count("%") <= source.count("%")
+    return _shape(source) == _shape(translation)
 
 
-def _shape(text: str, spans: list[Span]) -> _Shape:
+def _shape(text: str) -> _Shape:
+    spans = find_markup(text)
     unpaired: list[Span] = []
     empty_pairs = 0
     for span in spans:
@@ -147,9 +151,6 @@ def _shape(text: str, spans: list[Span]) -> _Shape:
     ]
     pieces = Counter(span.text for span in spans)
     return _Shape(pieces, in_order, [span.text for span in unpaired], empty_pairs)
-
-
-_BLANK = regex.compile(r"\s*+")
 
 
 def _pair_up(first: Span, second: Span) -> bool:

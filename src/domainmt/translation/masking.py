@@ -11,7 +11,14 @@ from dataclasses import dataclass
 import regex
 
 from domainmt.translation.markup import UNSPACED, Span, find_markup, gaps, is_unnumbered, tag_name
-from domainmt.translation.spelling import ESCAPED_CAPITAL, respell, restore_capitals
+from domainmt.translation.spelling import (
+    ESCAPED_CAPITAL,
+    PLAIN_FORMS,
+    plain_typography,
+    respell,
+    restore_capitals,
+    restore_typography,
+)
 
 # Models may add spaces, and Chinese and Japanese ones may widen the brackets.
 MARKER = regex.compile(r"[\[［【]\s?(\d{1,4})\s?[\]］】]")
@@ -23,8 +30,10 @@ _LOOKALIKE = regex.compile(
 )
 _JOINERS = "\u00ad\u200c\u200d\u2060"  # invisible inside a word, and no reason to hide the word
 _LETTER = rf"(?:(?!{UNSPACED})\p{{L}}\p{{M}}*+)"
-_UNIT = regex.compile(rf"(?P<word>{_LETTER}++(?:[{_JOINERS}]{_LETTER}++)*+)|(?![\s\u200b])\X")
-_SPACE = regex.compile(r"[\s\u200b]++")
+_UNIT = regex.compile(
+    rf"(?P<word>{_LETTER}++(?:[{_JOINERS}]{_LETTER}++)*+)|(?![\s\x1c-\x1f\u200b])\X"
+)
+_SPACE = regex.compile(r"[\s\x1c-\x1f\u200b]++")
 _SEPARATOR = regex.compile(r"(?i)<[bh]r\b|&(?:nb|en|em|thin)sp;|\\[nrt]$")
 
 Finder = Callable[[str, int, int], Iterable[Span]]
@@ -59,13 +68,27 @@ def _clings(span: Span, kind: str) -> bool:
 @dataclass(frozen=True)
 class Masked:
     text: str  # what the model sees
-    source: str  # the text as given, but with glossary terms replaced
+    original: str
+    source: str  # the original, with glossary terms replaced
     slots: tuple[_Slot, ...]
+
+    @property
+    def spans(self) -> list[Span]:
+        return [span for slot in self.slots for span in slot.spans]
 
     @property
     def has_words(self) -> bool:
         """Whether anything is left to translate. If not, no model places the markup."""
         return any(map(str.isalpha, self.text))
+
+    @property
+    def tags(self) -> set[str]:
+        """The markers that open or close a pair of tags."""
+        return {
+            f"[{number}]"
+            for number, slot in enumerate(self.slots, 1)
+            if slot.spans[0].kind == "close" or slot.spans[-1].kind == "open"
+        }
 
 
 class Masker:
@@ -78,7 +101,7 @@ class Masker:
         slots = _slots(text, self.protected(text, find_terms), merge=True)
         prose = _prose(text, slots)
         source = prose[0] + "".join(s.text + p for s, p in zip(slots, prose[1:], strict=True))
-        return Masked(_with_markers(prose, slots, range(len(slots))), source, tuple(slots))
+        return Masked(_with_markers(prose, slots, range(len(slots))), text, source, tuple(slots))
 
     def protected(self, text: str, find_terms: Finder | None = None) -> list[Span]:
         """All that gets a marker, in order."""
@@ -89,12 +112,11 @@ class Masker:
 
     def restore(self, masked: Masked, hypothesis: str) -> str | None:
         """The hypothesis with its markers filled in, or None unless it has each exactly once."""
+        hypothesis = restore_typography(masked.source, hypothesis)
         parts = MARKER.split(restore_capitals(hypothesis, self._knows))
         prose, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         if sorted(numbers) != list(range(len(masked.slots))):
             return None
-        if "…" in masked.source and "..." not in masked.source:  # tokenizers spell it out
-            prose = [part.replace("...", "…") for part in prose]
         slots = [masked.slots[number] for number in numbers]
         for index, slot in enumerate(slots):
             prose[index : index + 2] = _space_around(prose[index], slot, prose[index + 1])
@@ -123,18 +145,20 @@ class Masker:
         for unit in _UNIT.finditer(text, start, end):
             letters = unicodedata.normalize("NFC", unit[0])
             known = all(self._survives(c) or (unit["word"] and c in _JOINERS) for c in letters)
-            if not known and letters[0].isalpha():
-                run = (run[0] if run else unit.start(), unit.end())
-                continue
-            if run:
+            foreign = not known and letters[0].isalpha()
+            if run and (not foreign or text[run[1] : unit.start()].strip(" \u200b")):
                 yield Span(*run, "foreign", text[slice(*run)])
                 run = None
-            if not known:
+            if foreign:
+                run = (run[0] if run else unit.start(), unit.end())
+            elif not known:
                 yield Span(unit.start(), unit.end(), "symbol", unit[0])
         if run:
             yield Span(*run, "foreign", text[slice(*run)])
 
     def _survives(self, character: str) -> bool:
+        if character in PLAIN_FORMS:
+            return True
         # Tokenizers flatten ², ½ and ™ to other characters, which changes the meaning.
         flattened = unicodedata.category(character) in ("No", "So") and not (
             unicodedata.is_normalized("NFKC", character)
@@ -202,7 +226,7 @@ def _with_markers(prose: list[str], slots: list[_Slot], numbers: Iterable[int]) 
         left = " " if slot.hugs_left and slot.before.isalnum() else ""
         right = " " if slot.hugs_right and slot.after.isalnum() else ""
         parts.append(f"{left}[{number + 1}]{right}{following}")
-    return _SPACE.sub(" ", "".join(parts)).strip()
+    return plain_typography(_SPACE.sub(" ", "".join(parts)).strip())
 
 
 def _space_around(left: str, slot: _Slot, right: str) -> tuple[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import regex
 
 from domainmt.translation.markup import UNSPACED, find_markup, gaps
-from domainmt.translation.masking import MARKER
+from domainmt.translation.masking import MARKER, Masked
 
 _UNSPACED = regex.compile(UNSPACED)
 _NOT_WORD = regex.compile(r"[^\p{L}\p{M}\d]++")
@@ -38,27 +38,31 @@ def _longest_loop(words: str) -> int:
     return max((_size(match[0]) for match in _LOOP.finditer(words)), default=0)
 
 
-def mend_markers(source: str, hypothesis: str) -> Iterator[str]:
-    """The hypothesis with each of the masked source's markers once, and no invented markup.
+def mend_markers(source: Masked, hypothesis: str) -> Iterator[str]:
+    """The hypothesis with each of the source's markers once, and no invented markup.
 
     The mildest change comes first, and the caller takes the first that works.
     """
-    prose = "".join(
-        hypothesis[start:end] for start, end in gaps(hypothesis, find_markup(hypothesis))
-    )
-    if prose.count("%") > source.count("%"):
-        prose = prose.replace("%", "％")  # means the same, and starts no directive
-    wanted = [match[0] for match in MARKER.finditer(source)]
-    tokens = _drop_surplus(_tokens(prose), set(wanted))
-    tokens = _insert_missing(_tokens(source), tokens)
-    yield "".join(tokens).strip()
+    around = gaps(hypothesis, find_markup(hypothesis))
+    prose = "".join(hypothesis[start:end] for start, end in around)
+    yield from _arrangements(source, prose)
+    if "%" in prose:  # the wide sign means the same, and starts no directive
+        yield from _arrangements(source, prose.replace("%", "％"))
 
-    in_order = iter(wanted)
-    yield MARKER.sub(lambda _: next(in_order), "".join(tokens)).strip()
 
-    afresh = _insert_missing(_tokens(source), _drop_surplus(tokens, set()))
-    yield "".join(afresh).strip()
-    yield MARKER.sub(r" \g<0> ", "".join(afresh)).replace("  ", " ").strip()
+def _arrangements(source: Masked, hypothesis: str) -> Iterator[str]:
+    markers = [match[0] for match in MARKER.finditer(source.text)]
+    for trusted in (set(markers), set(markers) - source.tags, set()):
+        tokens = _drop_surplus(_tokens(hypothesis), trusted)
+        text = "".join(_insert_missing(_tokens(source.text), tokens)).strip()
+        yield text
+        yield _renumber(text, markers)
+    yield " ".join(MARKER.sub(r" \g<0> ", text).split())
+
+
+def _renumber(text: str, markers: list[str]) -> str:
+    in_order = iter(markers)
+    return MARKER.sub(lambda _: next(in_order, ""), text)
 
 
 def _tokens(text: str) -> list[str]:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import TYPE_CHECKING, Protocol
 
 import regex
 
-from domainmt.translation.icu import brace_counts, split_branches, unbrace_counts
-from domainmt.translation.markup import keeps_markup
+from domainmt.translation.icu import brace_counts, split_branches, to_branch
+from domainmt.translation.markup import is_format, keeps_markup
 from domainmt.translation.masking import Finder, Masked, Masker
 from domainmt.translation.repair import is_degenerate, mend_markers
 from domainmt.translation.segment import Translation
@@ -43,6 +44,20 @@ def translate_safely(
     return _Job(decoder, masker, src, tgt, glossary.find if glossary else None).translate(texts)
 
 
+@dataclass(frozen=True, eq=False)  # hashed by identity, which is cheap
+class _Sentence:
+    masked: Masked
+    in_format: bool  # part of a printf string, where the model must add no percent sign
+
+
+@dataclass(frozen=True)
+class _Layout:
+    """A text as sentences, and the spaces before, between and after them."""
+
+    sentences: list[_Sentence]
+    spaces: list[str]
+
+
 @dataclass(frozen=True)
 class _Job:
     decoder: Decoder
@@ -52,83 +67,93 @@ class _Job:
     find_terms: Finder | None
 
     def translate(self, texts: Sequence[str]) -> list[Translation]:
-        layouts = [self._split(text) for text in texts]
-        done = self._translate_sentences(_sentences(layouts), may_halve=True)
-        return self._translate_branches([self._join(layout, done) for layout in layouts])
+        layouts = []
+        for text in texts:
+            parts = split_sentences(text, self.src, self.masker.protected(text, self.find_terms))
+            layouts.append(self._lay_out(parts, is_format(text)))
+        return self._translate_branches(self._translate_layouts(layouts, last_try=False))
 
-    def _split(self, text: str) -> list[str]:
-        """Space and sentences that fit, by turns."""
-        parts = split_sentences(text, self.src, self.masker.protected(text, self.find_terms))
-        layout = parts[:1]
+    def _lay_out(self, parts: list[str], in_format: bool) -> _Layout:
+        """Mask each sentence, and halve it until it fits."""
+        layout = _Layout([], parts[:1])
         for sentence, space in zip(parts[1::2], parts[2::2], strict=True):
-            layout += [*self._fit(sentence), space]
+            masked = self.masker.mask(sentence, self.find_terms)
+            if self._fits(masked) or not (halves := halve(sentence, masked.spans)):
+                layout.sentences.append(_Sentence(masked, in_format))
+            else:
+                inner = self._lay_out(halves, in_format)
+                layout.sentences.extend(inner.sentences)
+                layout.spaces.extend(inner.spaces[1:-1])
+            layout.spaces.append(space)
         return layout
 
-    def _fit(self, sentence: str) -> list[str]:
-        masked = self.masker.mask(sentence, self.find_terms)
-        if not masked.has_words or self._fits(masked) or not (halves := self._halve(sentence)):
-            return [sentence]
-        return [*self._fit(halves[1]), halves[2], *self._fit(halves[3])]
-
     def _fits(self, masked: Masked) -> bool:
-        return len(masked.text) < _NEVER_FITS and self.decoder.fits(masked.text)
+        return not masked.has_words or (
+            len(masked.text) < _NEVER_FITS and self.decoder.fits(masked.text)
+        )
 
-    def _halve(self, sentence: str) -> list[str] | None:
-        return halve(sentence, self.masker.protected(sentence, self.find_terms))
+    def _translate_layouts(self, layouts: list[_Layout], last_try: bool) -> list[Translation]:
+        sentences = [sentence for layout in layouts for sentence in layout.sentences]
+        done = self._translate_sentences(sentences, last_try)
+        return [self._join(layout, [done[each] for each in layout.sentences]) for layout in layouts]
 
-    def _join(self, layout: list[str], done: dict[str, Translation]) -> Translation:
-        parts, translations = list(layout), [done[sentence] for sentence in layout[1::2]]
-        parts[1::2] = [translation.text for translation in translations]
-        text = "".join(parts) if parts == layout else join_sentences(parts, self.tgt)
+    def _join(self, layout: _Layout, translations: list[Translation]) -> Translation:
+        texts = [translation.text for translation in translations]
+        unchanged = texts == [sentence.masked.source for sentence in layout.sentences]
+        text = join_sentences(texts, layout.spaces, None if unchanged else self.tgt)
         return Translation(text, repaired=any(each.repaired for each in translations))
 
     def _translate_sentences(
-        self, sentences: Iterable[str], may_halve: bool
-    ) -> dict[str, Translation]:
-        masked = {each: self.masker.mask(each, self.find_terms) for each in sentences}
-        done = {each: Translation(m.source) for each, m in masked.items() if not m.has_words}
-        sound: dict[str, list[str]] = {each: [] for each in masked if each not in done}
-        for retry in (False, True) if may_halve else (True,):
-            failing = [sentence for sentence in sound if sentence not in done]
-            beams = self._decode([masked[sentence].text for sentence in failing], retry)
-            for sentence in failing:
-                beam = beams[masked[sentence].text]
-                sound[sentence] += beam
-                if text := self._first_valid(masked[sentence], beam):
+        self, sentences: list[_Sentence], last_try: bool
+    ) -> dict[_Sentence, Translation]:
+        """Decode, retry the failures, mend what still fails, and halve what cannot be mended."""
+        done = {s: Translation(s.masked.source) for s in sentences if not s.masked.has_words}
+        failing: dict[_Sentence, list[str]] = {s: [] for s in sentences if s not in done}
+        for retry in (True,) if last_try else (False, True):
+            beams = self._decode([sentence.masked.text for sentence in failing], retry)
+            for sentence in list(failing):
+                failing[sentence] += beams[sentence.masked.text]
+                if text := self._first_valid(sentence, beams[sentence.masked.text]):
                     done[sentence] = Translation(text)
+                    del failing[sentence]
 
-        lost = {}
-        for sentence in (sentence for sentence in sound if sentence not in done):
-            source = masked[sentence]
-            mended = (text for each in sound[sentence] for text in mend_markers(source.text, each))
-            text = self._first_valid(source, mended)
+        for sentence, beam in list(failing.items()):
+            mended = (text for each in beam for text in mend_markers(sentence.masked, each))
+            if text := self._first_valid(sentence, mended):
+                del failing[sentence]
             # The last resort is the source itself, which loses nothing.
-            done[sentence] = Translation(text or source.source, repaired=True)
-            if not text and may_halve and " " in sentence and (halves := self._halve(sentence)):
-                lost[sentence] = halves
-        if lost:
-            parts = self._translate_sentences(_sentences(lost.values()), may_halve=False)
-            for sentence, halves in lost.items():
-                text = self._join(halves, parts).text
-                if keeps_markup(masked[sentence].source, text):
-                    done[sentence] = Translation(text, repaired=True)
-        return done
+            done[sentence] = Translation(text or sentence.masked.source, repaired=True)
+        return done if last_try else done | self._translate_halves(list(failing))
+
+    def _translate_halves(self, sentences: list[_Sentence]) -> dict[_Sentence, Translation]:
+        layouts = {
+            sentence: self._lay_out(halves, sentence.in_format)
+            for sentence in sentences
+            if (halves := halve(sentence.masked.original, sentence.masked.spans, in_word=False))
+        }
+        translations = self._translate_layouts(list(layouts.values()), last_try=True)
+        return {
+            sentence: Translation(translation.text, repaired=True)
+            for sentence, translation in zip(layouts, translations, strict=True)
+            if keeps_markup(sentence.masked.source, translation.text)
+        }
 
     def _decode(self, sentences: list[str], retry: bool) -> dict[str, list[str]]:
-        """Each sentence's hypotheses on one line each, less those that ran away or are empty."""
+        """Each sentence's hypotheses, with no tab or line break of the model's making."""
         distinct = list(dict.fromkeys(sentences))
         beams = self.decoder.decode(distinct, retry=retry) if distinct else []
         return {
-            sentence: [
-                _SPACE.sub(" ", hypothesis).strip()
-                for hypothesis in beam
-                if not is_degenerate(sentence, hypothesis)
-            ]
+            sentence: [_SPACE.sub(" ", each).strip() for each in beam]
             for sentence, beam in zip(distinct, beams, strict=True)
         }
 
-    def _first_valid(self, masked: Masked, hypotheses: Iterable[str]) -> str | None:
+    def _first_valid(self, sentence: _Sentence, hypotheses: Iterable[str]) -> str | None:
+        masked = sentence.masked
         for hypothesis in hypotheses:
+            if is_degenerate(masked.text, hypothesis):
+                continue
+            if sentence.in_format and hypothesis.count("%") > masked.text.count("%"):
+                continue
             text = self.masker.restore(masked, hypothesis)
             text = text and rewrap(masked.source, text)
             if text and keeps_markup(masked.source, text):
@@ -137,19 +162,15 @@ class _Job:
 
     def _translate_branches(self, translations: list[Translation]) -> list[Translation]:
         """An ICU message came through as one placeholder. Now its branches get their turn."""
-        layouts = [split_branches(translation.text) for translation in translations]
-        branches = _sentences(layouts)
+        messages = [split_branches(translation.text) for translation in translations]
+        branches = [brace_counts(branch) for parts in messages for branch in parts[1::2]]
         if not branches:
             return translations
-        done = dict(zip(branches, self.translate([*map(brace_counts, branches)]), strict=True))
+        done = iter(self.translate(branches))
         results = []
-        for outer, parts in zip(translations, layouts, strict=True):
-            inner = [done[branch] for branch in parts[1::2]]
-            parts[1::2] = [unbrace_counts(each.text) for each in inner]
+        for outer, parts in zip(translations, messages, strict=True):
+            inner = list(islice(done, len(parts) // 2))
+            parts[1::2] = map(to_branch, [each.text for each in inner], parts[1::2])
             repaired = any(each.repaired for each in (outer, *inner))
             results.append(Translation("".join(parts), repaired=repaired))
         return results
-
-
-def _sentences(layouts: Iterable[list[str]]) -> list[str]:
-    return list(dict.fromkeys(sentence for layout in layouts for sentence in layout[1::2]))

@@ -1,6 +1,5 @@
 """A text cut into sentences that fit the model, and their translations joined again."""
 
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -21,7 +20,7 @@ _END = regex.compile(
     rf"""
     (?<![.!?…])(?P<stop>[.!?…]++)[\p{{Pf}}\p{{Pi}}"')\]{_CLOSE}]*+
     (?: (?={_LINE}){_LINE}++{_CLOSE}*+\s*+ | \s++ )
-    (?=[\p{{Pi}}\p{{Pf}}\p{{Ps}}"'¿¡{_OPEN}]*+(?:[-–—]\ ?)?[\p{{Lu}}\p{{Lt}}\p{{Lo}}\d{_OTHER}])
+    (?=[\p{{Pi}}\p{{Pf}}\p{{Ps}}"'¿¡{_OPEN}]*+(?:[-–—]\ ?)?(?P<next>[\p{{L}}\d{_OTHER}]))
   | [。！？｡।॥؟۔။።։។]++[\p{{Pf}}\p{{Pe}}{_CLOSE}{_LINE}]*+(?<![」』](?=[とっ]))\s*+
   | (?<={UNSPACED})[!?]++(?={UNSPACED})
   | (?P<thai>(?<=\p{{Thai}})(?<![ๆฯ])\ ++(?=\p{{Thai}})(?![ๆฯ]))
@@ -46,7 +45,12 @@ _BEFORE_NUMBER = frozenset({"no", "nos", "art", "sec", "ch", "ver", "ref", "tab"
 _ORDINAL_WITH_STOP = frozenset({"cs", "da", "de", "et", "fi", "hr", "hu", "nb", "no", "pl", "tr"})
 _NO_SPACE_BETWEEN_SENTENCES = frozenset({"zh", "zho", "cmn", "yue", "ja", "jpn"})
 # Where to cut a sentence that is too long, best first.
-_CUTS = [regex.compile(cut) for cut in (r"[.!?;:]\s|[；：]", r",\s|[，、]|\s[–—]\s", r"\s", r"\X")]
+_CLAUSE = regex.compile(r"[.!?;:]\s|[；：]")
+_PHRASE = regex.compile(r",\s|[，、]|\s[–—]\s")
+_WORD = regex.compile(r"\s")
+_CHARACTER = regex.compile(r"\X")
+_WRAP_PLACE = regex.compile(rf"\ ++|(?<={UNSPACED}|[，、])(?=\p{{L}})(?={UNSPACED})")
+_WIDE = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uff60]")
 
 
 def split_sentences(text: str, language: str, protected: Sequence[Span]) -> list[str]:
@@ -59,35 +63,29 @@ def split_sentences(text: str, language: str, protected: Sequence[Span]) -> list
     return _cut(text, outline, sorted(cuts))
 
 
-def halve(sentence: str, protected: Sequence[Span]) -> list[str] | None:
+def halve(sentence: str, protected: Sequence[Span], in_word: bool = True) -> list[str] | None:
     """Like `split_sentences`, at the best place near the middle. None if there is no place."""
     outline = _outline(sentence, protected)
     size = len(outline)
-    starts = [span.start for span in protected]
-
-    def is_free(place: int) -> bool:
-        before = bisect_right(starts, place - 1)
-        return 0 < place < size and not (before and protected[before - 1].end > place)
-
-    for pattern, margin in [*((cut, size // 5) for cut in _CUTS[:3]), (_CUTS[2], 0), (_CUTS[3], 0)]:
+    inside = {place for span in protected for place in range(span.start + 1, span.end)}
+    attempts = [(_CLAUSE, size // 5), (_PHRASE, size // 5), (_WORD, 0)]
+    for pattern, margin in [*attempts, (_CHARACTER, 0)] if in_word else attempts:
         places = (match.end() for match in pattern.finditer(outline, margin, size - margin))
-        if free := [place for place in places if is_free(place)]:
+        if free := [place for place in places if 0 < place < size and place not in inside]:
             middle = min(free, key=lambda place: abs(2 * place - size))
             return _cut(sentence, outline, [0, middle, size])
     return None
 
 
-def join_sentences(parts: Sequence[str], language: str) -> str:
-    """Join space and translations, with the space between sentences that the language wants."""
-    joined = list(parts)
-    spaced = _base(language) not in _NO_SPACE_BETWEEN_SENTENCES
-    for index in range(2, len(parts) - 1, 2):
-        before, space, after = parts[index - 1 : index + 2]
-        if spaced and not space and not before.endswith(">"):
-            joined[index] = " "
-        elif not spaced and space == " " and (_is_wide(before[-1]) or _is_wide(after[0])):
-            joined[index] = ""
-    return "".join(joined)
+def join_sentences(sentences: Sequence[str], spaces: Sequence[str], language: str | None) -> str:
+    """Join sentences and the spaces around them, which are fitted to the language, if any."""
+    spaces = list(spaces)
+    for index, (before, after) in enumerate(pairwise(sentences) if language else (), 1):
+        if _base(language or "") not in _NO_SPACE_BETWEEN_SENTENCES:
+            spaces[index] = spaces[index] or ("" if before.endswith(">") else " ")
+        elif spaces[index] == " " and _WIDE.search(before[-1] + after[0]):
+            spaces[index] = ""
+    return "".join(space + text for space, text in zip(spaces, [*sentences, ""], strict=True))
 
 
 def rewrap(sentence: str, translation: str) -> str | None:
@@ -110,13 +108,6 @@ def rewrap(sentence: str, translation: str) -> str | None:
     return "".join(parts) + translation[done:]
 
 
-_WRAP_PLACE = regex.compile(rf"\ ++|(?<=[{UNSPACED[1:-1]}，、])(?=\p{{L}})(?={UNSPACED})")
-
-
-def _is_wide(character: str) -> bool:
-    return bool(regex.match(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uff60]", character))
-
-
 def _base(language: str) -> str:
     return language.replace("_", "-").partition("-")[0].lower()
 
@@ -126,8 +117,6 @@ def _outline(text: str, protected: Sequence[Span]) -> str:
     parts, done = [], 0
     for span in protected:
         blank = {"open": _OPEN, "close": _CLOSE}.get(span.kind, _OTHER)
-        if span.kind == "foreign":  # copied as it is, but the layout within it is still layout
-            continue
         if _LINE_TAG.match(span.text):
             blank = _LINE
         parts += [text[done : span.start], blank * (span.end - span.start)]
@@ -154,14 +143,22 @@ def _layout_breaks(outline: str) -> Iterator[int]:
 
 
 def _sentence_ends(outline: str, language: str) -> Iterator[int]:
-    start = 0
+    start = len(outline) - len(outline.lstrip())
     for end in _END.finditer(outline):
         if end["thai"] and end.start() - start < _THAI_SENTENCE:
+            continue
+        if end["stop"] and end["next"].islower() and not _ends_casually(outline[start], end):
             continue
         if end["stop"] == "." and _continues(outline, start, end, language):
             continue
         start = end.end()
         yield start
+
+
+def _ends_casually(first: str, stop: regex.Match[str]) -> bool:
+    """Whether a sentence ends before a small letter, as in chat that is typed without capitals."""
+    bare = stop[0].strip() == stop["stop"]
+    return bare and (stop["stop"][-1] in "!?" or (stop["stop"] == "." and first.islower()))
 
 
 def _continues(outline: str, start: int, stop: regex.Match[str], language: str) -> bool:
@@ -171,7 +168,7 @@ def _continues(outline: str, start: int, stop: regex.Match[str], language: str) 
     if word.isdecimal():
         return len(word) < 3 and (before.strip() == word or language in _ORDINAL_WITH_STOP)
     if word in _BEFORE_NUMBER:
-        return outline[stop.end()].isdecimal()
+        return stop["next"].isdecimal() or stop["next"] == _OTHER
     last = word.rpartition(".")[2]
     if len(last) == 1 and last.upper() != last and not before[-2:-1].strip(" .(\n"):
         return True
