@@ -38,9 +38,8 @@ def sniff_encoding(source: Source) -> str:
         for bom, codec in _BOMS:
             if block.startswith(bom):
                 return codec
-        even, odd = block[::2].count(0), block[1::2].count(0)
-        if len(block) % 2 == 0 and max(even, odd) > max(2 * min(even, odd), len(block) / 500):
-            return "utf-16-le" if odd > even else "utf-16-be"
+        if b"\0" in block and (unmarked := _unmarked_utf16(block)):
+            return unmarked
         while block and block.isascii():
             block = stream.read(_BLOCK)
         block += stream.read(_BLOCK)
@@ -49,6 +48,23 @@ def sniff_encoding(source: Source) -> str:
     except UnicodeDecodeError:
         return _legacy_or_damaged(block, source)
     return "utf-8"
+
+
+def _unmarked_utf16(block: bytes) -> str | None:
+    """The byte order, unless this is other text with a stray NUL in it.
+
+    Alphabets in UTF-16 are about half control bytes. Chinese is not, but nor is it valid UTF-8.
+    """
+    controls = len(block) - len(block.translate(None, bytes([*range(9), *range(14, 32)])))
+    invalid = len(block) - len(block.decode("utf-8", "ignore").encode())
+    if len(block) % 2 or (controls + invalid) * 6 < len(block):
+        return None
+
+    def fit(codec: str) -> tuple[int, int]:
+        text = block.decode(codec, "replace")
+        return text.count("\n") + text.count("\r"), len(text.encode("ascii", "ignore"))
+
+    return max("utf-16-le", "utf-16-be", key=fit)
 
 
 def _legacy_or_damaged(block: bytes, source: Source) -> str:

@@ -8,8 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from domainmt.corpus.characters import LETTER, Characters
-
 
 def hash_texts(texts: pa.Array) -> np.ndarray:
     """Equal for texts that differ only in outer space or in how accents are composed."""
@@ -17,23 +15,17 @@ def hash_texts(texts: pa.Array) -> np.ndarray:
     return _digests(normalize("NFC", text).encode() for text in trimmed)
 
 
-def hash_letters(texts: Characters) -> np.ndarray:
-    """Equal for texts that differ only in case, digits, punctuation, spacing or tags."""
-    kept = texts.kinds == LETTER
-    codes = texts.codes.copy()
-    ends = np.append(texts.starts[1:], len(codes)) - 1
-    kept[ends], codes[ends] = True, ord("\n")
-    letters = codes[kept].tobytes().decode("utf-32-le").lower()
-    return _digests(letters.encode().split(b"\n")[:-1])
-
-
 def draw(hashes: np.ndarray, *salts: object) -> np.ndarray:
     """A number in [0, 1) for each hash, independent of those drawn with other salts."""
-    mixed = hashes ^ _digests([repr(salts).encode()])
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):  # SplitMix64
-        mixed ^= mixed >> np.uint64(shift)
-        mixed *= np.uint64(factor)
-    return (mixed >> np.uint64(11)) / 2.0**53
+    return (mix(hashes ^ _digests([" ".join(map(str, salts)).encode()])) >> 11) / 2.0**53
+
+
+def mix(values: np.ndarray) -> np.ndarray:
+    """Spread each bit of the values over all 64, as the SplitMix64 generator does."""
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        values = values ^ (values >> shift)
+        values *= np.uint64(factor)
+    return values ^ (values >> 31)
 
 
 def is_among(hashes: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from domainmt.corpus.languages import best_match, language_of
+from domainmt.corpus.opus import PREFIX, OpusCorpus, read_opus
 from domainmt.corpus.pair import Pair
 from domainmt.corpus.pairing import Aligned, find_aligned, stated_language
 from domainmt.corpus.readers.base import Reader, Request
@@ -67,13 +68,18 @@ class Plan:
 
 def plan_reading(paths: Sequence[Path], src: str, tgt: str | None, stack: ExitStack) -> Plan:
     """Plan to read each file once, even if several paths lead to it."""
-    found = {path: list(walk(path, stack)) for path in paths}
+    local = [path for path in paths if not str(path).startswith(PREFIX)]
+    found = {path: list(walk(path, stack)) for path in local}
     files = {file.path: file for path in reversed(found) for file in found[path]}
     unrelated = {file: reason for file in files.values() if (reason := _unrelated(file, files))}
-    groups = _groups([file for file in files.values() if file not in unrelated], paths, src, tgt)
-    scattered = len({path if path.is_dir() else path.parent for path in paths}) > 1
+    groups = _groups([file for file in files.values() if file not in unrelated], local, src, tgt)
+    scattered = len({path if path.is_dir() else path.parent for path in local}) > 1
 
-    plan = Plan({path: [] for path in found}, {path: {} for path in found})
+    plan = Plan({path: [] for path in paths}, {path: {} for path in paths})
+    for path in plan.jobs.keys() - found.keys():
+        corpus = OpusCorpus.parse(str(path))
+        read_it = partial(read_opus, corpus)
+        plan.jobs[path].append(Job(str(path), PREFIX + corpus.name, corpus.name, read_it, True))
     jobs: dict[PurePosixPath, Job] = {}
     for path, listed in found.items():
         for file in (files[file.path] for file in listed):

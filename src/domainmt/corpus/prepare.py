@@ -16,7 +16,8 @@ import pyarrow as pa
 from domainmt.corpus.characters import Characters
 from domainmt.corpus.cleaning import Cleaning, find_faults
 from domainmt.corpus.grouping import open_reordering, positions_by_document
-from domainmt.corpus.hashing import hash_letters, hash_texts, is_among
+from domainmt.corpus.hashing import hash_texts, is_among
+from domainmt.corpus.similarity import count_near_duplicates
 from domainmt.corpus.splitting import PARTS, Splitting, hold_out, over_cap
 from domainmt.corpus.table import SCHEMA, count_rows, open_writer, read_batches
 from domainmt.errors import InputError
@@ -32,7 +33,6 @@ class _Rows:
 
     fate: np.ndarray  # an index into _FATES
     source: np.ndarray  # hash of the source text
-    letters: np.ndarray  # hash of the source's letters alone
     document: np.ndarray  # hash of the document id, or else of the source text
     has_id: np.ndarray
 
@@ -74,7 +74,10 @@ def prepare(
     counts = _count(rows)
     _check_parts(counts, splitting)
     _write(rows, tables, out)
-    return counts
+    del rows  # the count below needs the memory
+    train, *held_out = (out / f"{part}.parquet" for part in PARTS)
+    near = count_near_duplicates(train, held_out)
+    return {**counts, "near_duplicates": dict(zip(PARTS[1:], near, strict=True))}
 
 
 def _batches(tables: dict[str, Path], title: str) -> Iterator[tuple[str, pa.RecordBatch]]:
@@ -88,21 +91,19 @@ def _batches(tables: dict[str, Path], title: str) -> Iterator[tuple[str, pa.Reco
 def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Cleaning) -> _Rows:
     """Hash every row, and apply the cleaning rules to those of the corpus."""
     total, start = sum(map(count_rows, tables.values())), 0
-    source, letters, document = np.empty((3, total), np.uint64)
-    rows = _Rows(np.empty(total, np.uint8), source, letters, document, np.empty(total, bool))
+    source, document = np.empty((2, total), np.uint64)
+    rows = _Rows(np.empty(total, np.uint8), source, document, np.empty(total, bool))
     for part, batch in _batches(tables, "cleaning"):
         span, start = slice(start, start + len(batch)), start + len(batch)
-        text = Characters.of(batch["src"])
-        faults = {}
-        if part == "train":
-            faults = find_faults(text, Characters.of(batch["tgt"]), languages, cleaning)
         rows.fate[span] = _FATES.index(part)
-        for rule, broken in reversed(faults.items()):
-            rows.fate[span][broken] = _FATES.index(rule)
+        if part == "train":
+            sides = Characters.of(batch["src"]), Characters.of(batch["tgt"])
+            for rule, broken in reversed(find_faults(*sides, languages, cleaning).items()):
+                rows.fate[span][broken] = _FATES.index(rule)  # the first rule is written last
 
         ids = batch["doc"].fill_null("").dictionary_encode()
         rows.has_id[span] = np.asarray(ids.dictionary.to_pylist(), bool)[ids.indices]
-        source[span], letters[span] = hash_texts(batch["src"]), hash_letters(text)
+        source[span] = hash_texts(batch["src"])
         by_id = hash_texts(ids.dictionary)[ids.indices]
         document[span] = np.where(rows.has_id[span], by_id, source[span])
     return rows
@@ -127,7 +128,6 @@ def _drop_overlap(rows: _Rows, own: dict[str, Path]) -> None:
 
 def _count(rows: _Rows) -> dict[str, Any]:
     parts = {part: rows.having(part) for part in PARTS}
-    trained = rows.letters[parts["train"]]
     return {
         "read": len(rows.fate),
         "kept": sum(map(len, parts.values())),
@@ -135,9 +135,6 @@ def _count(rows: _Rows) -> dict[str, Any]:
         "parts": {
             part: {"pairs": len(members), "documents": _count_documents(rows, members)}
             for part, members in parts.items()
-        },
-        "near_duplicates": {
-            part: int(is_among(rows.letters[parts[part]], trained).sum()) for part in PARTS[1:]
         },
     }
 

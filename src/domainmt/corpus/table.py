@@ -37,10 +37,10 @@ def count_rows(path: Path) -> int:
         return file.metadata.num_rows
 
 
-def read_batches(path: Path) -> Iterator[pa.RecordBatch]:
+def read_batches(path: Path, columns: list[str] | None = None) -> Iterator[pa.RecordBatch]:
     with _open(path) as file:
         for group in range(file.num_row_groups):  # one reader for all would keep what it has read
-            yield from file.iter_batches(BATCH_ROWS, [group], use_threads=False)
+            yield from file.iter_batches(BATCH_ROWS, [group], columns, use_threads=False)
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Which column of a table holds what, for every format that has named columns."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,8 @@ from domainmt.corpus.languages import best_match, language_of, missing_language
 from domainmt.corpus.pair import Pair
 from domainmt.corpus.readers.base import Request
 from domainmt.errors import InputError
+
+log = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # how far below titles and notes a header is looked for
 
@@ -22,7 +25,8 @@ _LABEL = ("label", "domain")
 _SOURCE_LANGUAGE = ("srclang", "sourcelang", "sourcelanguage", "sourcelocale")
 _TARGET_LANGUAGE = ("tgtlang", "trglang", "targetlang", "targetlanguage", "targetlocale")
 _ROW_NUMBER = ("id", "no", "nr", "key")  # three of them are also language codes
-_KNOWN = {*_SOURCE, *_TARGET, *_DOC, *_LABEL, *_ROW_NUMBER}
+_OTHER = ("name", "email", "value", "description", "comment", "note", "notes", "title", "file")
+_KNOWN = {*_SOURCE, *_TARGET, *_DOC, *_LABEL, *_ROW_NUMBER, *_OTHER}
 
 _BESIDE_LANGUAGE = re.compile(
     r"(?<![a-z])(source|src|target|tgt|trg|text|sentence|segment|translation|original)s?(?![a-z])"
@@ -82,10 +86,12 @@ def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -
     if not rows or any(any(row[2:]) for row in rows) or any(map(_is_header, rows[:3])):
         return None
     worded = sum(len(row) > 1 and _has_letters(row[0]) and _has_letters(row[1]) for row in rows)
-    if worded * 2 <= len(rows):
-        return None
+    identifiers = [all(re.fullmatch(r"[a-z\d_]*", cell) for cell in row) for row in rows]
+    if worded * 2 <= len(rows) or (identifiers[0] and sum(identifiers) * 2 <= len(rows)):
+        return None  # numbers, or text below a header of unknown names
     named = re.search(r"(?<![a-z])([a-z]{2})[-_]([a-z]{2})\.", PurePath(file).name)
     if not (named and named[1] != named[2] and all(map(language_of, named.groups()))):
+        log.warning("%s has no header, so its first column is taken as '%s'.", file, request.src)
         return Columns(0, 1 if request.tgt else None)
     columns = match_columns(named.groups(), request, file)
     if columns is None:

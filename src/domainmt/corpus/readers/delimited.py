@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from pathlib import PurePath
 from typing import NamedTuple
 
 from domainmt.corpus.decoding import read_lines
@@ -22,8 +23,7 @@ from domainmt.corpus.readers.columns import (
 )
 from domainmt.errors import InputError
 
-_SEPARATORS = "\t,;|"
-_QUOTED = r' *"((?:[^"]++|"")*+)'  # from the opening quote up to the closing one
+_INSIDE_QUOTES = '(?:[^"]++|"")*+'
 
 
 class Record(NamedTuple):
@@ -53,34 +53,28 @@ def read_delimited(source: Source, request: Request) -> Iterator[Pair]:
     yield from to_pairs(rows, above[-1] if above else [], layout.columns, request)
 
 
-def sniff_layout(source: Source, request: Request, separators: str = _SEPARATORS) -> Layout:
+def sniff_layout(source: Source, request: Request) -> Layout:
     """The layout under which the table has the wanted columns, or an error that says why not."""
     lines = list(islice(read_lines(source), 10 * HEAD_ROWS))
-    heads = {separator: _head(lines, separator) for separator in separators}
-    for separator, head in heads.items():
+    is_csv = ".csv" in PurePath(source.name.lower()).suffixes
+    separators = ",;\t|" if is_csv else "\t,;|"
+    for separator in separators:
+        head = _head(lines, separator, True)
         if found := find_header(head, request, source.name):
-            columns, start = found
-            width = len(head[start - 1])
-            if width == 1 and source.name.lower().endswith(".csv") and separator == "\t":
-                continue
+            width = len(head[found[1] - 1])
             quoted = separator != "\t" or _tabs_are_quoted(source, width)
-            if not quoted:  # a bare quote in a title may have hidden lines from `head`
-                bare = [line.split(separator) for line in lines]
-                columns, start = find_header(bare, request, source.name) or found
-            return Layout(separator, quoted, columns, start, width)
+            # A bare quote in a title can make several lines look like one record.
+            found = find_header(_head(lines, separator, quoted), request, source.name) or found
+            return Layout(separator, quoted, *found, width)
 
-    # With no header to confirm it, commas in prose must not be taken for separators.
-    if sum("\t" in line for line in lines) * 2 > sum(map(bool, lines)):
-        heads = {"\t": [line.split("\t") for line in lines]}
-        heads["\t"] = _head(lines, "\t") if _tabs_are_quoted(source, 2) else heads["\t"]
-    elif ".csv" not in source.name.lower():
-        raise no_columns(_widest(heads.values()), request, source.name)
-    for separator, head in sorted(heads.items(), key=lambda item: item[0] == ","):
-        if assumed := assume_columns(head, request, source.name):
-            return Layout(
-                separator, separator != "\t" or _tabs_are_quoted(source, 2), assumed, 0, 2
-            )
-    raise no_columns(_widest(heads.values()), request, source.name)
+    # With no header to confirm it, the commas in prose must not be taken for separators.
+    for separator in "\t;," if is_csv else "\t":
+        quoted = separator != "\t" or _tabs_are_quoted(source, 2)
+        if columns := assume_columns(_head(lines, separator, quoted), request, source.name):
+            return Layout(separator, quoted, columns, 0, 2)
+    heads = (_head(lines, separator, True) for separator in separators)
+    widest = max(heads, key=lambda head: sum(len(row) > 1 for row in head))
+    raise no_columns(widest, request, source.name)
 
 
 def read_records(lines: Iterable[str], separator: str, quoted: bool, file: str) -> Iterator[Record]:
@@ -93,18 +87,18 @@ def read_records(lines: Iterable[str], separator: str, quoted: bool, file: str) 
         if not quoted or '"' not in text:
             yield Record(number, text.rstrip("\r\n").split(separator), text)
             continue
-        cells = _split(text.rstrip("\r\n"), separator)
+        joint = "" if text.endswith(("\n", "\r")) else "\n"
+        cells = _split(text, separator)
         while cells is None:
             _, more = next(numbered, (0, None))
             if more is None:
                 raise _unclosed(file, number)
-            text += more if text.endswith(("\n", "\r")) and more else "\n" + more
+            text += joint + more
             check_segment(text, file, number)
-            if '"' in more:
-                try:
-                    cells = _split(text.rstrip("\r\n"), separator)
-                except ValueError:
-                    raise _unclosed(file, number) from None
+            if '"' in more.replace('""', ""):
+                if not _closing_pattern(separator).match(more):
+                    raise _unclosed(file, number)
+                cells = _split(text, separator)
         yield Record(number, cells, text)
 
 
@@ -129,35 +123,35 @@ def _unclosed(file: str, line: int) -> InputError:
 
 @cache
 def _cell_pattern(separator: str) -> re.Pattern[str]:
+    """Group 1 is what quotes enclose, if any do. Group 2 matches if they are still open."""
     end = re.escape(separator)
-    return re.compile(rf'{_QUOTED}(?:" *(?={end}|\Z)|(\Z))|[^{end}]*')
+    return re.compile(rf' *"({_INSIDE_QUOTES})(?:" *(?={end}|\Z)|(\Z))|[^{end}]*')
+
+
+@cache
+def _closing_pattern(separator: str) -> re.Pattern[str]:
+    return re.compile(rf'{_INSIDE_QUOTES}" *(?:{re.escape(separator)}|[\r\n]*\Z)')
 
 
 def _split(text: str, separator: str) -> list[str] | None:
     """The cells of a record, or None if the last is still open and goes on in the next line."""
+    text = text.rstrip("\r\n")
     pattern, cells, at = _cell_pattern(separator), [], 0
     while at <= len(text) and (cell := pattern.match(text, at)):
         if cell[2] is not None:
             return None
-        if cell[1] is None and "\n" in text and "\n" in text[at:] and cell[0].startswith('"'):
-            raise ValueError("the quote that ends a cell of several lines is in mid-text")
         cells.append(cell[0] if cell[1] is None else cell[1].replace('""', '"'))
         at = cell.end() + 1
     return cells
 
 
-def _head(lines: list[str], separator: str) -> list[list[str]]:
-    """The first rows under a separator that may be the wrong one."""
-    rows: list[list[str]] = []
+def _head(lines: list[str], separator: str, quoted: bool) -> list[list[str]]:
+    """The first rows, as far as they can be read with a separator that may be the wrong one."""
+    rows = []
     with suppress(InputError):
-        for record in islice(read_records(lines, separator, True, ""), HEAD_ROWS):
+        for record in islice(read_records(lines, separator, quoted, ""), HEAD_ROWS):
             rows.append(record.cells)
-        return rows
-    return [line.split(separator) for line in lines[:HEAD_ROWS]]
-
-
-def _widest(heads: Iterable[list[list[str]]]) -> list[list[str]]:
-    return max(heads, key=lambda head: sum(len(row) > 1 for row in head))
+    return rows or [line.split(separator) for line in lines[:HEAD_ROWS]]
 
 
 def _tabs_are_quoted(source: Source, width: int) -> bool:
@@ -166,28 +160,26 @@ def _tabs_are_quoted(source: Source, width: int) -> bool:
     A spreadsheet leaves no quote outside a quoted cell, and has a reason for each cell it quotes:
     a quote, tab, line break or comma in it, or a setting to quote them all.
     """
-    reasons = enclosed = with_comma = 0
+    needed = 0
+    quoted_commas: set[bool] = set()  # whether the quoted cells have commas
     bare_comma = bare_words = False
     try:
         for _, cells, text in read_records(read_lines(source), "\t", True, source.name):
-            if '"' not in text:
-                bare_comma = bare_comma or "," in text
-                bare_words = bare_words or any(map(str.isalpha, text))
-                continue
-            for match in _cell_pattern("\t").finditer(text):
-                if match[1] is None:
-                    if '"' in match[0]:
-                        return False
-                    bare_comma |= "," in match[0]
-                    bare_words |= any(map(str.isalpha, match[0]))
-                else:
-                    enclosed += 1
-                    with_comma += "," in match[1]
-            ragged = any(line.count("\t") != width - 1 for line in text.split("\n"))
-            broken = any("\t" in cell or "\n" in cell for cell in cells)
-            reasons += any('"' in cell for cell in cells) or (broken and ragged)
-            if reasons > 100:
+            bare = text
+            if '"' in text:
+                matches = list(_cell_pattern("\t").finditer(text))
+                bare = "".join(match[0] for match in matches if match[1] is None)
+                if '"' in bare:
+                    return False
+                # Lines that are each a full row are rows, in a quotation that runs over several.
+                ragged = any(line.count("\t") != width - 1 for line in text.split("\n") if line)
+                broken = any("\t" in cell or "\n" in cell for cell in cells)
+                needed += ragged if broken else any('"' in cell for cell in cells)
+                quoted_commas.update("," in m[1] and not broken for m in matches if m[1])
+            if needed > 100:
                 break
+            bare_comma = bare_comma or "," in bare
+            bare_words = bare_words or any(map(str.isalpha, bare))
     except InputError:
         return False  # a quote never closes; any other fault comes up again in reading
-    return reasons > 0 or not bare_words or (0 < enclosed == with_comma and not bare_comma)
+    return needed > 0 or not bare_words or (quoted_commas == {True} and not bare_comma)
