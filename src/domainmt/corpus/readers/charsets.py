@@ -8,13 +8,14 @@ from domainmt.corpus.decoding import sniff_encoding
 from domainmt.corpus.readers.base import Source
 from domainmt.errors import InputError
 
-_BLOCK = 2**15  # bytes; the elements parsed from so few stay in the processor's cache
+_BLOCK = 2**14  # bytes; the elements parsed from so few stay in the processor's cache
+_SAMPLE = 2**18
 
 
 def encoding_of(source: Source, declaration: re.Pattern[str]) -> str:
     """The declared encoding, unless the bytes show that an editor has since saved another."""
     with source.open() as stream:
-        head = stream.read(_BLOCK)
+        head = stream.read(_SAMPLE)
     match = declaration.search(head.decode("latin-1"))
     declared = codec_named(match[1]) if match else None
     if not declared or declared.startswith("utf") or head.startswith(codecs.BOM_UTF8):
@@ -40,12 +41,12 @@ def _first_non_ascii(source: Source) -> bytes:
     with source.open() as stream:
         while (block := stream.read(_BLOCK)) and block.isascii():
             pass
-        return block + stream.read(8 * _BLOCK)
+        return block + stream.read(_SAMPLE)
 
 
 def _is_utf8(sample: bytes) -> bool:
     try:
-        codecs.utf_8_decode(sample, "strict", len(sample) < 8 * _BLOCK)
+        codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE)
     except UnicodeDecodeError:
         return False
     return True

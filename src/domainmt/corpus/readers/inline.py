@@ -1,9 +1,11 @@
 """Inline codes of TMX and XLIFF, and the neutral tags that stand for them in text."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, filterfalse
+from operator import attrgetter
 from typing import Literal
 from xml.etree.ElementTree import Element
 
@@ -22,57 +24,41 @@ _ROLES: dict[str, Role] = {
 }
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Code:
     role: Role
     element: Element
+    link: object = None  # what the two halves of a pair share: an id, or the element they wrap
     markup: str = ""  # as the file spells it
-
-    @property
-    def wraps(self) -> bool:
-        """Whether it is the start or end tag of an element that holds text."""
-        return self.role != "lone" and local(self.element.tag) not in _ROLES
-
-    @property
-    def link(self) -> object:
-        """What the two halves of a pair share."""
-        get = self.element.get
-        return (
-            self.element if self.wraps else get("i") or get("startRef") or get("rid") or get("id")
-        )
-
-    @property
-    def identity(self) -> tuple[str, str | None]:
-        """What a code shares with its copy in the other language."""
-        get = self.element.get
-        native = None if self.wraps else self.element.text
-        return self.element.tag, get("x") or get("id") or get("startRef") or native or get("i")
 
 
 Content = Sequence[str | Code]
 Spelling = Callable[[Element], tuple[str, str, str]]  # an element's start tag, inside and end tag
 
 
-def flatten(segment: Element, file: str, spell: Spelling = lambda _: ("", "", "")) -> Content:
+def flatten(segment: Element, file: str, spell: Spelling | None = None, depth: int = 0) -> Content:
     """A segment's text and codes, in reading order."""
-    content = [item for item in _walk(segment, file, spell, 0) if item]
-    limits.check_segment("".join(item for item in content if isinstance(item, str)), file)
+    limits.check_nesting(depth, file)
+    content: list[str | Code] = [segment.text] if segment.text else []
+    for element in segment:
+        start, inside, end = spell(element) if spell else ("", "", "")
+        role = _ROLES.get(local(element.tag))
+        if role or not (element.text or len(element)):
+            get = element.get
+            link = get("i") or get("startRef") or get("rid") or get("id")
+            content.append(Code(role or "lone", element, link, start + inside + end))
+        else:
+            content.append(Code("open", element, element, start))
+            content += flatten(element, file, spell, depth + 1)
+            content.append(Code("close", element, element, end))
+        if element.tail:
+            content.append(element.tail)
+    limits.check_segment(words_of(content), file)
     return content
 
 
-def _walk(parent: Element, file: str, spell: Spelling, depth: int) -> Iterator[str | Code]:
-    limits.check_nesting(depth, file)
-    yield parent.text or ""
-    for element in parent:
-        start, inside, end = spell(element)
-        role = _ROLES.get(local(element.tag))
-        if role or not (element.text or len(element)):
-            yield Code(role or "lone", element, start + inside + end)
-        else:
-            yield Code("open", element, start)
-            yield from _walk(element, file, spell, depth + 1)
-            yield Code("close", element, end)
-        yield element.tail or ""
+def words_of(content: Content) -> str:
+    return "".join([item for item in content if isinstance(item, str)])
 
 
 def neutral_tags(source: Content, target: Content = ()) -> dict[Code, str]:
@@ -81,30 +67,36 @@ def neutral_tags(source: Content, target: Content = ()) -> dict[Code, str]:
     The same code has the same number on both sides. Numbers in literal text that looks like such a
     tag are passed over, so that it is never mistaken for a code.
     """
-    text = "".join(item for item in (*source, *target) if isinstance(item, str))
-    taken = set(NEUTRAL_TAG.findall(text))
-    fresh = (number for number in map(str, count(1)) if number not in taken)
+    taken = NEUTRAL_TAG.findall(words_of([*source, *target]))
+    fresh = filterfalse(set(taken).__contains__, map(str, count(1)))
     ours, theirs = _pair_up(source), _pair_up(target)
-    numbers = {code: next(fresh) for code in ours}
-    unmatched: dict[object, list[Code]] = {}
-    for code in reversed(ours):
-        unmatched.setdefault(code.identity, []).append(code)
-    for code in theirs:
-        twins = unmatched.get(code.identity)
-        numbers[code] = numbers[twins.pop()] if twins else ""
-    # Native code may itself be localised, such as a link. What is left is then matched in order.
-    used = {numbers[code] for code in theirs}
-    spare: dict[str, list[str]] = {}
-    for code in reversed(ours):
-        if numbers[code] not in used:
-            spare.setdefault(code.element.tag, []).append(numbers[code])
+    numbers = dict(zip(ours, fresh, strict=False))
+    # Native code may itself be localised, such as a link, so what is left is matched by kind.
+    for key in (_identity, attrgetter("element.tag")):
+        if unmatched := [code for code in theirs if code not in numbers]:
+            used = set(map(numbers.get, theirs))
+            spare = defaultdict(list)
+            for code in reversed(ours):
+                if numbers[code] not in used:
+                    spare[key(code)].append(numbers[code])
+            for code in unmatched:
+                if twins := spare.get(key(code)):
+                    numbers[code] = twins.pop()
     tags = {}
     for code, closer in (ours | theirs).items():
-        number = numbers[code] or (spare.get(code.element.tag) or [next(fresh)]).pop()
-        tags |= (
-            {code: f"<g{number}>", closer: f"</g{number}>"} if closer else {code: f"<x{number}/>"}
-        )
+        number = numbers.get(code) or next(fresh)
+        if closer:
+            tags[code], tags[closer] = f"<g{number}>", f"</g{number}>"
+        else:
+            tags[code] = f"<x{number}/>"
     return tags
+
+
+def _identity(code: Code) -> object:
+    """What a code shares with its copy in the other language."""
+    element = code.element
+    native = None if code.link is element else element.text
+    return element.tag, element.get("x") or element.get("id") or native or code.link
 
 
 def _pair_up(content: Content) -> dict[Code, Code | None]:
@@ -114,7 +106,7 @@ def _pair_up(content: Content) -> dict[Code, Code | None]:
     for code in content:
         if isinstance(code, str):
             continue
-        if code.role == "close" and code.wraps:
+        if code.role == "close" and code.link is code.element:
             while opened[-1].element is not code.element:
                 opened.pop()
         if code.role == "close" and opened and opened[-1].link == code.link:
@@ -129,7 +121,7 @@ def _pair_up(content: Content) -> dict[Code, Code | None]:
 
 
 def as_text(content: Content, tags: dict[Code, str]) -> str:
-    return "".join(item if isinstance(item, str) else tags[item] for item in content)
+    return "".join([item if isinstance(item, str) else tags[item] for item in content])
 
 
 def aligned_texts(source: Content, target: Content) -> tuple[str, str]:

@@ -40,13 +40,13 @@ def plural_forms(language: str) -> str | None:
 
 @lru_cache(maxsize=64)
 def counts_by_form(header: str) -> tuple[tuple[int, ...], ...]:
-    """For each form, the counts up to 200 that choose it. Empty if the header is not valid."""
+    """For each form, the counts up to 1,000 that choose it. Empty if the header is not valid."""
     match = re.search(r"nplurals\s*=\s*(\d\d?)\s*;\s*plural\s*=([^;]+)", header)
     if not match:
         return ()
     try:
         choose = gettext.c2py(match[2])
-        chosen = [choose(count) for count in range(201)]
+        chosen = [choose(count) for count in range(1001)]
     except (ValueError, ZeroDivisionError):
         return ()
     forms = range(int(match[1]))

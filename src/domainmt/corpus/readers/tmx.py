@@ -1,8 +1,10 @@
 """TMX translation memories, versions 1.1 to 1.4."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import groupby
 from xml.etree.ElementTree import Element
 
 from domainmt.corpus import limits
@@ -11,63 +13,75 @@ from domainmt.corpus.pair import Pair
 from domainmt.corpus.readers import inline
 from domainmt.corpus.readers.base import Request, Source
 from domainmt.corpus.readers.direction import lacking
-from domainmt.corpus.readers.xml_stream import XML_LANG, Layout, child, local, read_units
+from domainmt.corpus.readers.xml_stream import XML_LANG, Layout, local, read_units
 
 LAYOUT = Layout("tmx", frozenset({"body"}), frozenset({"header", "tu"}))
-MACHINE_PROPERTY = "x-domainmt"
+TOOL = "domainmt"  # the creationtool of machine output
 
 _DOCUMENT = re.compile(r"(x-|txt::|att::)?(source-?)?(doc(ument)?(-?id|\. no\.)?|file(-?name)?)")
 _LABEL = re.compile(r"(x-|txt::|att::)?domain")
-_NO_SEGMENT = Element("seg")
+_NOTHING = Element("nothing")
 
 
 def read_tmx(source: Source, request: Request) -> Iterator[Pair]:
-    file, skipped = source.name, request.skipped
     original, stated, found = None, set[str](), False
-    # Nearly all units list the same languages in the same order, so each choice is made once.
-    choices: dict[tuple[str, ...], tuple[int | None, int | None]] = {}
-    for unit, _ in read_units(source, LAYOUT):
-        if local(unit.tag) == "header":
-            original = unit.get("srclang")
+    for run, _ in read_units(source, LAYOUT):
+        if local(run[0].tag) == "header":
+            original = run[0].get("srclang")
             continue
-        languages = languages_of(unit)
-        if (choice := choices.get(languages)) is None:
-            if len(choices) > 10_000:
-                choices.clear()
-            choice = choices[languages] = choose(languages, original, request.src, request.tgt)
+        # Nearly all units list the same languages in the same order, so neighbours share a choice.
+        for languages, units in groupby(run, languages_of):
             stated.update(filter(None, languages))
-        src, tgt = choice
-        if src is None or (tgt is None and request.tgt):
-            skipped["other languages" if src is None else "untranslated"] += 1
-            continue
-        found = True
-        ours, theirs = unit[src], _NO_SEGMENT if tgt is None else unit[tgt]
-        doc = label = None
-        if "" in languages or len(ours) > 1:
-            doc, label = describe(unit, ours)
-        texts = _texts(ours, theirs, file)
-        if tgt is not None and len(theirs) > 1 and _is_machine_output(theirs):
-            skipped["machine translated"] += 1
-        elif not texts[0]:
-            skipped["empty"] += 1
-        elif tgt is not None and not texts[1]:
-            skipped["untranslated"] += 1
-        else:
-            yield Pair(*texts, doc, label)
+            src, tgt = choose(languages, original, request.src, request.tgt)
+            if src is None or (tgt is None and request.tgt):
+                reason = "other languages" if src is None else "untranslated"
+                request.skipped[reason] += len(list(units))
+            else:
+                found = True
+                yield from _pairs(list(units), src, tgt, request.skipped, source.name)
     if stated and not found:
-        raise lacking(stated, request, file)
+        raise lacking(stated, request, source.name)
+
+
+def _pairs(
+    units: list[Element], src: int, tgt: int | None, skipped: Counter[str], file: str
+) -> Iterator[Pair]:
+    """This loop runs millions of times, so a plain unit calls no Python function."""
+    seg = units[0].tag.removesuffix("tu") + "seg"
+    has_properties = "" in languages_of(units[0])
+    for unit in units:
+        ours, theirs = unit[src], _NOTHING if tgt is None else unit[tgt]
+        source, target = ours.find(seg), theirs.find(seg)
+        source = _NOTHING if source is None else source
+        target = _NOTHING if target is None else target
+        text, translation = source.text or "", target.text or ""
+        if len(source) or len(target):
+            sides = inline.flatten(source, file), inline.flatten(target, file)
+            text, translation = inline.aligned_texts(*sides)
+        elif len(text) + len(translation) > limits.MAX_SEGMENT:
+            limits.check_segment(max(text, translation, key=len), file)
+        if not text:
+            skipped["empty"] += 1
+        elif not translation and tgt is not None:
+            skipped["untranslated"] += 1
+        elif theirs.get("creationtool") == TOOL and theirs.get("changeid") is None:
+            skipped["machine translated"] += 1
+        elif has_properties or len(ours) > 1:
+            yield Pair(text, translation, *describe(unit, ours))
+        else:
+            yield Pair(text, translation)
 
 
 def languages_of(unit: Element) -> tuple[str, ...]:
-    """The language of each child, which is empty for notes and properties."""
-    return tuple(
-        [
-            (item.get(XML_LANG) or item.get("lang", "")) if item.tag.endswith("tuv") else ""
-            for item in unit
-        ]
-    )
+    """The language of each which is empty for notes and properties."""
+    languages: tuple[str, ...] = ()
+    for item in unit:
+        is_variant = item.tag == "tuv" or item.tag.endswith("}tuv")
+        languages += (item.get(XML_LANG) or item.get("lang", "") if is_variant else "",)
+    return languages
 
 
+@lru_cache(maxsize=4096)
 def choose(
     languages: tuple[str, ...], original: str | None, src: str, tgt: str | None
 ) -> tuple[int | None, int | None]:
@@ -81,37 +95,18 @@ def choose(
 
 def describe(unit: Element, variant: Element) -> tuple[str | None, str | None]:
     """The document and the domain, from the properties of the source variant or of its unit."""
-    found: dict[str | None, str] = {}
-    for item in (*variant, *unit):
-        if (kind := item.get("type")) and item.text:
-            found.setdefault(_meaning(kind), item.text.strip())
-    return found.get("document") or None, found.get("label") or None
+    doc = label = None
+    for item in variant[:] + unit[:]:
+        if kind := item.get("type"):
+            meaning = _meaning(kind)
+            if meaning == "document" and not doc:
+                doc = (item.text or "").strip() or None
+            elif meaning == "label" and not label:
+                label = (item.text or "").strip() or None
+    return doc, label
 
 
 @lru_cache(maxsize=1024)
 def _meaning(kind: str) -> str | None:
     name = kind.lower().removesuffix(":singlestring").replace("_", "-")
     return "document" if _DOCUMENT.fullmatch(name) else "label" if _LABEL.fullmatch(name) else None
-
-
-def segment_of(variant: Element) -> Element:
-    segment = variant.find("seg")
-    if segment is None:
-        segment = child(variant, "seg")
-    return _NO_SEGMENT if segment is None else segment
-
-
-def _texts(ours: Element, theirs: Element, file: str) -> tuple[str, str]:
-    source, target = segment_of(ours), segment_of(theirs)
-    if len(source) or len(target):
-        return inline.aligned_texts(inline.flatten(source, file), inline.flatten(target, file))
-    src, tgt = source.text or "", target.text or ""
-    if len(src) + len(tgt) > limits.MAX_SEGMENT:
-        limits.check_segment(max(src, tgt, key=len), file)
-    return src, tgt
-
-
-def _is_machine_output(variant: Element) -> bool:
-    """Whether domainmt wrote it, and nobody has changed it since."""
-    marked = any(item.get("type") == MACHINE_PROPERTY for item in variant)
-    return marked and "changeid" not in variant.attrib

@@ -13,7 +13,8 @@ from domainmt.corpus.readers.xml_stream import Parents, child, local, read_units
 
 def read_xliff(source: Source, request: Request) -> Iterator[Pair]:
     stated, found = set[str](), False
-    for unit, parents in read_units(source, xliff_units.LAYOUT):
+    runs = read_units(source, xliff_units.LAYOUT)
+    for unit, parents in ((unit, parents) for run, parents in runs for unit in run):
         languages = xliff_units.languages_of(unit, parents)
         stated.update(filter(None, languages))
         if direction := direction_of(*languages, request):
@@ -41,7 +42,7 @@ def _pairs(
         src, tgt = inline.aligned_texts(*sides[:: 1 if direction == "forward" else -1])
         if locked:
             request.skipped["not translatable"] += 1
-        elif not any(isinstance(item, str) and item.strip() for item in source):
+        elif not inline.words_of(source).strip():
             request.skipped["empty"] += 1
         elif not source_only and (reason := _unfit(part, src, tgt)):
             request.skipped[reason] += 1

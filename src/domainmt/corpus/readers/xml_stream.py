@@ -1,9 +1,11 @@
-"""The units of an XML file, one at a time. Expat, the parser, opens no DTD or external entity."""
+"""The units of an XML file, as a stream. Expat, the parser, opens no DTD or external entity."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import groupby
+from operator import attrgetter
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
@@ -42,7 +44,8 @@ def child(parent: Element, name: str) -> Element | None:
     return parent.find(parent.tag.removesuffix(local(parent.tag)) + name)
 
 
-def read_units(source: Source, layout: Layout) -> Iterator[tuple[Element, Parents]]:
+def read_units(source: Source, layout: Layout) -> Iterator[tuple[list[Element], Parents]]:
+    """Runs of neighbouring units of one kind, with their containers."""
     # The parser builds a tree without calling Python, and whole units are cut from it after each
     # block. An element opened beforehand gives access to the root while it is still growing.
     builder = TreeBuilder()
@@ -68,17 +71,17 @@ def read_units(source: Source, layout: Layout) -> Iterator[tuple[Element, Parent
 
 def _cut(
     container: Element, parents: Parents, layout: Layout, file: str, complete: bool
-) -> Iterator[tuple[Element, Parents]]:
+) -> Iterator[tuple[list[Element], Parents]]:
     parents = (*parents, container)
     limits.check_nesting(len(parents), file)
     finished = container[:] if complete else container[:-1]
     del container[: len(finished)]
-    for element in finished:
-        name = local(element.tag)
-        if name in layout.units:
-            yield element, parents
-        elif name in layout.containers:
-            yield from _cut(element, parents, layout, file, complete=True)
+    for tag, run in groupby(finished, attrgetter("tag")):
+        if local(tag) in layout.units:
+            yield list(run), parents
+        elif local(tag) in layout.containers:
+            for inner in run:
+                yield from _cut(inner, parents, layout, file, complete=True)
     if len(container) and local(container[0].tag) in layout.containers:
         yield from _cut(container[0], parents, layout, file, complete=False)
 
