@@ -20,12 +20,18 @@ from domainmt.translation.files.po import fill_po
 from domainmt.translation.files.text import fill_text
 from domainmt.translation.files.tmx import fill_tmx
 from domainmt.translation.files.xliff import fill_xliff
-from domainmt.translation.files.xlsx import fill_xlsx
 from domainmt.translation.segment import Translate
+
+
+def _fill_xlsx(job: Job, out: IO[bytes]) -> None:
+    from domainmt.translation.files.xlsx import fill_xlsx  # openpyxl is slow to import
+
+    fill_xlsx(job, out)
+
 
 _FILLERS: dict[str, Callable[[Job, IO[bytes]], None]] = {
     **dict.fromkeys((".tsv", ".tab", ".csv"), fill_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm"), fill_xlsx),
+    **dict.fromkeys((".xlsx", ".xlsm"), _fill_xlsx),
     **dict.fromkeys((".jsonl", ".ndjson"), fill_jsonl),
     **dict.fromkeys((".po", ".pot"), fill_po),
     **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), fill_xliff),
