@@ -88,6 +88,6 @@ def _readings(file: File) -> Iterator[tuple[str, str, str]]:
             yield str(folder), after, before.lower()
     if plain:
         for at, part in enumerate(folder.parts[-2:], max(len(folder.parts) - 2, 0)):
-            if _is_mark(part.lower()):
+            if _is_mark(part.lower()) and part.lower() not in _DOCUMENTS:
                 masked = (*folder.parts[:at], "*", *folder.parts[at + 1 :])
                 yield "/".join(masked), name, part.lower()

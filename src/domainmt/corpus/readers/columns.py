@@ -73,9 +73,12 @@ def find_header(
     head: Sequence[Sequence[str]], request: Request, file: str
 ) -> tuple[Columns, int] | None:
     """The columns, and the index of the first row of data, given a table's first rows."""
+    fullest = 0
     for at, names in enumerate(head):
-        alone = at > 0 and sum(map(bool, names)) == 1  # a lone word further down is just text
-        if not alone and (columns := match_columns(names, request, file)):
+        # Titles are narrower than the header. Below a row as full, one name may be just a word.
+        filled = sum(map(bool, names))
+        likely, fullest = filled > fullest or _is_header(names), max(filled, fullest)
+        if likely and (columns := match_columns(names, request, file)):
             return columns, at + 1
     return None
 
@@ -106,7 +109,8 @@ def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> In
     if not header:
         return NoColumns("it is empty", file=file)
     if _is_header(header) and (found := _languages(header)):
-        lacking = request.tgt if best_match(request.src, found) else request.src
+        has_source = match_columns(header, Request(request.src, None), file)
+        lacking = request.tgt if has_source else request.src
         return missing_language(lacking or request.src, found, file)
     shown = ", ".join(repr(name[:30]) for name in header[:8])
     wanted = f"'{request.src}' and '{request.tgt}', or 'source' and 'target'"
@@ -185,9 +189,11 @@ def _by_name(wanted: Sequence[str], plain: Sequence[str]) -> int | None:
 
 
 def _by_language(wanted: str, tags: dict[int, str], names: Sequence[str], file: str) -> int | None:
+    clear = {at: tag for at, tag in tags.items() if _plain(tag) not in _ROW_NUMBER}
+    tags = clear if best_match(wanted, clear.values()) else tags
     best = best_match(wanted, tags.values())
     found = [at for at, tag in tags.items() if best and tag.lower() == best.lower()]
-    if len(found) > 1 and len(set(map(language_of, tags.values()))) > 1:
+    if len(found) > 1:
         which = " and ".join(f"{at + 1} ('{names[at]}')" for at in found)
         raise InputError(f"columns {which} both hold '{wanted}'", "Rename one.", file=file)
     return found[0] if found else None

@@ -58,22 +58,25 @@ def sniff_layout(source: Source, request: Request) -> Layout:
     lines = list(islice(read_lines(source), 10 * HEAD_ROWS))
     is_csv = ".csv" in PurePath(source.name.lower()).suffixes
     separators = ",;\t|" if is_csv else "\t,;|"
-    for separator in separators:
-        head = _head(lines, separator, True)
-        if found := find_header(head, request, source.name):
-            width = len(head[found[1] - 1])
-            quoted = separator != "\t" or _tabs_are_quoted(source, width)
-            # A bare quote in a title can make several lines look like one record.
-            found = find_header(_head(lines, separator, quoted), request, source.name) or found
-            return Layout(separator, quoted, *found, width)
+    heads = {separator: _head(lines, separator, True) for separator in separators}
+    headers = [
+        (found, len(head[found[1] - 1]), separator)
+        for separator, head in heads.items()
+        if (found := find_header(head, request, source.name))
+    ]
+    if headers:  # the highest in the file, and then the widest
+        found, width, separator = min(headers, key=lambda header: (header[0][1], -header[1]))
+        quoted = separator != "\t" or _tabs_are_quoted(source, width)
+        # A bare quote in a title can make several lines look like one record.
+        found = find_header(_head(lines, separator, quoted), request, source.name) or found
+        return Layout(separator, quoted, *found, width)
 
     # With no header to confirm it, the commas in prose must not be taken for separators.
     for separator in "\t;," if is_csv else "\t":
         quoted = separator != "\t" or _tabs_are_quoted(source, 2)
         if columns := assume_columns(_head(lines, separator, quoted), request, source.name):
             return Layout(separator, quoted, columns, 0, 2)
-    heads = (_head(lines, separator, True) for separator in separators)
-    widest = max(heads, key=lambda head: sum(len(row) > 1 for row in head))
+    widest = max(heads.values(), key=lambda head: sum(len(row) > 1 for row in head))
     raise no_columns(widest, request, source.name)
 
 
