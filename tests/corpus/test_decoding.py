@@ -40,6 +40,11 @@ def test_only_the_line_ending_ends_a_line(lines, ending):
     assert list(read_lines(source("".join(line + ending for line in lines).encode()))) == lines
 
 
+@pytest.mark.parametrize("text", ["Spaß“", "äöüß ÄÖÜ", "«\xa0Été\xa0» à côté", "It’s é…”, naïve"])
+def test_windows_1252_that_looks_like_something_else(text):
+    assert list(read_lines(source(text.encode("cp1252")))) == [text]
+
+
 def test_windows_1252_is_recognised_however_late():
     assert list(read_lines(source(FILLER + "Größe".encode("cp1252"))))[-1] == "Größe"
 

@@ -77,7 +77,8 @@ def test_excel_quotes_tsv_cells_that_have_commas(read):
     assert read("a.txt", 'en\tde\n"Yes, sir"\tJawohl\n') == [("Yes, sir", "Jawohl")]
 
 
-CELL = st.text('ab",;\t\n ', max_size=8).map(lambda text: f"x{text}y")
+# With both a tab and a line break, a quoted cell could just as well be two rows with bare quotes.
+CELL = (st.text('ab",;\n ', max_size=8) | st.text('ab",\t', max_size=8)).map("x{}y".format)
 
 
 @given(
@@ -119,6 +120,19 @@ def test_rows_that_state_their_languages(read):
 def test_a_list_of_languages_in_the_text_is_not_the_header(read):
     text = "en;de;note\nLanguages;Sprachen;such as,English,German"
     assert read("a.csv", text) == [("Languages", "Sprachen")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,text,translation\nweb,Yes,Ja",
+        "en,de,source\nYes,Ja,web",
+        "source_id,source,de\n1,Yes,Ja",
+        "to,source,target\nAnn,Yes,Ja",
+    ],
+)
+def test_columns_that_only_look_like_the_text(read, text):
+    assert read("a.csv", text) == [("Yes", "Ja")]
 
 
 def test_variants_of_one_language(read):

@@ -22,10 +22,12 @@ _BOMS = (
 _SURELY_UTF8 = re.compile(
     rb"[\xc3-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xc2-\xf4][\x80-\xbf]{1,3}){2}"
 )
-# Bytes that would be nonsense in Western text: long runs of accents, or symbols inside words.
+_SHARP_S_AND_QUOTE = re.compile(rb"(?<=[a-z])\xdf[\x80-\xbf]")
+# Bytes that would be nonsense in Western text: long runs of rare accents, or symbols inside words.
 _NOT_WESTERN = re.compile(
     rb"[\x80-\xff]{4,}|(?<=[a-z])[\x80-\x83\x86-\x8a\x8c-\x90\x9f\xa3\xa5\xb3\xb9\xbf](?=[a-z])"
 )
+_COMMON = "äöüßÄÖÜàáçèéêíñóúÉ€„“”‘’«»–—…\xa0".encode("cp1252")
 
 
 def sniff_encoding(source: Source) -> str:
@@ -47,7 +49,8 @@ def sniff_encoding(source: Source) -> str:
         codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)
     except UnicodeDecodeError:
         return _legacy_or_damaged(block, source)
-    return "utf-8"
+    by_chance = not block.isascii() and _SHARP_S_AND_QUOTE.sub(b"", block).isascii()
+    return "cp1252" if by_chance else "utf-8"
 
 
 def _unmarked_utf16(block: bytes) -> str | None:
@@ -72,7 +75,10 @@ def _legacy_or_damaged(block: bytes, source: Source) -> str:
     invalid = len(block) - len(block.decode("utf-8", "ignore").encode())
     if invalid <= high / 3 and _SURELY_UTF8.search(block):
         return "utf-8"  # reading then names the damaged line
-    if b"\0" not in block and sum(map(len, _NOT_WESTERN.findall(block))) > high / 4:
+    odd = sum(
+        len(run) for run in _NOT_WESTERN.findall(block) if len(run) == 1 or run.strip(_COMMON)
+    )
+    if odd > high / 4 and b"\0" not in block:
         cause = "its encoding is none of UTF-8, UTF-16 and Windows-1252"
         raise InputError(cause, _SAVE_AS_UTF8, file=source.name)
     return "cp1252"

@@ -24,7 +24,7 @@ _DOC = ("doc", "docid", "document", "documentid", "docname", "documentname")
 _LABEL = ("label", "domain")
 _SOURCE_LANGUAGE = ("srclang", "sourcelang", "sourcelanguage", "sourcelocale")
 _TARGET_LANGUAGE = ("tgtlang", "trglang", "targetlang", "targetlanguage", "targetlocale")
-_ROW_NUMBER = ("id", "no", "nr", "key")  # three of them are also language codes
+_ROW_NUMBER = ("id", "no", "nr", "key")  # all but `key` are also language codes
 _OTHER = ("name", "email", "value", "description", "comment", "note", "notes", "title", "file")
 _KNOWN = {*_SOURCE, *_TARGET, *_DOC, *_LABEL, *_ROW_NUMBER, *_OTHER}
 
@@ -55,12 +55,15 @@ def match_columns(names: Sequence[str], request: Request, file: str) -> Columns 
     src = _by_language(request.src, tags, names, file)
     others = {at: tag for at, tag in tags.items() if at != src}
     tgt = _by_language(request.tgt, others, names, file) if request.tgt else None
-    unused = [at for at in others if at != tgt and plain[at] not in _ROW_NUMBER]
     if src is None:
         src = _by_name(_SOURCE, plain)
-        if src is None or any(at < src for at in unused):  # after languages, `source` is an origin
-            return None
-    if request.tgt and tgt is None and (tgt := _by_name(_TARGET, plain)) is None:
+        if src is not None and plain[src] == "source" and "target" not in plain:
+            # Beside `text`, or after the languages, `source` says where a row came from.
+            after_languages = _languages([name for at, name in enumerate(names[:src]) if at != tgt])
+            src = _by_name(["text"], plain) if "text" in plain or after_languages else src
+    if request.tgt and tgt is None:
+        tgt = _by_name(_TARGET, plain)
+    if src is None or (request.tgt and tgt is None):
         return None
     stated = _by_name(_SOURCE_LANGUAGE, plain), _by_name(_TARGET_LANGUAGE, plain)
     languages = None
@@ -173,8 +176,7 @@ def _language_in(name: str) -> str | None:
 
 
 def _languages(names: Sequence[str]) -> list[str]:
-    tags = (_language_in(name) for name in names if _plain(name) not in _ROW_NUMBER)
-    return [tag for tag in tags if tag]
+    return [tag for tag in map(_language_in, names) if tag and tag.lower() not in _ROW_NUMBER]
 
 
 def _is_header(row: Sequence[str]) -> bool:

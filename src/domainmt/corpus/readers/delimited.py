@@ -174,8 +174,9 @@ def _tabs_are_quoted(source: Source, width: int) -> bool:
                 bare = "".join(match[0] for match in matches if match[1] is None)
                 if '"' in bare:
                     return False
-                # Lines that are each a full row are rows, in a quotation that runs over several.
-                ragged = any(line.count("\t") != width - 1 for line in text.split("\n") if line)
+                # A quotation that opens in one full row and closes in another is no cell.
+                spanned = text.split("\n")
+                ragged = any(line.count("\t") != width - 1 for line in (spanned[0], spanned[-1]))
                 broken = any("\t" in cell or "\n" in cell for cell in cells)
                 needed += ragged if broken else any('"' in cell for cell in cells)
                 quoted_commas.update("," in m[1] and not broken for m in matches if m[1])

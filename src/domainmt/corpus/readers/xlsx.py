@@ -28,7 +28,14 @@ def read_xlsx(source: Source, request: Request) -> Iterator[Pair]:
     try:
         with open_seekable(source) as stream:
             yield from _read(_visible_sheets(stream, source.name), request, source.name)
-    except (zipfile.BadZipFile, KeyError, SyntaxError, TypeError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        KeyError,
+        RuntimeError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+    ) as error:
         cause = f"it is not a sound xlsx workbook ({error})"  # openpyxl has no error of its own
         remedy = "Save it again as an Excel workbook, without a password."
         raise InputError(cause, remedy, file=source.name) from None
