@@ -2,7 +2,7 @@ import pytest
 
 from domainmt.translation.glossary import Glossary
 from domainmt.translation.masking import Masker
-from domainmt.translation.safeguards import translate_safely
+from domainmt.translation.safeguards import markup_shown, translate_safely
 
 MASKER = Masker(str.isascii)
 
@@ -112,3 +112,15 @@ def test_glossary_terms_reach_the_model_as_markers():
     expected = "YOUR Warenkorb AT St. Anne: http://a.org/cart\nWarenkorb"
     assert translate(text, decoder, glossary) == (expected, False)
     assert decoder.calls == [(["Your [1] at [2]: [3]"], False)]
+
+
+def test_block_tags_stay_in_place_and_are_not_counted_as_the_models_work():
+    decoder, text = Scripted(), "<ul><li>One <b>two</b></li>\n<li>Three. %s</li></ul>"
+    expected = "<ul><li>ONE <b>TWO</b></li>\n<li>THREE. %s</li></ul>"
+    assert translate(text, decoder) == (expected, False)
+    assert decoder.calls == [(["One [1] two [2]", "Three."], False)]
+    assert markup_shown(text, MASKER, "en") == ["<b>", "</b>"]
+
+
+def test_sentences_do_not_make_markup_between_them():
+    assert translate("<a;a\n>", Scripted({"<a;a": ["A;<a"]})) == ("<a;a\n>", True)

@@ -64,6 +64,6 @@ def test_join_spaces_sentences_for_the_target(sentences, space, language, joined
 
 
 def test_rewrap():
-    assert rewrap("aa bb\n  cc dd", "eee fff ggg hhh") == "eee fff\n  ggg hhh"
-    assert rewrap("aa bb\ncc dd", "一二三四") == "一二\n三四"
-    assert rewrap("aa bb\ncc dd", "word") is None
+    assert rewrap("aa bb\n  cc dd", [], "eee fff ggg hhh") == "eee fff\n  ggg hhh"
+    assert rewrap("aa bb\ncc dd", [], "一二三四") == "一二\n三四"
+    assert rewrap("aa bb\ncc dd", [], "word") is None

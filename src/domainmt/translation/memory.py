@@ -34,4 +34,4 @@ def read_memory(paths: Sequence[Path | str], src: str, tgt: str) -> Memory:
 
 
 def _key(text: str) -> str:
-    return unicodedata.normalize("NFC", text.strip()).replace("\r\n", "\n")
+    return unicodedata.normalize("NFC", text.strip()).replace("\r\n", "\n").replace("\u00a0", " ")

@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from operator import add
 from typing import TYPE_CHECKING, Protocol
 
 import regex
 
 from domainmt.translation.icu import brace_counts, split_branches, to_branch
-from domainmt.translation.markup import is_format, keeps_markup
-from domainmt.translation.masking import Finder, Masked, Masker
+from domainmt.translation.markup import find_markup, is_format, keeps_markup
+from domainmt.translation.masking import MARKER, Finder, Masked, Masker
 from domainmt.translation.repair import is_degenerate, mend_markers
 from domainmt.translation.segment import Translation
 from domainmt.translation.sentences import halve, join_sentences, rewrap, split_sentences
@@ -42,6 +43,16 @@ def translate_safely(
 ) -> list[Translation]:
     """One translation for each text, with its markup and layout, whatever the decoder returns."""
     return _Job(decoder, masker, src, tgt, glossary.find if glossary else None).translate(texts)
+
+
+def markup_shown(text: str, masker: Masker, src: str) -> list[str]:
+    """The markup that the model has to place, for benchmarks.
+
+    The rest keeps its place by rule: block tags, and markup in a sentence that has no words.
+    """
+    sentences = split_sentences(text, src, masker.protected(text))[1::2]
+    worded = (sentence for sentence in sentences if masker.mask(sentence).has_words)
+    return [span.text for sentence in worded for span in find_markup(sentence)]
 
 
 @dataclass(frozen=True, eq=False)  # hashed by identity, which is cheap
@@ -98,9 +109,13 @@ class _Job:
         return [self._join(layout, [done[each] for each in layout.sentences]) for layout in layouts]
 
     def _join(self, layout: _Layout, translations: list[Translation]) -> Translation:
+        sources = [sentence.masked.source for sentence in layout.sentences]
         texts = [translation.text for translation in translations]
-        unchanged = texts == [sentence.masked.source for sentence in layout.sentences]
-        text = join_sentences(texts, layout.spaces, None if unchanged else self.tgt)
+        source = "".join(map(add, layout.spaces, [*sources, ""]))
+        text = source if texts == sources else join_sentences(texts, layout.spaces, self.tgt)
+        # Stray brackets in two sentences may come together as markup.
+        if len(texts) > 1 and not keeps_markup(source, text):
+            return Translation(source, repaired=True)
         return Translation(text, repaired=any(each.repaired for each in translations))
 
     def _translate_sentences(
@@ -135,7 +150,6 @@ class _Job:
         return {
             sentence: Translation(translation.text, repaired=True)
             for sentence, translation in zip(layouts, translations, strict=True)
-            if keeps_markup(sentence.masked.source, translation.text)
         }
 
     def _decode(self, sentences: list[str], retry: bool) -> dict[str, list[str]]:
@@ -143,7 +157,7 @@ class _Job:
         distinct = list(dict.fromkeys(sentences))
         beams = self.decoder.decode(distinct, retry=retry) if distinct else []
         return {
-            sentence: [_SPACE.sub(" ", each).strip() for each in beam]
+            sentence: [MARKER.sub(r"[\1]", _SPACE.sub(" ", each)).strip() for each in beam]
             for sentence, beam in zip(distinct, beams, strict=True)
         }
 
@@ -154,8 +168,8 @@ class _Job:
                 continue
             if sentence.in_format and hypothesis.count("%") > masked.text.count("%"):
                 continue
-            text = self.masker.restore(masked, hypothesis)
-            text = text and rewrap(masked.source, text)
+            wrapped = rewrap(masked.original, masked.spans, hypothesis)
+            text = wrapped and self.masker.restore(masked, wrapped)
             if text and keeps_markup(masked.source, text):
                 return text
         return None

@@ -15,7 +15,8 @@ _WRAPPED_AT = 30  # characters. A shorter line was ended on purpose, as in a lis
 
 # In the outline of a text, these stand for each character of a protected span.
 _OPEN, _CLOSE, _OTHER, _LINE = "\ue000", "\ue001", "\ue002", "\ue003"
-_LINE_TAG = regex.compile(r"(?i)<br\b|</(?:p|li|div|h\d|td|th|dd|dt)>")
+_LINE_TAG = regex.compile(r"(?i)<br\b")
+_BLOCK_TAG = regex.compile(r"(?i)</?(?:p|div|h[1-6]|[uod]l|li|d[dt]|table|t[rdh]|blockquote)[\s>]")
 _END = regex.compile(
     rf"""
     (?<![.!?…])(?P<stop>[.!?…]++)[\p{{Pf}}\p{{Pi}}"')\]{_CLOSE}]*+
@@ -77,25 +78,23 @@ def halve(sentence: str, protected: Sequence[Span], in_word: bool = True) -> lis
     return None
 
 
-def join_sentences(sentences: Sequence[str], spaces: Sequence[str], language: str | None) -> str:
-    """Join sentences and the spaces around them, which are fitted to the language, if any."""
+def join_sentences(sentences: Sequence[str], spaces: Sequence[str], language: str) -> str:
+    """Join sentences and the spaces around them, which are fitted to the language."""
     spaces = list(spaces)
-    for index, (before, after) in enumerate(pairwise(sentences) if language else (), 1):
-        if _base(language or "") not in _NO_SPACE_BETWEEN_SENTENCES:
+    for index, (before, after) in enumerate(pairwise(sentences), 1):
+        if _base(language) not in _NO_SPACE_BETWEEN_SENTENCES:
             spaces[index] = spaces[index] or ("" if before.endswith(">") else " ")
         elif spaces[index] == " " and _WIDE.search(before[-1] + after[0]):
             spaces[index] = ""
     return "".join(space + text for space, text in zip(spaces, [*sentences, ""], strict=True))
 
 
-def rewrap(sentence: str, translation: str) -> str | None:
-    """The translation with the line breaks of a wrapped sentence, at about the same places."""
+def rewrap(sentence: str, protected: Sequence[Span], translation: str) -> str | None:
+    """A masked translation with the line breaks of a wrapped sentence, at about the same places."""
     if "\n" not in sentence:
         return translation
-    outline = _outline(sentence, find_markup(sentence))
-    breaks = [match for match in _SPACE.finditer(outline) if "\n" in match[0]]
-    outline = _outline(translation, find_markup(translation))
-    places = [match.span() for match in _WRAP_PLACE.finditer(outline, 1, len(outline) - 1)]
+    breaks = [match for match in _SPACE.finditer(_outline(sentence, protected)) if "\n" in match[0]]
+    places = [match.span() for match in _WRAP_PLACE.finditer(translation, 1)]
     if len(places) < len(breaks):
         return None
     parts, done, first = [], 0, 0
@@ -119,6 +118,8 @@ def _outline(text: str, protected: Sequence[Span]) -> str:
         blank = {"open": _OPEN, "close": _CLOSE}.get(span.kind, _OTHER)
         if _LINE_TAG.match(span.text):
             blank = _LINE
+        elif _BLOCK_TAG.match(span.text):
+            blank = "\t"  # layout, so it stays between the sentences
         parts += [text[done : span.start], blank * (span.end - span.start)]
         done = span.end
     return "".join(parts) + text[done:]
