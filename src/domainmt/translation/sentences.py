@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import regex
 
-from domainmt.translation.markup import UNSPACED, Span, find_markup
+from domainmt.translation.markup import UNSPACED, Span
 
 _BREAK = r"\t\n\v\f\r\x1c-\x1f\x85\u2028\u2029"
 _SPACE = regex.compile(r"[\s\x1c-\x1f]++")
@@ -97,11 +97,13 @@ def rewrap(sentence: str, protected: Sequence[Span], translation: str) -> str | 
     places = [match.span() for match in _WRAP_PLACE.finditer(translation, 1)]
     if len(places) < len(breaks):
         return None
+    # The space beside a marker may be only the padding of a tag.
+    costs = [20 * (translation[a - 1] == "]" or translation.startswith("[", b)) for a, b in places]
     parts, done, first = [], 0, 0
     for index, line_break in enumerate(breaks):
         wanted = line_break.start() * len(translation) / len(sentence)
         choices = range(first, len(places) - len(breaks) + index + 1)
-        chosen = min(choices, key=lambda choice: abs(places[choice][0] - wanted))
+        chosen = min(choices, key=lambda choice: abs(places[choice][0] - wanted) + costs[choice])
         parts += [translation[done : places[chosen][0]], line_break[0]]
         done, first = places[chosen][1], chosen + 1
     return "".join(parts) + translation[done:]
