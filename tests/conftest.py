@@ -1,3 +1,5 @@
+import os
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -7,9 +9,52 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_surroundings(tmp_path_factory):
+    """Tests never touch the user's engine cache or tracking server."""
+    os.environ["DOMAINMT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "DVC_ROOT", "DVC_STAGE"):
+        os.environ.pop(name, None)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).resolve().parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the real corpora in ../shared/data are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def untrained(tmp_path_factory):
+    """Gives the tiny backbone of a family, with random weights."""
+    from domainmt.models.backbone import Backbone
+    from tests import tiny
+
+    @cache
+    def make(family):
+        folder = tiny.save_model(family, tmp_path_factory.mktemp("untrained") / family)
+        return Backbone(str(folder), "en", "de")
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def trained(untrained, tmp_path_factory):
+    """Gives the tiny backbone of a family, trained until it knows `tiny.KNOWN` by heart."""
+    from domainmt.models.backbone import Backbone
+    from domainmt.training.examples import Examples
+    from domainmt.training.loop import train
+    from domainmt.training.recipe import Recipe
+    from tests import tiny
+
+    @cache
+    def make(family):
+        backbone, folder = untrained(family), tmp_path_factory.mktemp("trained") / family
+        examples = Examples.encode(tiny.KNOWN, backbone.codec)
+        recipe = Recipe(method="full", rate=5e-3, dropout=0.0, label_smoothing=0)
+        result = train(backbone, examples, Examples.encode([], backbone.codec), recipe, 120)
+        backbone.save(result.tuning.apply(backbone.load_model()), folder)
+        return Backbone.open(folder)
+
+    return make

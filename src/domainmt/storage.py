@@ -54,8 +54,11 @@ def remove(path: Path) -> None:
 
 
 def copy_folder(source: Path, target: Path) -> None:
-    """Copy contents only: DVC may have made the source's files read-only."""
-    shutil.copytree(source, target, copy_function=shutil.copyfile)
+    """Copy all but hidden files, and leave permissions behind: the source may be read-only."""
+    target.mkdir(parents=True, exist_ok=True)
+    for path in source.iterdir():
+        if not path.name.startswith("."):
+            (copy_folder if path.is_dir() else shutil.copyfile)(path, target / path.name)
 
 
 def write_text(path: Path, text: str) -> None:
@@ -106,3 +109,9 @@ def digest(path: Path) -> str:
 def digest_of(value: object) -> str:
     """SHA-256 of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def cache_folder(name: str) -> Path:
+    """A folder for what can be made again: under DOMAINMT_CACHE, else the user's cache."""
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("DOMAINMT_CACHE") or user_cache / "domainmt") / name

@@ -1,0 +1,86 @@
+"""What training changes in a backbone: LoRA adapters, or all of its weights."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from domainmt.errors import InputError
+from domainmt.storage import atomic, read_metadata, write_metadata
+
+_FORMAT = 1
+_DOWN, _UP = ".lora_A.default.weight", ".lora_B.default.weight"
+
+Tensors = dict[str, torch.Tensor]
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Trained tensors by parameter name. With a `scale` they are LoRA factors, else weights."""
+
+    tensors: Tensors
+    scale: float | None
+
+    def apply(self, model: Any) -> Any:
+        """Merge into a plain copy of the backbone that was trained, and return it."""
+        with torch.no_grad():
+            for name, tensor in self.tensors.items():
+                if self.scale is None:
+                    model.get_parameter(name).copy_(tensor)
+                elif name.endswith(_DOWN):
+                    layer = name.removesuffix(_DOWN)
+                    weight = model.get_submodule(layer).weight
+                    weight.addmm_(self.tensors[layer + _UP], tensor, alpha=self.scale)
+        return model
+
+    def save(self, folder: Path) -> None:
+        with atomic(folder) as scratch:
+            write_metadata(scratch / "tuning.json", _FORMAT, {"scale": self.scale})
+            save_file(self.tensors, scratch / "tuning.safetensors")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        fields = read_metadata(folder / "tuning.json", _FORMAT)
+        file = folder / "tuning.safetensors"
+        try:
+            return cls(load_file(file), fields["scale"])
+        except SafetensorError as error:
+            remedy = "Restore it with `dvc checkout`, or train it again."
+            raise InputError(f"the weights are damaged ({error})", remedy, file=file) from None
+
+
+def add_adapters(model: Any, rank: int, alpha: float) -> None:
+    """Freeze the model, and add a LoRA adapter to every projection but the output layer."""
+    import peft  # slow to import, and translation does without it
+
+    head = model.get_output_embeddings()
+    layers = [
+        name
+        for name, module in model.named_modules()
+        if isinstance(module, torch.nn.Linear) and module is not head
+    ]
+    peft.inject_adapter_in_model(
+        peft.LoraConfig(r=rank, lora_alpha=alpha, target_modules=layers), model
+    )
+
+
+def unfreeze(model: Any) -> None:
+    """Make every learned weight trainable."""
+    for module in model.modules():
+        fixed = "Sinusoidal" in type(module).__name__  # rebuilt on loading, so never stored
+        for parameter in module.parameters(recurse=False):
+            parameter.requires_grad_(not fixed)
+    if model.config.model_type == "marian":
+        # Marian starts decoding from the padding row, which must stay zero for CTranslate2.
+        # The tied output layer would move it.
+        start = torch.tensor([model.config.decoder_start_token_id])
+        model.get_decoder().embed_tokens.weight.register_hook(
+            lambda gradient: gradient.index_fill(0, start.to(gradient.device), 0)
+        )
+
+
+def trainable(model: Any) -> dict[str, torch.nn.Parameter]:
+    return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}

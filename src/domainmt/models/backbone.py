@@ -1,0 +1,93 @@
+"""A Hugging Face encoder-decoder, with the languages that it translates between."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import torch
+import transformers
+from safetensors import SafetensorError
+
+from domainmt.errors import InputError
+from domainmt.models.codec import Codec
+from domainmt.models.families import find_framing
+from domainmt.storage import atomic, read_metadata, write_metadata
+
+_FORMAT = 1
+METADATA = "backbone.json"
+_DEFAULT_POSITIONS = 512  # T5 has no hard limit, but was trained on this many
+
+transformers.logging.disable_progress_bar()  # its bar for loading weights ignores how quick it is
+warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")  # which it never calls
+
+
+@dataclass(frozen=True)
+class Backbone:
+    location: str  # a name on the hub, or a folder
+    src: str
+    tgt: str | None  # None where the model only embeds
+    prefix: str | None = None
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        """A backbone that `save` wrote."""
+        return cls(str(folder), **read_metadata(folder / METADATA, _FORMAT))
+
+    @cached_property
+    def config(self) -> Any:
+        with self._explained():
+            config = transformers.AutoConfig.from_pretrained(self.location, trust_remote_code=False)
+        if not config.is_encoder_decoder:
+            raise InputError(
+                f"'{self.location}' is a {config.model_type} model, which cannot translate",
+                "Choose an encoder-decoder: Marian, mBART, M2M-100, NLLB or T5.",
+            )
+        return config
+
+    @cached_property
+    def codec(self) -> Codec:
+        config = self.config
+        with self._explained():
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                self.location, trust_remote_code=False
+            )
+        framing = find_framing(config, tokenizer, self.src, self.tgt, self.prefix)
+        positions = getattr(config, "max_position_embeddings", _DEFAULT_POSITIONS)
+        return Codec(tokenizer, framing, positions)
+
+    def load_model(self, dropout: float | None = None) -> Any:
+        """A fresh float32 copy on the CPU, in evaluation mode. `dropout` replaces the model's."""
+        names = ("dropout", "dropout_rate") if dropout is not None else ()
+        changes = {name: dropout for name in names if hasattr(self.config, name)}
+        with self._explained():
+            return transformers.AutoModelForSeq2SeqLM.from_pretrained(
+                self.location, dtype=torch.float32, trust_remote_code=False, **changes
+            ).eval()
+
+    def save(self, model: Any, folder: Path) -> None:
+        """Write `model` with this backbone's tokenizer, as a folder that transformers loads too."""
+        with atomic(folder) as scratch:
+            model.save_pretrained(scratch)
+            self.codec.tokenizer.save_pretrained(scratch)
+            fields = {"src": self.src, "tgt": self.tgt, "prefix": self.prefix}
+            write_metadata(scratch / METADATA, _FORMAT, fields)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, ValueError, SafetensorError) as error:
+            reason = str(error).strip().partition("\n")[0]
+            remedy = (
+                "The folder must hold a whole Hugging Face model, with its tokenizer."
+                if Path(self.location).is_dir()
+                else "Check the name and the network. Give a model on huggingface.co, "
+                "such as google-t5/t5-small, or a folder."
+            )
+            raise InputError(
+                f"cannot load the model '{self.location}' ({reason})", remedy
+            ) from None

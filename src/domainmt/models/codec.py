@@ -1,0 +1,73 @@
+"""Text to token ids and back, in the form that one model expects."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from domainmt.models.families import Framing
+
+Ids = Sequence[int]
+
+
+class Codec:
+    def __init__(self, tokenizer: Any, framing: Framing, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self.framing = framing
+        self.max_length = max_length  # positions, on either side
+        self.pad: int = tokenizer.pad_token_id
+        self.eos: int = tokenizer.eos_token_id
+        self.unk: int | None = tokenizer.unk_token_id
+        self._known: dict[str, bool] = {}
+
+    def pieces(self, texts: Sequence[str], target: bool = False) -> list[list[int]]:
+        """Bare token ids. Only Marian cuts the target language in a way of its own."""
+        if not texts:
+            return []
+        side = "text_target" if target and hasattr(self.tokenizer, "spm_target") else "text"
+        encoded = self.tokenizer(**{side: list(texts)}, add_special_tokens=False, verbose=False)
+        return list(encoded["input_ids"])
+
+    def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
+        framing = self.framing
+        return [
+            [*framing.task, *framing.before, *ids, *framing.after] for ids in self.pieces(texts)
+        ]
+
+    def encode_target(self, texts: Sequence[str]) -> list[list[int]]:
+        """What the decoder must predict after its start tokens."""
+        return [[*ids, self.eos] for ids in self.pieces(texts, target=True)]
+
+    def encode_for_embedding(self, texts: Sequence[str]) -> list[list[int]]:
+        """The source without the task, which is the same for every domain; long text is cut."""
+        before, after = self.framing.before, self.framing.after
+        room = self.max_length - len(before) - len(after)
+        return [[*before, *ids[:room], *after] for ids in self.pieces(texts)]
+
+    def decode(self, rows: Sequence[Ids]) -> list[str]:
+        if not rows:
+            return []
+        texts = self.tokenizer.batch_decode(
+            [list(ids) for ids in rows],
+            skip_special_tokens=True,
+            clean_up_tokenization_spaces=False,
+        )
+        return [text.strip() for text in texts]
+
+    def knows(self, character: str) -> bool:
+        """Whether a character reaches the model, and neither becomes <unk> nor vanishes."""
+        if character not in self._known:
+            [ids] = self.pieces([character])
+            self._known[character] = self.unk not in ids and bool(self.decode([ids])[0])
+        return self._known[character]
+
+
+def pad_rows(
+    rows: Sequence[Ids], pad: int, device: torch.device | str
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """Token ids and the mask of real tokens, both (rows, longest)."""
+    lengths = torch.tensor([len(row) for row in rows])
+    mask = torch.arange(int(lengths.max())) < lengths[:, None]
+    ids = torch.full(mask.shape, pad)
+    ids[mask] = torch.tensor([token for row in rows for token in row])
+    return ids.to(device), mask.to(device)

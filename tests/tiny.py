@@ -1,0 +1,134 @@
+"""A made-up corpus of three domains, and tiny models of each family with a vocabulary for it."""
+
+import io
+import json
+import random
+import string
+
+import sentencepiece
+import torch
+import transformers
+from sentencepiece import sentencepiece_model_pb2
+
+from domainmt.corpus.pair import Pair
+
+FAMILIES = ("t5", "marian", "mbart25", "mbart50", "m2m100", "nllb")
+
+WORDS = {
+    "clinic": "doctor:Arzt tablet:Tablette dose:Dosis patient:Patient blood:Blut fever:Fieber "
+    "nurse:Pfleger wound:Wunde injection:Spritze pain:Schmerz",
+    "shop": "order:Bestellung ticket:Karte invoice:Rechnung price:Preis customer:Kunde "
+    "payment:Zahlung voucher:Gutschein cart:Korb refund:Erstattung product:Produkt",
+    "woods": "tree:Baum river:Fluss bird:Vogel mountain:Berg forest:Wald stone:Stein "
+    "meadow:Wiese valley:Tal flower:Blume cloud:Wolke",
+}
+
+
+def corpus(documents=20, length=4, seed=0):
+    """So many documents of each domain. A sentence is a list of words, translated one by one."""
+    rng, pairs = random.Random(seed), []
+    for label, words in WORDS.items():
+        lexicon = [entry.split(":") for entry in words.split()]
+        for number in range(documents):
+            for _ in range(length):
+                sides = zip(*rng.sample(lexicon, rng.randint(4, 6)), strict=True)
+                src, tgt = (" ".join(side) + "." for side in sides)
+                pairs.append(Pair(src, tgt, f"{label}-{seed}-{number}", label))
+    return pairs
+
+
+KNOWN = corpus(1)
+
+
+def write_corpus(folder, pairs):
+    """One TSV file for each label."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for label in {pair.label for pair in pairs}:
+        rows = [f"{p.doc}\t{p.src}\t{p.tgt}\n" for p in pairs if p.label == label]
+        (folder / f"{label}.tsv").write_text("doc\ten\tde\n" + "".join(rows), encoding="utf-8")
+    return folder
+
+
+def save_model(family, folder):
+    """Random weights in the family's real architecture, with its real tokenizer class."""
+    folder.mkdir(parents=True)
+    tokenizer = _tokenizer(family, folder)
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(_config(family, tokenizer))
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def _pieces(folder):
+    lines = [side for pair in corpus() for side in pair[:2]]
+    lines += ["translate English to German:", " ".join(string.ascii_letters + "0123456789[],!?")]
+    stored = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(lines),
+        model_writer=stored,
+        vocab_size=200,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        num_threads=1,
+        minloglevel=2,
+    )
+    file = folder.with_suffix(".spm")
+    file.write_bytes(stored.getvalue())
+    model = sentencepiece_model_pb2.ModelProto.FromString(stored.getvalue())
+    return str(file), [(piece.piece, piece.score) for piece in model.pieces[3:]]
+
+
+def _tokenizer(family, folder):
+    spm, pieces = _pieces(folder)
+    names = [name for name, _ in pieces]
+    fairseq_order = ["<s>", "<pad>", "</s>", "<unk>"]
+
+    def vocabulary_file(tokens):
+        file = folder.with_suffix(".json")
+        file.write_text(json.dumps({token: index for index, token in enumerate(tokens)}))
+        return str(file)
+
+    match family:
+        case "t5":
+            special = [(token, 0.0) for token in ("<pad>", "</s>", "<unk>")]
+            return transformers.T5Tokenizer(vocab=special + pieces, extra_ids=0)
+        case "marian":
+            tokens = ["</s>", "<unk>", ">>deu<<", ">>nld<<", *names, "<pad>"]
+            return transformers.MarianTokenizer(spm, spm, vocabulary_file(tokens))
+        case "mbart25":
+            return transformers.MBartTokenizer(vocab=[(t, 0.0) for t in fairseq_order] + pieces)
+        case "mbart50":
+            return transformers.MBart50Tokenizer(vocab=[(t, 0.0) for t in fairseq_order] + pieces)
+        case "m2m100":
+            languages = transformers.models.m2m_100.tokenization_m2m_100.FAIRSEQ_LANGUAGE_CODES
+            return transformers.M2M100Tokenizer(
+                vocabulary_file(fairseq_order + names),
+                spm,
+                additional_special_tokens=[f"__{code}__" for code in languages["m2m100"]],
+            )
+        case "nllb":  # byte-pair encoding: each piece is built up a letter at a time
+            merges = sorted({(n[: i - 1], n[i - 1]) for n in names for i in range(2, len(n) + 1)})
+            merges.sort(key=lambda merge: not merge[0].startswith("▁"))
+            tokens = dict.fromkeys([*fairseq_order, *names, *map("".join, merges), *"".join(names)])
+            return transformers.NllbTokenizer(
+                dict(zip(tokens, range(len(tokens)), strict=True)), merges
+            )
+
+
+def _config(family, tokenizer):
+    ids = {"pad_token_id": tokenizer.pad_token_id, "eos_token_id": tokenizer.eos_token_id}
+    size = max([len(tokenizer) - 1, *getattr(tokenizer, "lang_token_to_id", {}).values()]) + 1
+    if family == "t5":
+        sizes = {"d_model": 64, "d_kv": 16, "d_ff": 128, "num_layers": 2, "num_heads": 4}
+        return transformers.T5Config(vocab_size=size, decoder_start_token_id=0, **sizes, **ids)
+    sizes = {"vocab_size": size, "d_model": 64, "max_position_embeddings": 128}
+    for side in ("encoder", "decoder"):
+        sizes |= {f"{side}_layers": 2, f"{side}_attention_heads": 4, f"{side}_ffn_dim": 128}
+        sizes[f"{side}_layerdrop"] = 0.0
+    kind, start = {
+        "marian": (transformers.MarianConfig, tokenizer.pad_token_id),
+        "mbart25": (transformers.MBartConfig, None),
+        "mbart50": (transformers.MBartConfig, tokenizer.eos_token_id),
+    }.get(family, (transformers.M2M100Config, tokenizer.eos_token_id))
+    return kind(decoder_start_token_id=start, scale_embedding=True, **sizes, **ids)
