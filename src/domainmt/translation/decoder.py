@@ -1,0 +1,39 @@
+"""An engine, seen as masked sentences in and hypotheses out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from domainmt.models.codec import Codec
+from domainmt.translation.decoding import Decoding
+from domainmt.translation.engines.base import Engine, Search
+
+# Few training pairs are longer, and models begin to drop clauses well before their last position.
+_MAX_SENTENCE_TOKENS = 160
+_RETRY_NGRAM = 4
+
+
+@dataclass(frozen=True)
+class TextDecoder:
+    engine: Engine
+    codec: Codec
+    decoding: Decoding
+
+    def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
+        """Each sentence's hypotheses, best first. A retry searches wider, and may not loop."""
+        beam, penalty = self.decoding.beam, self.decoding.length_penalty
+        search = Search(max(8, beam + 3), penalty, _RETRY_NGRAM) if retry else Search(beam, penalty)
+        distinct = list(dict.fromkeys(sentences))
+        found = self.engine.search(self.codec.encode_source(distinct), search)
+        texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))
+        decoded = {
+            sentence: list(islice(texts, len(hypotheses)))
+            for sentence, hypotheses in zip(distinct, found, strict=True)
+        }
+        return [decoded[sentence] for sentence in sentences]
+
+    def fits(self, sentence: str) -> bool:
+        """Half of the model's positions at most, since a translation may be the longer."""
+        return len(self.codec.pieces([sentence])[0]) <= min(
+            _MAX_SENTENCE_TOKENS, self.codec.max_length // 2
+        )

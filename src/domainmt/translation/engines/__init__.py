@@ -1,0 +1,1 @@
+"""Beam search over token ids, on CTranslate2 or on torch."""

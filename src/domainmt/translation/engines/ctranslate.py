@@ -1,0 +1,69 @@
+"""Decoding with CTranslate2."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import ctranslate2
+
+from domainmt import hardware
+from domainmt.models.batches import by_length
+from domainmt.models.codec import Codec, Ids
+from domainmt.translation.engines.base import Hypotheses, Search, output_limit
+
+_BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
+
+
+def default_precision(model_type: str, device: str) -> str:
+    if device == "cpu":
+        return "int8"
+    if "t5" not in model_type:
+        return "float16"
+    # T5's activations overflow float16.
+    supported = ctranslate2.get_supported_compute_types("cuda")
+    return "bfloat16" if "bfloat16" in supported else "float32"
+
+
+class CTranslateEngine:
+    def __init__(self, folder: Path, codec: Codec, device: str, precision: str) -> None:
+        self._codec, self._device = codec, device
+        # A single-threaded worker for each core is about twice as fast as one worker on them all.
+        self._workers = hardware.cores() if device == "cpu" else 1
+        self._translator = ctranslate2.Translator(
+            str(folder),
+            device,
+            compute_type=precision,
+            inter_threads=self._workers,
+            intra_threads=1,
+        )
+        self.description = f"CTranslate2, {precision} on {device}"
+
+    def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        codec = self._codec
+        prefix = [str(token) for token in codec.framing.decoder_start[1:]]
+        lengths = [len(ids) for ids in sources]
+        budget = min(_BATCH_TOKENS[self._device], sum(lengths) // self._workers)
+        pending = {}
+        for batch in reversed(by_length(lengths, budget)):  # short ones last, to even out the end
+            results = self._translator.translate_batch(
+                [[str(token) for token in sources[row]] for row in batch],
+                target_prefix=[prefix] * len(batch) if prefix else None,
+                asynchronous=True,
+                beam_size=search.beam,
+                num_hypotheses=search.beam,
+                length_penalty=search.length_penalty,
+                no_repeat_ngram_size=search.no_repeat_ngram,
+                max_input_length=0,
+                min_decoding_length=len(prefix) + 1,
+                max_decoding_length=len(prefix) + output_limit(lengths[batch[-1]], codec),
+                disable_unk=True,
+                return_end_token=True,
+            )
+            pending.update(zip(batch.tolist(), results, strict=True))
+        return [
+            [
+                [int(token) for token in tokens[len(prefix) : -1]]
+                for tokens in pending[row].result().hypotheses
+                if tokens[-1:] == [str(codec.eos)]
+            ]
+            for row in range(len(sources))
+        ]

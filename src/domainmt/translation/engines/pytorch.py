@@ -1,0 +1,59 @@
+"""Decoding with transformers' `generate`, which runs any model."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from transformers import GenerationConfig
+
+from domainmt.models.batches import by_length
+from domainmt.models.codec import Codec, Ids, pad_rows
+from domainmt.translation.engines.base import Hypotheses, Search, output_limit
+
+_BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
+
+
+class TorchEngine:
+    def __init__(self, model: Any, codec: Codec) -> None:
+        self._model, self._codec = model, codec
+        # A model's own settings, such as a forced end token, would make the engines disagree.
+        model.generation_config = GenerationConfig()
+        self.description = (
+            f"torch, {str(model.dtype).removeprefix('torch.')} on {model.device.type}"
+        )
+
+    def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        found: list[Hypotheses] = [[] for _ in sources]
+        for batch in by_length(
+            [len(ids) for ids in sources], _BATCH_TOKENS[self._model.device.type]
+        ):
+            outputs = self._generate([sources[row] for row in batch], search)
+            for position, ids in enumerate(outputs):
+                if self._codec.eos in ids:
+                    found[batch[position // search.beam]].append(ids[: ids.index(self._codec.eos)])
+        return found
+
+    @torch.no_grad()
+    def _generate(self, sources: Sequence[Ids], search: Search) -> list[list[int]]:
+        codec, start = self._codec, self._codec.framing.decoder_start
+        ids, mask = pad_rows(sources, codec.pad, self._model.device)
+        beam_settings = {"length_penalty": search.length_penalty, "early_stopping": True}
+        settings = GenerationConfig(
+            num_beams=search.beam,
+            num_return_sequences=search.beam,
+            no_repeat_ngram_size=search.no_repeat_ngram,
+            min_new_tokens=1,
+            max_new_tokens=output_limit(ids.shape[1], codec),
+            suppress_tokens=[token for token in (codec.unk, codec.pad) if token is not None],
+            decoder_start_token_id=start[0],
+            eos_token_id=codec.eos,
+            pad_token_id=codec.pad,
+            **(beam_settings if search.beam > 1 else {}),
+        )
+        outputs = self._model.generate(
+            input_ids=ids,
+            attention_mask=mask.long(),
+            decoder_input_ids=torch.tensor([start] * len(ids), device=ids.device),
+            generation_config=settings,
+        )
+        return list(outputs[:, len(start) :].tolist())

@@ -1,0 +1,85 @@
+"""The ensemble: one self-contained folder with a backbone, a router and experts."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from domainmt.domains.router import Router
+from domainmt.errors import InputError
+from domainmt.models.adapters import Tuning
+from domainmt.models.backbone import Backbone
+from domainmt.storage import atomic, copy_folder, digest, digest_of, read_metadata, write_metadata
+
+_FORMAT = 1
+METADATA = "ensemble.json"
+
+# none: all text is cluster 0. router: the router decides. given: the caller must say.
+Routing = Literal["none", "router", "given"]
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """A cluster without an expert is translated by the backbone."""
+
+    folder: Path
+    routing: Routing
+    backbone_digest: str
+    expert_digests: Mapping[int, str]  # by cluster
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        if not (folder / METADATA).is_file():
+            raise InputError(
+                f"this is not an ensemble, as it has no {METADATA}",
+                "`dvc repro` writes ensembles to artifacts/ensembles.",
+                file=folder,
+            )
+        fields = read_metadata(folder / METADATA, _FORMAT)
+        experts = {int(cluster): value for cluster, value in fields["experts"].items()}
+        return cls(folder, fields["routing"], fields["backbone"], experts)
+
+    @classmethod
+    def assemble(
+        cls,
+        folder: Path,
+        backbone: Path,
+        experts: Mapping[int, Path],
+        routing: Routing,
+        router: Path | None = None,
+    ) -> Self:
+        """Copy the saved parts into `folder`."""
+        with atomic(folder) as scratch:
+            copy_folder(backbone, scratch / "backbone")
+            for cluster, expert in experts.items():
+                copy_folder(expert, scratch / "experts" / str(cluster))
+            if router:
+                copy_folder(router, scratch / "router")
+            fields = {
+                "routing": routing,
+                "backbone": digest(backbone),
+                "experts": {str(cluster): digest(expert) for cluster, expert in experts.items()},
+            }
+            write_metadata(scratch / METADATA, _FORMAT, fields)
+        return cls.load(folder)
+
+    @cached_property
+    def backbone(self) -> Backbone:
+        return Backbone.open(self.folder / "backbone")
+
+    @cached_property
+    def router(self) -> Router | None:
+        return Router.load(self.folder / "router") if self.routing == "router" else None
+
+    def model_key(self, expert: int | None) -> str:
+        """Names the weights of an expert, or of the backbone, wherever the folder lies."""
+        return digest_of(
+            [self.backbone_digest, None if expert is None else self.expert_digests[expert]]
+        )
+
+    def load_model(self, expert: int | None) -> Any:
+        model = self.backbone.load_model()
+        if expert is None:
+            return model
+        return Tuning.load(self.folder / "experts" / str(expert)).apply(model)

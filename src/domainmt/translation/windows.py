@@ -1,0 +1,41 @@
+"""Cutting a stream of segments into pieces that are routed, and translated, together."""
+
+from collections.abc import Iterable, Iterator
+
+from domainmt.domains.units import Level
+from domainmt.translation.segment import Segment
+
+WINDOW = 200  # segments of a document that share a routing decision
+CHUNK = 2000  # segments held at once: enough to fill each expert's batches
+_CHUNK_CHARACTERS = 1_000_000
+
+Window = list[Segment]
+
+
+def windows(segments: Iterable[Segment], level: Level) -> Iterator[Window]:
+    window: Window = []
+    for segment in segments:
+        if window and segment.doc != window[0].doc:
+            yield window
+            window = []
+        window.append(segment)
+        if level == "sentence" or segment.doc is None or len(window) == WINDOW:
+            yield window
+            window = []
+    if window:
+        yield window
+
+
+def chunks(windows: Iterable[Window], size: int) -> Iterator[list[Window]]:
+    """Whole windows, until they hold `size` segments."""
+    chunk: list[Window] = []
+    segments = characters = 0
+    for window in windows:
+        chunk.append(window)
+        segments += len(window)
+        characters += sum(len(segment.text) for segment in window)
+        if segments >= size or characters >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, segments, characters = [], 0, 0
+    if chunk:
+        yield chunk
