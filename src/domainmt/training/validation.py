@@ -1,0 +1,34 @@
+"""Scores on dev text, taken during training."""
+
+from typing import Any
+
+import torch
+
+from domainmt.evaluation.metrics import bleu_metric
+from domainmt.models.backbone import Backbone
+from domainmt.models.codec import Codec
+from domainmt.training.examples import Examples
+from domainmt.training.objective import summed_loss
+from domainmt.training.recipe import Recipe
+from domainmt.translation.engines.base import Search
+from domainmt.translation.engines.pytorch import TorchEngine
+
+
+@torch.no_grad()
+def dev_loss(model: Any, codec: Codec, dev: Examples, recipe: Recipe) -> float:
+    """The training objective, for each target token."""
+    total, tokens = 0.0, 0
+    for batch in dev.batches(recipe.batch_tokens):
+        sources, targets = dev.sources(batch), dev.targets(batch)
+        total += summed_loss(model, codec, sources, targets, recipe.label_smoothing).item()
+        tokens += dev.target_tokens(batch)
+    return total / tokens
+
+
+def dev_bleu(model: Any, backbone: Backbone, dev: Examples) -> float:
+    """BLEU of greedy output on the masked text: enough to rank checkpoints, and quick."""
+    codec, every = backbone.codec, torch.arange(len(dev)).numpy()
+    found = TorchEngine(model, codec).search(dev.sources(every), Search(beam=1))
+    outputs = codec.decode([hypotheses[0] if hypotheses else [] for hypotheses in found])
+    references = codec.decode(dev.targets(every))
+    return float(bleu_metric(backbone.tgt).corpus_score(outputs, [references]).score)

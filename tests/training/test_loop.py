@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+from domainmt.errors import InputError
+from domainmt.training import loop
+from domainmt.training.examples import Examples
+from domainmt.training.recipe import Recipe
+from domainmt.training.validation import dev_loss
+from tests.tiny import KNOWN, corpus
+
+RECIPE = Recipe(rank=4, rate=1e-2, batch_tokens=128, checks_per_epoch=4, dropout=0.1)
+
+
+@pytest.fixture
+def task(untrained):
+    backbone = untrained("t5")
+    return backbone, *(Examples.encode(corpus(size, seed=size), backbone.codec) for size in (10, 2))
+
+
+@pytest.mark.parametrize(
+    "changes", [{}, {"method": "full"}, {"precision": "bfloat16"}, {"accumulate": 2}]
+)
+def test_training_lowers_dev_loss_and_returns_the_weights_that_did(task, changes):
+    (backbone, _, dev), recipe = task, replace(RECIPE, **changes)
+    result = loop.train(*task, recipe, 12)
+    merged = result.tuning.apply(backbone.load_model())
+
+    assert [check.update for check in result.checks] == [0, 3, 6, 9, 12]
+    assert result.best.dev_loss < result.checks[0].dev_loss - 0.1
+    assert dev_loss(merged, backbone.codec, dev, recipe) == pytest.approx(
+        result.best.dev_loss, abs=0.02
+    )
+
+
+@pytest.mark.parametrize("select_by", ["loss", "bleu"])
+def test_harmful_training_stops_early_and_is_not_kept(trained, select_by):
+    backbone = trained("t5")
+    wrong = [pair._replace(tgt=pair.src) for pair in corpus(10)]
+    examples, dev = (Examples.encode(pairs, backbone.codec) for pairs in (wrong, KNOWN))
+    recipe = replace(RECIPE, rate=3e-2, checks_per_epoch=10, patience=2, select_by=select_by)
+    result = loop.train(backbone, examples, dev, recipe, 100)
+
+    assert [check.update for check in result.checks] == [0, 10, 20]
+    assert result.best.update == 0
+    assert select_by == "loss" or result.best.dev_bleu > 60 > result.checks[-1].dev_bleu
+    torch.testing.assert_close(
+        result.tuning.apply(backbone.load_model()).state_dict(), backbone.load_model().state_dict()
+    )
+
+
+def test_without_dev_text_the_last_checkpoint_is_kept(task):
+    backbone, examples, _ = task
+    assert (
+        loop.train(backbone, examples, Examples.encode([], backbone.codec), RECIPE, 5).best.update
+        == 5
+    )
+
+
+@pytest.mark.parametrize("method", ["lora", "full"])
+def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(task, method, tmp_path, monkeypatch):
+    recipe, state_file, steps = replace(RECIPE, method=method), tmp_path / "state", []
+    unbroken = loop.train(*task, recipe, 12)
+    monkeypatch.setattr(loop, "_SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(loop, "_MAX_SHARE_SAVING", float("inf"))
+
+    def kill(check):
+        if check.update == 9:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        loop.train(*task, recipe, 12, state_file=state_file, on_check=kill)
+    step = loop._Run.step
+    monkeypatch.setattr(loop._Run, "step", lambda *given: steps.append(step(*given)))
+    resumed = loop.train(*task, recipe, 12, state_file=state_file)
+
+    assert len(steps) == 4
+    assert resumed.checks == unbroken.checks
+    torch.testing.assert_close(resumed.tuning.tensors, unbroken.tuning.tensors, atol=0, rtol=0)
+
+
+def test_a_damaged_state_file_means_starting_again(task, tmp_path):
+    (tmp_path / "state").write_bytes(b"cut short")
+    resumed = loop.train(*task, RECIPE, 4, state_file=tmp_path / "state")
+    assert resumed.checks == loop.train(*task, RECIPE, 4).checks
+
+
+def test_divergence_is_named(task):
+    with pytest.raises(InputError, match=r"diverged.*learning rate"):
+        loop.train(*task, replace(RECIPE, method="full", rate=1e38), 40)
