@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: repro test test-full lint install
+
+repro: install
+	"$(BIN)/python" scripts/fetch_corpus.py
+	"$(BIN)/dvc" repro
+
+test: install
+	"$(BIN)/pytest" -m "not slow"
+
+test-full: install
+	"$(BIN)/pytest"
+
+lint: install
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+install: .venv/installed
+
+.venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "domainmt needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/pip install --requirement requirements.lock
+	.venv/bin/pip install --quiet --no-deps --editable .
+	touch $@

@@ -1,0 +1,47 @@
+"""Samples of the real corpora in ../shared/data, which are read where they lie."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice
+from pathlib import Path
+
+from domainmt.corpus.pair import Pair
+from domainmt.corpus.reading import read_corpus
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+MAX_WORDS = 25  # longer pairs would triple the time
+
+
+def require(data: Path) -> Path:
+    if not (data / "five-domains").is_dir():
+        sys.exit(f"error: {data} does not hold the benchmark corpora. Name them with --data.")
+    return data
+
+
+def four_domains(data: Path, train: int, dev: int, test: int) -> dict[str, list[Pair]]:
+    """So many short pairs a part from each of it, medical, subtitles and chat.
+
+    Dev is cut from the training files. Chat is cut between conversations.
+    """
+    parts: dict[str, list[Pair]] = {"train": [], "dev": [], "test": []}
+    for label in ("it", "medical", "subtitles"):
+        folder = data / "five-domains" / label
+        training, testing = (
+            _short([folder / f"{name}.en", folder / f"{name}.de"], label)
+            for name in ("train", "test")
+        )
+        parts["test"] += islice(testing, test)
+        parts["dev"] += islice(training, dev)
+        parts["train"] += islice(training, train)
+
+    chat = _short([data / "documents" / "chat.tsv"], "chat")
+    conversations = (list(rows) for _, rows in groupby(chat, lambda pair: pair.doc))
+    for part, size in (("test", test), ("dev", dev), ("train", train)):
+        parts[part] += islice((pair for rows in conversations for pair in rows), size)
+    return parts
+
+
+def _short(paths: Iterable[Path], label: str) -> Iterator[Pair]:
+    for pair in read_corpus(list(paths), "en", "de"):
+        if max(len(pair.src.split()), len(pair.tgt.split())) <= MAX_WORDS:
+            yield pair._replace(label=label)

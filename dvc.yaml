@@ -1,0 +1,162 @@
+# The pipeline. `domainmt init` and `domainmt upgrade` derive a project's dvc.yaml from the one in
+# domainmt's repository, with domainmt.version in place of the dependencies on src/.
+stages:
+  import:
+    cmd: domainmt stage import
+    deps:
+      - data
+      - src/domainmt/stages/ingest.py
+      - src/domainmt/corpus
+    params: [languages, data]
+    outs: [artifacts/imported]
+    metrics:
+      - results/metrics/import.json: {cache: false}
+
+  prepare:
+    cmd: domainmt stage prepare
+    deps:
+      - artifacts/imported
+      - src/domainmt/stages/prepare.py
+      - src/domainmt/corpus
+    params: [languages, clean, split]
+    outs: [artifacts/corpus]
+    metrics:
+      - results/metrics/prepare.json: {cache: false}
+
+  backbone:
+    cmd: domainmt stage backbone
+    deps:
+      - src/domainmt/stages/backbone.py
+      - src/domainmt/models
+    params: [languages, backbone]
+    outs: [artifacts/backbone]
+    metrics:
+      - results/metrics/backbone.json: {cache: false}
+
+  baseline:
+    cmd: domainmt stage baseline
+    deps:
+      - artifacts/backbone
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - src/domainmt/stages/baseline.py
+      - src/domainmt/stages/finetuning.py
+      - src/domainmt/models
+      - src/domainmt/training
+      - src/domainmt/translation/masking.py
+    params: [baseline]
+    outs: [artifacts/baseline]
+    metrics:
+      - results/metrics/baseline.json: {cache: false}
+    plots:
+      - results/plots/baseline.csv: {cache: false, x: update, y: dev_loss}
+
+  embed:
+    cmd: domainmt stage embed
+    deps:
+      - artifacts/baseline
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/test.parquet
+      - src/domainmt/stages/embed.py
+      - src/domainmt/domains/embedding.py
+      - src/domainmt/models
+      - src/domainmt/translation/masking.py
+    params: [embed]
+    outs: [artifacts/embeddings]
+    metrics:
+      - results/metrics/embed.json: {cache: false}
+
+  cluster:
+    cmd: domainmt stage cluster
+    deps:
+      - artifacts/embeddings
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/test.parquet
+      - src/domainmt/stages/cluster.py
+      - src/domainmt/domains
+      - src/domainmt/systems.py
+    params: [embed, cluster, systems]
+    outs: [artifacts/clusters]
+    metrics:
+      - results/metrics/cluster.json: {cache: false}
+    plots:
+      - results/plots/cluster.csv: {cache: false, template: bar_horizontal, x: pairs, y: cluster}
+
+  experts:
+    foreach: ${systems}
+    do:
+      cmd: domainmt stage experts@${item}
+      deps:
+        - artifacts/backbone
+        - artifacts/baseline
+        - artifacts/clusters/${item}
+        - artifacts/corpus/train.parquet
+        - artifacts/corpus/dev.parquet
+        - src/domainmt/stages/experts.py
+        - src/domainmt/stages/finetuning.py
+        - src/domainmt/models
+        - src/domainmt/systems.py
+        - src/domainmt/training
+        - src/domainmt/translation/ensemble.py
+        - src/domainmt/translation/masking.py
+      params: [experts]
+      outs:
+        - artifacts/ensembles/${item}
+      metrics:
+        - results/metrics/experts-${item}.json: {cache: false}
+      plots:
+        - results/plots/experts-${item}.csv: {cache: false, template: scatter, x: update, y: dev_loss}
+
+  translate:
+    foreach: ${systems}
+    do:
+      cmd: domainmt stage translate@${item}
+      deps:
+        - artifacts/ensembles/${item}
+        - artifacts/clusters/${item}
+        - artifacts/corpus/dev.parquet
+        - artifacts/corpus/test.parquet
+        - src/domainmt/stages/translate.py
+        - src/domainmt/domains/embedding.py
+        - src/domainmt/domains/router.py
+        - src/domainmt/domains/units.py
+        - src/domainmt/models
+        - src/domainmt/translation
+      params: [decode]
+      outs:
+        - artifacts/translations/${item}
+      metrics:
+        - results/metrics/translate-${item}.json: {cache: false}
+
+  evaluate:
+    cmd: domainmt stage evaluate
+    deps:
+      - artifacts/translations
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/test.parquet
+      - src/domainmt/stages/evaluate.py
+      - src/domainmt/evaluation
+      - src/domainmt/report
+    params: [languages, systems, evaluate]
+    outs: [artifacts/comparison]
+    metrics:
+      - results/metrics/evaluate.json: {cache: false}
+    plots:
+      - results/plots/evaluate.csv: {cache: false, template: bar_horizontal, x: bleu, y: system}
+
+  # It reads all that the others read, so that it completes the MLflow run whenever one of them ran.
+  register:
+    cmd: domainmt stage register
+    deps:
+      - data
+      - artifacts/comparison
+      - artifacts/corpus/dev.parquet
+      - artifacts/ensembles
+      - artifacts/translations
+      - results/metrics
+      - src/domainmt
+    params:
+      - params.yaml:
+    outs: [artifacts/summary.txt]

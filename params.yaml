@@ -1,0 +1,89 @@
+# docs/params.md explains every setting.
+
+languages:
+  src: en
+  tgt: de
+
+data:  # files or folders in data/. Without your own dev and test, they are cut from train.
+  train: [data]
+  dev: []
+  test: []
+
+clean:  # a pair is dropped past any of these
+  max_tokens: 100
+  max_ratio: 9.0
+  max_non_alphabetic: 0.5
+
+split:  # by whole documents. A cap of null keeps everything.
+  dev_share: 0.05
+  test_share: 0.1
+  max_train: 5000
+  max_dev: 500
+  max_test: 1000
+  seed: 0
+
+backbone:
+  name: google-t5/t5-small  # on huggingface.co, or a folder
+  prefix: null  # null gives the model's usual task prefix or language token
+
+baseline:  # the backbone, fine-tuned on all domains together
+  method: lora  # or full, with a rate near 1.0e-4
+  rank: 16
+  alpha: 16
+  epochs: 1
+  batch_tokens: 512
+  accumulate: 1
+  rate: 2.0e-3
+  schedule: linear  # or inverse-sqrt, plateau, constant
+  warmup: 0.1  # updates; under 1, a share of them
+  label_smoothing: 0.1
+  dropout: 0.0  # null keeps the model's own
+  select_by: loss  # or bleu
+  checks_per_epoch: 2
+  patience: 5
+  precision: auto
+  seed: 0
+
+embed:
+  layer: 4
+
+cluster:
+  k: 4  # or auto
+  method: best  # or paper
+  restarts: 10
+  seed: 0
+
+experts:  # the baseline, trained on for each cluster. concat-cont gets the same.
+  method: lora
+  rank: 16
+  alpha: 16
+  epochs: 1
+  batch_tokens: 512
+  accumulate: 1
+  rate: 2.0e-3
+  schedule: linear
+  warmup: 0.1
+  label_smoothing: 0.1
+  dropout: 0.0
+  select_by: loss
+  checks_per_epoch: 2
+  patience: 5
+  precision: auto
+  seed: 1
+  min_pairs: 50  # the baseline serves a smaller cluster
+
+# Also: routed-document, oracle, random
+systems: [backbone, concat, concat-cont, routed-sentence]
+
+decode:
+  beam: 5
+  length_penalty: 1.0
+  engine: auto  # or ctranslate2, torch
+
+evaluate:
+  against: concat-cont
+  resamples: 1000
+  seed: 12345
+
+tracking:
+  name: domainmt  # of the MLflow experiment and the registered model

@@ -1,0 +1,21 @@
+# Every stage and every system on a little text, in a few minutes. Its scores mean nothing.
+
+split:
+  max_train: 160
+  max_dev: 24
+  max_test: 24
+
+baseline:
+  checks_per_epoch: 1
+
+cluster:
+  k: 2
+
+experts:
+  checks_per_epoch: 1
+  min_pairs: 10
+
+systems: [backbone, concat, concat-cont, oracle, random, routed-sentence, routed-document]
+
+decode:
+  beam: 2

@@ -1,0 +1,3 @@
+from domainmt.cli.app import main
+
+main()

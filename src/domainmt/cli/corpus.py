@@ -1,0 +1,118 @@
+"""Commands on text, with no pipeline: import and discover."""
+
+import json
+import logging
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from domainmt.cli.options import AsJson, Paths, Src, Tgt, json_line, write_lines
+from domainmt.errors import InputError
+
+if TYPE_CHECKING:
+    from domainmt.corpus.tally import Tally
+
+log = logging.getLogger(__name__)
+
+
+def import_files(
+    paths: Paths,
+    src: Src,
+    tgt: Tgt,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .parquet or .jsonl file to write.")
+    ] = None,
+) -> None:
+    """Read parallel text, and print each pair as JSON: src, tgt, doc, label."""
+    from domainmt.corpus.reading import Tally, read_corpus
+
+    tally = Tally()
+    pairs = read_corpus(paths, src, tgt, tally)
+    ending = output.suffix.lower() if output else ""
+    if output and ending == ".parquet":
+        from domainmt.corpus.table import write_table
+
+        write_table(pairs, output)
+    elif ending in ("", ".jsonl", ".ndjson", ".json"):
+        write_lines((json_line(pair._asdict()) for pair in pairs), output)
+    else:
+        raise InputError(
+            "import writes Parquet or JSON Lines", "End it in .parquet or .jsonl.", file=output
+        )
+    _report(tally)
+
+
+def discover(
+    paths: Paths,
+    src: Src,
+    tgt: Annotated[str | None, typer.Option(help="Read pairs, and not source text alone.")] = None,
+    model: Annotated[
+        str, typer.Option(help="The translation model whose encoder is used: a name or a folder.")
+    ] = "google-t5/t5-small",
+    k: Annotated[str, typer.Option(metavar="N|auto", help="The number of domains.")] = "auto",
+    level: Annotated[
+        Literal["sentence", "document"], typer.Option(help="What is clustered.")
+    ] = "sentence",
+    method: Annotated[Literal["paper", "best"], typer.Option(help="See docs/method.md.")] = "best",
+    layer: Annotated[
+        int | None, typer.Option(min=1, help="The encoder layer. By default, two thirds up.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Write each row with its cluster, as JSON Lines."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the domains in text, with no pipeline."""
+    if k != "auto" and not k.isdecimal():
+        raise InputError(f"--k cannot be '{k}'", "Give a whole number, or auto.")
+    import tempfile
+
+    from domainmt.corpus.reading import Tally, read_corpus
+    from domainmt.corpus.table import read_table, write_table
+    from domainmt.domains.clustering import Clustering
+    from domainmt.domains.purity import label_counts, purity
+    from domainmt.report.tables import cluster_table
+
+    clustering, tally = Clustering("auto" if k == "auto" else int(k), method, seed=seed), Tally()
+    with tempfile.TemporaryDirectory() as folder:
+        table = Path(folder) / "corpus.parquet"
+        write_table(read_corpus(paths, src, tgt, tally), table)
+        _report(tally)
+
+        from domainmt.domains.discovery import find_domains
+        from domainmt.domains.embedding import Embedder
+        from domainmt.models.backbone import Backbone
+
+        embedder = Embedder(Backbone(model, src, None), layer)
+        vectors = embedder.embed_table(table, Path(folder) / "vectors.npy")
+        router, assigned = find_domains(table, vectors, level, embedder.layer, clustering)
+        score = purity(label_counts(assigned, (pair.label for pair in read_table(table))))
+        if output:
+            rows = zip(read_table(table), assigned.tolist(), strict=True)
+            write_lines((json_line({**pair._asdict(), "cluster": n}) for pair, n in rows), output)
+
+    if as_json:
+        found = {"k": len(router.clusters), "clusters": [asdict(each) for each in router.clusters]}
+        print(
+            json.dumps(
+                found if score is None else {**found, "purity": round(score, 2)},
+                indent=2,
+                ensure_ascii=False,
+            )
+        )
+    else:
+        print(
+            cluster_table(router.clusters) + ("" if score is None else f"\n\nPurity: {score:.1f}")
+        )
+
+
+def _report(tally: "Tally") -> None:
+    counts = tally.as_dict()
+    skipped = "".join(f", {count:,} {reason}" for reason, count in counts["skipped"].items())
+    log.info("Read %s rows: %s kept%s.", f"{counts['read']:,}", f"{counts['kept']:,}", skipped)
+    for name, reason in tally.passed_over.items():
+        log.info("Passed over %s: %s.", name, reason.rstrip("."))

@@ -1,0 +1,45 @@
+"""What several commands share."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from domainmt.storage import atomic
+
+if TYPE_CHECKING:
+    from domainmt.tracking.store import Store
+
+Paths = Annotated[list[str], typer.Argument(help="Files, folders, zip files, or opus:NAME.")]
+Src = Annotated[str, typer.Option(help="The source language, such as en.")]
+Tgt = Annotated[str, typer.Option(help="The target language, such as de.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+def write_lines(lines: Iterable[str], file: Path | None) -> None:
+    """To stdout, or to a file that appears when it is complete."""
+    if file is None:
+        for line in lines:
+            print(line)
+        return
+    with atomic(file) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as stream:
+        stream.writelines(line + "\n" for line in lines)
+
+
+def json_line(value: object) -> str:
+    """JSON that stays one line for readers that also split at Unicode's line separators."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
+def open_store() -> "Store":
+    """The store of the project that holds the working directory."""
+    from domainmt.stages import layout
+    from domainmt.stages.params import load_params
+    from domainmt.tracking.store import Store
+
+    return Store(
+        layout.store_root(), load_params(layout.project_root() / layout.PARAMS).tracking.name
+    )

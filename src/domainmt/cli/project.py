@@ -1,0 +1,54 @@
+"""Commands on a project: init, preset, upgrade, and the one that DVC runs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from domainmt.cli.options import Src, Tgt
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    data: Annotated[
+        list[str], typer.Option(metavar="PATH...", help="Files, folders, zip files, or opus:NAME.")
+    ],
+    src: Src,
+    tgt: Tgt,
+    more_data: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Settings to start from, such as smoke.")
+    ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(help="The backbone: a name or a folder. By default, OPUS-MT for the pair."),
+    ] = None,
+) -> None:
+    """Make a git and DVC project on your own files, ready for `dvc repro`."""
+    from domainmt.project.creation import create_project
+
+    print(create_project(folder, [*data, *(more_data or ())], src, tgt, preset, model))
+
+
+def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")]) -> None:
+    """Write a preset's settings into this project's params.yaml."""
+    from domainmt.project.templates import apply_preset
+    from domainmt.stages.layout import PARAMS, project_root
+
+    apply_preset(project_root() / PARAMS, name)
+    print(f"{PARAMS} now has the settings of {name}. `git checkout {PARAMS}` undoes that.")
+
+
+def upgrade() -> None:
+    """Give a project made by init the installed version's pipeline."""
+    from domainmt.project.templates import upgrade_project
+    from domainmt.stages.layout import project_root
+
+    print(f"The project now follows domainmt {upgrade_project(project_root())}. Run `dvc repro`.")
+
+
+def stage(name: str) -> None:
+    """Run one stage of dvc.yaml. DVC calls this."""
+    from domainmt.stages.runner import run_stage
+
+    run_stage(name)

@@ -1,0 +1,91 @@
+"""Commands on the MLflow store: runs, promote, rollback and ui."""
+
+import json
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from domainmt.cli.options import AsJson, open_store
+
+
+def runs(as_json: AsJson = False) -> None:
+    """Rank the routed ensembles of finished runs by dev BLEU."""
+    from domainmt.report.tables import table
+    from domainmt.stages.layout import part_table, project_root
+    from domainmt.storage import digest
+    from domainmt.tracking.listing import list_candidates
+    from domainmt.tracking.runs import end_dead_runs
+
+    store, dev = open_store(), project_root() / part_table("dev")
+    end_dead_runs(store)
+    rows = list_candidates(store, digest(dev) if dev.exists() else None)
+    if as_json:
+        print(json.dumps([vars(row) for row in rows], indent=2))
+    elif not rows:
+        print("No finished run has a routed ensemble yet. `dvc repro` makes one.")
+    else:
+        header = ("run", "name", "system", "dev BLEU", "dev chrF", "gain on single", "versions", "")
+        print(table(header, [row.cells() for row in rows]))
+
+
+def promote(
+    min_gain: Annotated[
+        float, typer.Option(min=0, help="The dev BLEU to gain on the champion.")
+    ] = 0.0,
+    significant: Annotated[bool, typer.Option("--significant", help="Require p ≤ 0.05.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Promote whatever the scores.")] = False,
+    run: Annotated[
+        str | None, typer.Option(help="Consider only the run whose id starts so.")
+    ] = None,
+) -> None:
+    """Make the best routed ensemble the champion, if it beats the present one on dev."""
+    from domainmt.stages.layout import part_table, project_root
+    from domainmt.tracking import promotion
+
+    store, rules = open_store(), promotion.Rules(min_gain, significant, force)
+    outcome = promotion.promote(store, project_root() / part_table("dev"), rules, run)
+    candidate = outcome.candidate
+    name = f"{candidate.system} of run {candidate.run_id[:8]}"
+    print(f"Candidate: {name}, dev BLEU {candidate.dev_score():.2f}.")
+    print(outcome.against_single, outcome.reason, sep="\n")
+    if outcome.version:
+        print(f"Promoted: models:/{store.name}@champion is now version {outcome.version}.")
+    else:
+        print("Not promoted: the champion stays.")
+
+
+def rollback() -> None:
+    """Undo the last promotion."""
+    from domainmt.tracking import registry
+
+    undone, restored = registry.rollback(open_store())
+    now = f"The champion is version {restored} again." if restored else "There is no champion now."
+    print(f"Rolled back version {undone}. {now}")
+
+
+def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
+    """Serve the MLflow UI for this project's store, on this machine only."""
+    from domainmt.tracking.runs import end_dead_runs
+
+    store = open_store()
+    if store.remote:
+        print(f"The runs are on a tracking server. Open {store.uri}")
+        return
+    end_dead_runs(store)
+    print(f"Open http://127.0.0.1:{port}/#/experiments/{store.experiment_id}/runs", flush=True)
+    os.chdir(store.root)
+    options = [
+        "--backend-store-uri",
+        store.uri,
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--workers",
+        "1",
+    ]
+    # Its background jobs serve features that are not used here, at some 200 MB a process.
+    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
+    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "ui", *options])

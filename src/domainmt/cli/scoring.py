@@ -1,0 +1,90 @@
+"""The compare command."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from domainmt.cli.options import AsJson
+from domainmt.errors import InputError
+
+if TYPE_CHECKING:
+    from domainmt.evaluation.significance import Estimate
+
+
+def compare(
+    reference: Annotated[Path, typer.Argument(help="The reference, one segment on a line.")],
+    baseline: Annotated[Path, typer.Argument(help="The output that others are tested against.")],
+    systems: Annotated[list[Path], typer.Argument(help="The other outputs.")],
+    tgt: Annotated[
+        str | None,
+        typer.Option(
+            help="The language. By default, Chinese, Japanese and Thai are known by their script."
+        ),
+    ] = None,
+    docs: Annotated[
+        Path | None, typer.Option(help="A document id for each line, to resample whole documents.")
+    ] = None,
+    resamples: Annotated[int, typer.Option(min=100, max=100_000)] = 1000,
+    as_json: AsJson = False,
+) -> None:
+    """Score outputs by BLEU and chrF, with intervals and the paired bootstrap test."""
+    from domainmt.corpus.pair import Pair
+    from domainmt.evaluation import comparison
+    from domainmt.evaluation.metrics import language_by_script
+    from domainmt.evaluation.significance import Bootstrap
+    from domainmt.report.tables import comparison_table
+
+    references = _lines(reference)
+    if not any(map(str.strip, references)):
+        raise InputError("the reference is empty", "Give one segment on a line.", file=reference)
+    while not references[-1].strip():
+        references.pop()
+    outputs: dict[str, list[str]] = {}
+    for number, file in enumerate([baseline, *systems], 1):
+        name = f"{file} ({number})" if str(file) in outputs else str(file)
+        outputs[name] = _aligned(file, reference, len(references))
+    ids = _aligned(docs, reference, len(references)) if docs else [""] * len(references)
+    pairs = [Pair("", text, doc.strip() or None) for text, doc in zip(references, ids, strict=True)]
+
+    language = tgt or language_by_script(references)
+    found = comparison.compare(pairs, outputs, str(baseline), language, Bootstrap(resamples))
+    if as_json:
+        print(
+            json.dumps([_row(*item, found.signatures) for item in found.overall.items()], indent=2)
+        )
+    else:
+        print(comparison_table(found))
+
+
+def _lines(file: Path) -> list[str]:
+    from domainmt.corpus.decoding import read_lines
+    from domainmt.corpus.readers.base import Source
+
+    return list(read_lines(Source.from_path(file)))
+
+
+def _aligned(file: Path, reference: Path, count: int) -> list[str]:
+    """The file's `count` lines. Blank ones after them do not matter."""
+    lines = _lines(file)
+    if len(lines) < count or any(map(str.strip, lines[count:])):
+        cause = f"it has {len(lines):,} lines, but {reference} has {count:,}"
+        raise InputError(cause, "Give one line for each line of the reference.", file=file)
+    return lines[:count]
+
+
+def _row(
+    system: str, scores: dict[str, "Estimate"], signatures: dict[str, str]
+) -> dict[str, object]:
+    bleu, chrf = scores["bleu"], scores["chrf"]
+    return {
+        "system": system,
+        "bleu": bleu.score,
+        "chrf": chrf.score,
+        "p_value": bleu.p_value,
+        "chrf_p_value": chrf.p_value,
+        "bleu_interval": [bleu.low, bleu.high],
+        "chrf_interval": [chrf.low, chrf.high],
+        "signatures": signatures,
+    }

@@ -1,0 +1,1 @@
+"""Making a project outside the checkout, from an installed package."""

@@ -1,0 +1,135 @@
+"""`domainmt init`: a git and DVC project on the user's files."""
+
+import random
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import Any
+
+from domainmt.corpus.reading import read_corpus
+from domainmt.errors import InputError
+from domainmt.progress import progress
+from domainmt.project.templates import read_preset, template, write_pipeline
+from domainmt.stages.layout import DATA, PARAMS
+from domainmt.stages.params import Languages, Params
+from domainmt.stages.settings import check_settings, overlay, read_yaml, write_yaml
+from domainmt.storage import copy_folder, remove, write_text
+
+_SAMPLE = 500  # sentences whose length stands for the corpus's
+_IGNORED = "/.domainmt/\n/artifacts/\n/data\n/mlflow.db*\n/mlruns/\n"
+
+
+def create_project(
+    root: Path, paths: Sequence[str], src: str, tgt: str, preset: str | None, model: str | None
+) -> str:
+    """Make the project, whole or not at all, and say what was chosen and what to do next."""
+    Languages(src, tgt)
+    if root.exists() and (not root.is_dir() or any(root.iterdir())):
+        raise InputError("it exists, and is not an empty folder", "Choose a new one.", file=root)
+    if inside := next((p for p in paths if root.resolve().is_relative_to(Path(p).resolve())), None):
+        raise InputError(f"it is inside its own data, {inside}", "Put it elsewhere.", file=root)
+    if not shutil.which("git"):
+        raise InputError("git is not installed", "Install it: DVC needs it.")
+    changes = read_preset(preset) if preset else {}
+    pairs, sample = _survey(paths, src, tgt)
+    params, report = _choose_params(pairs, sample, src, tgt, model, changes)
+
+    existed = root.exists()
+    try:
+        (root / DATA).mkdir(parents=True)
+        if train := _copy_data(paths, root / DATA):
+            params["data"]["train"] = train
+        write_yaml(root / PARAMS, params)
+        write_pipeline(root)
+        write_text(root / ".gitignore", _IGNORED)
+        _start_version_control(root)
+    except BaseException:
+        for made in list(root.iterdir()) if existed else [root]:
+            remove(made)
+        raise
+    return f"Made {root}, with {pairs:,} pairs in {DATA}/.\n{report}\nNext: cd {root} && dvc repro"
+
+
+def _survey(paths: Sequence[str], src: str, tgt: str) -> tuple[int, list[str]]:
+    """The number of pairs, and an even sample of their sources."""
+    rng, count = random.Random(0), 0
+    sample: list[str] = []
+    for count, pair in enumerate(progress("reading", "pairs", read_corpus(paths, src, tgt)), 1):
+        if count <= _SAMPLE:
+            sample.append(pair.src)
+        elif (place := rng.randrange(count)) < _SAMPLE:
+            sample[place] = pair.src
+    return count, sample
+
+
+def _choose_params(
+    pairs: int, sample: list[str], src: str, tgt: str, model: str | None, preset: Any
+) -> tuple[Any, str]:
+    from domainmt.domains.embedding import usual_layer
+    from domainmt.project.backbones import choose_backbone
+    from domainmt.project.sizing import estimate_seconds, fit_sizes, measure_cost
+
+    backbone, fetched = choose_backbone(src, tgt, model or preset.get("backbone", {}).get("name"))
+    cost = measure_cost(backbone, sample) if fetched else None
+    tree = read_yaml(template(PARAMS))
+    overlay(tree, fit_sizes(pairs, cost, check_settings(tree, Params, PARAMS)))
+    if fetched:
+        tree["embed"]["layer"] = usual_layer(backbone.config.num_hidden_layers)
+    overlay(tree, preset)
+    overlay(tree, {"languages": {"src": src, "tgt": tgt}, "backbone": {"name": backbone.location}})
+    params = check_settings(tree, Params, PARAMS)
+
+    lines = [f"Backbone: {backbone.location}."]
+    if (cap := params.split.max_train) and cap < pairs:
+        lines.append(
+            f"Training is capped at {cap:,} pairs. split.max_train in {PARAMS} changes that."
+        )
+    if cost:
+        minutes = max(1, round(estimate_seconds(pairs, cost, params) / 60))
+        duration = f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
+        lines.append(f"Estimated time on this machine: about {duration}.")
+    else:
+        lines.append(f"It could not be fetched. If that lasts, change backbone.name in {PARAMS}.")
+    return tree, "\n".join(lines)
+
+
+def _copy_data(paths: Sequence[str], data: Path) -> list[str]:
+    """Copy files so that they keep their labels. Gives data.train, if OPUS names change it."""
+    named = [path for path in paths if path.startswith("opus:")]
+    local = [Path(path) for path in paths if path not in named]
+    for path in local:
+        # A lone folder's sub-folders are the labels, so it becomes data/ itself.
+        target = data if local == [path] and path.is_dir() else data / path.resolve().name
+        if target != data and target.exists():
+            target = data / path.resolve().parent.name / target.name
+            if target.exists():
+                raise InputError("another path has the same name", "Rename one.", file=path)
+        if path.is_dir():
+            copy_folder(path, target)
+        else:
+            target.parent.mkdir(exist_ok=True)
+            shutil.copyfile(path, target)
+    return [*[str(DATA)] * bool(local), *named] if named else []
+
+
+def _start_version_control(root: Path) -> None:
+    dvc = [sys.executable, "-m", "dvc"]
+    with chdir(root):
+        _call("git", "init", "--quiet")
+        _call(*dvc, "init", "--quiet")
+        write_text(Path(".dvc/config"), "[core]\n    analytics = false\n    check_update = false\n")
+        _call(*dvc, "add", "--quiet", str(DATA))
+        _call("git", "add", "--all")
+        # `dvc exp run` needs a first commit, even where git has not been told who its user is.
+        known = subprocess.run(["git", "var", "GIT_AUTHOR_IDENT"], capture_output=True, check=False)
+        author = ["-c", "user.name=domainmt", "-c", "user.email=domainmt@localhost"]
+        _call("git", *(author if known.returncode else []), "commit", "-qm", "Start the project")
+
+
+def _call(*command: str) -> None:
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise OSError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")

@@ -1,0 +1,103 @@
+"""Sizes that fit a corpus and a machine, and the time that the pipeline will then take."""
+
+import math
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+from domainmt import hardware
+from domainmt.models.backbone import Backbone
+from domainmt.stages.params import Params
+from domainmt.systems import SYSTEMS
+
+_TRAINING_HOURS = {"cpu": 1.0, "cuda": 12.0}  # what a first run may spend on training
+_HELD_OUT = {"cpu": (500, 1000), "cuda": (3000, 3000)}  # caps on dev and test
+_MIN_TRAIN = 2000
+
+# The pipeline's rates, as shares of a large matrix product's. Measured with t5-small on a CPU;
+# a GPU's are a guess.
+_TRAINING_EFFICIENCY = {"cpu": 0.5, "cuda": 0.1}
+_DECODING_EFFICIENCY = {"cpu": 0.8, "cuda": 0.02}
+_SECONDS_TO_START = 9  # for each stage
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Seconds for one pair."""
+
+    training: float
+    decoding: float  # for each hypothesis in the beam
+
+
+def measure_cost(backbone: Backbone, sources: list[str]) -> Cost:
+    """From the model's size, the sentences' length, and this machine's speed."""
+    import transformers
+
+    with torch.device("meta"):
+        weights = transformers.AutoModelForSeq2SeqLM.from_config(backbone.config).num_parameters()
+    tokens = sum(map(len, backbone.codec.encode_source(sources))) / len(sources)
+    forward, device = 2 * weights * tokens / _operations_a_second(), hardware.device()
+    return Cost(2 * forward / _TRAINING_EFFICIENCY[device], forward / _DECODING_EFFICIENCY[device])
+
+
+def _operations_a_second() -> float:
+    device = hardware.device()
+    size, kind = (1024, torch.float32) if device == "cpu" else (4096, torch.float16)
+    matrix, quickest = torch.ones(size, size, device=device, dtype=kind), math.inf
+    for _ in range(8):
+        started = time.perf_counter()
+        float((matrix @ matrix)[0, 0])  # reading the result waits for a GPU
+        quickest = min(quickest, time.perf_counter() - started)
+    return 2 * size**3 / quickest
+
+
+def fit_sizes(pairs: int, cost: Cost | None, params: Params) -> dict[str, Any]:
+    """Changes to params.yaml. Without a `cost`, the cap on training text stays as it is."""
+    device = hardware.device()
+    most_dev, most_test = _HELD_OUT[device]
+    split: dict[str, Any] = {
+        # Twice what the caps keep, as cleaning and overlap take some; a tenth of a small corpus.
+        "dev_share": _rounded(min(0.1, 2 * most_dev / pairs)),
+        "test_share": _rounded(min(0.1, 2 * most_test / pairs)),
+        "max_dev": most_dev,
+        "max_test": most_test,
+    }
+    if cost:
+        affordable = _TRAINING_HOURS[device] * 3600 / (cost.training * _passes(params))
+        split["max_train"] = (
+            None if pairs <= affordable else max(_MIN_TRAIN, int(_rounded(affordable)))
+        )
+    changes = {"split": split}
+    if device == "cuda":
+        changes |= {stage: {"batch_tokens": 4096} for stage in ("baseline", "experts")}
+    if pairs < 1000:
+        changes["cluster"] = {"k": 2}
+    return changes
+
+
+def estimate_seconds(pairs: int, cost: Cost, params: Params) -> float:
+    split = params.split
+    train, dev, test = (
+        min(share * pairs, cap or math.inf)
+        for share, cap in (
+            (1 - split.dev_share - split.test_share, split.max_train),
+            (split.dev_share, split.max_dev),
+            (split.test_share, split.max_test),
+        )
+    )
+    systems = len(params.systems)
+    checked = dev * (params.experts.checks_per_epoch + 1) / 2  # a check has no backward pass
+    training = (train + checked) * _passes(params) * cost.training
+    decoding = (dev + test) * systems * params.decode.beam * cost.decoding
+    return training + decoding + (8 + 2 * systems) * _SECONDS_TO_START
+
+
+def _passes(params: Params) -> float:
+    trained = sum(SYSTEMS[name].parts != "none" for name in params.systems)
+    return params.baseline.epochs + trained * params.experts.epochs
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.2g}")

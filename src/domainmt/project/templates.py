@@ -1,0 +1,67 @@
+"""The checkout's dvc.yaml, params.yaml and presets, from which every project's are derived."""
+
+from pathlib import Path
+
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
+
+from domainmt.errors import InputError, suggest
+from domainmt.stages.layout import PARAMS, PIN, PIPELINE
+from domainmt.stages.params import Params
+from domainmt.stages.pin import installed_version
+from domainmt.stages.settings import check_settings, overlay, read_yaml, write_yaml
+from domainmt.storage import write_text
+
+_SOURCE = "src/domainmt"
+
+
+def template(name: str | Path) -> Path:
+    """A wheel carries the files beside this module. An editable install has the checkout's own."""
+    packaged = Path(__file__).with_name("files")
+    return (packaged if packaged.is_dir() else Path(__file__).parents[3]) / name
+
+
+def read_preset(name: str) -> CommentedMap:
+    """A preset by its name, or a YAML file of the user's."""
+    presets = {file.stem: file for file in sorted(template("presets").glob("*.yaml"))}
+    file = presets.get(name, Path(name))
+    if not file.is_file():
+        raise InputError(f"there is no preset '{name}'", suggest(name, presets))
+    changes, params = read_yaml(file), read_yaml(template(PARAMS))
+    overlay(params, changes)
+    try:
+        check_settings(params, Params, file)
+    except InputError as error:  # its line number would be that of params.yaml
+        raise InputError(error.cause, error.remedy, file=file) from None
+    return changes
+
+
+def apply_preset(params_file: Path, name: str) -> None:
+    params = read_yaml(params_file)
+    overlay(params, read_preset(name))
+    check_settings(params, Params, params_file)
+    write_yaml(params_file, params)
+
+
+def write_pipeline(root: Path) -> str:
+    """Write dvc.yaml, with the pinned version in place of the source, and the pin itself."""
+    pipeline = read_yaml(template(PIPELINE))
+    for stage in pipeline["stages"].values():
+        body = stage.get("do", stage)
+        kept = [path for path in body["deps"] if not path.startswith(_SOURCE)]
+        body["deps"] = CommentedSeq([*kept, str(PIN)])
+    write_yaml(root / PIPELINE, pipeline)
+    version = installed_version()
+    write_text(root / PIN, version + "\n")
+    return version
+
+
+def upgrade_project(root: Path) -> str:
+    """Follow the installed version. Settings that it adds get their defaults; others stay."""
+    if not (root / PIN).exists():
+        cause = "this project has no pinned version, so init did not make it"
+        raise InputError(cause, "A checkout is upgraded with `git pull`.", file=root)
+    params = read_yaml(root / PARAMS)
+    for section, defaults in read_yaml(template(PARAMS)).items():
+        params.setdefault(section, defaults)
+    write_yaml(root / PARAMS, params)
+    return write_pipeline(root)

@@ -1,0 +1,33 @@
+"""What a stage is given."""
+
+import csv
+import io
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from domainmt.stages.layout import PLOTS
+from domainmt.stages.params import Params
+from domainmt.storage import write_text
+from domainmt.tracking.runs import StageRun
+
+Metrics = Mapping[str, Any]  # numbers, in nested mappings; every stage returns its own
+
+
+@dataclass(frozen=True)
+class Context:
+    name: str  # as DVC has it, such as experts@oracle
+    params: Params
+    run: StageRun
+    scratch: Path  # outlives a kill, for as long as the stage's inputs stay the same
+
+    @property
+    def system(self) -> str:
+        return self.name.partition("@")[2]
+
+    def write_plot(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        """Write the stage's table for `dvc plots`."""
+        text = io.StringIO()
+        csv.writer(text, lineterminator="\n").writerows([header, *rows])
+        write_text(PLOTS / f"{self.name.replace('@', '-')}.csv", text.getvalue())

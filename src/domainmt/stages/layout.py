@@ -1,0 +1,55 @@
+"""Where the pipeline keeps its files, relative to the project's folder. dvc.yaml agrees."""
+
+import os
+from pathlib import Path
+
+from domainmt.errors import InputError
+
+PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
+PIN = Path("domainmt.version")  # only in projects without the source
+DATA = Path("data")
+STATE = Path(".domainmt")  # what must outlive a killed stage, and is never versioned
+
+ARTIFACTS = Path("artifacts")
+IMPORTED = ARTIFACTS / "imported"
+CORPUS = ARTIFACTS / "corpus"
+BACKBONE = ARTIFACTS / "backbone"
+BASELINE = ARTIFACTS / "baseline"
+EMBEDDINGS = ARTIFACTS / "embeddings"
+CLUSTERS = ARTIFACTS / "clusters"
+ENSEMBLES = ARTIFACTS / "ensembles"
+TRANSLATIONS = ARTIFACTS / "translations"
+COMPARISON = ARTIFACTS / "comparison"
+SUMMARY = ARTIFACTS / "summary.txt"
+
+METRICS = Path("results/metrics")
+PLOTS = Path("results/plots")
+
+PARTS = ("train", "dev", "test")
+HELD_OUT = ("dev", "test")
+
+
+def part_table(part: str) -> Path:
+    return CORPUS / f"{part}.parquet"
+
+
+def metrics_file(stage: str) -> Path:
+    """For a stage as DVC names it, such as `experts@oracle`."""
+    return METRICS / f"{stage.replace('@', '-')}.json"
+
+
+def project_root() -> Path:
+    """The project that holds the working directory."""
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / PIPELINE).is_file() and (folder / PARAMS).is_file():
+            return folder
+    raise InputError(
+        "this folder is not in a domainmt project",
+        "Change to one, or make one with `domainmt init`.",
+    )
+
+
+def store_root() -> Path:
+    """The project whose MLflow store is used. A queued experiment runs in a copy of it."""
+    return Path(os.environ["DVC_ROOT"]) if "DVC_ROOT" in os.environ else project_root()

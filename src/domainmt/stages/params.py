@@ -1,0 +1,99 @@
+"""What params.yaml may hold. docs/params.md explains each setting."""
+
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from domainmt.corpus.cleaning import Cleaning
+from domainmt.corpus.languages import language_of
+from domainmt.corpus.splitting import Splitting
+from domainmt.domains.clustering import Clustering
+from domainmt.errors import InputError
+from domainmt.evaluation.significance import Bootstrap
+from domainmt.stages.layout import DATA
+from domainmt.stages.settings import load_settings
+from domainmt.systems import SystemName
+from domainmt.training.recipe import Recipe
+from domainmt.translation.decoding import Decoding
+
+
+@dataclass(frozen=True)
+class Languages:
+    src: str
+    tgt: str
+
+    def __post_init__(self) -> None:
+        for language in (self.src, self.tgt):
+            if not language_of(language):
+                raise InputError(
+                    f"'{language}' is not a language", "Use a code such as de or pt-BR."
+                )
+
+
+@dataclass(frozen=True)
+class Data:
+    train: tuple[str, ...] = field(default=("data",), metadata={"min_length": 1})
+    dev: tuple[str, ...] = ()
+    test: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for path in (*self.train, *self.dev, *self.test):
+            parts = PurePosixPath(path).parts
+            if not path.startswith("opus:") and (parts[:1] != DATA.parts or ".." in parts):
+                cause = f"'{path}' is outside {DATA}/, where DVC would not see it change"
+                raise InputError(cause, f"Move it into {DATA}/.")
+
+
+@dataclass(frozen=True)
+class Pretrained:
+    name: str
+    prefix: str | None = None
+
+
+@dataclass(frozen=True)
+class Embedding:
+    layer: int = field(default=4, metadata={"ge": 1})
+
+
+@dataclass(frozen=True)
+class Experts(Recipe):
+    min_pairs: int = field(default=50, metadata={"ge": 1})
+
+
+@dataclass(frozen=True)
+class Evaluation(Bootstrap):
+    against: SystemName = "concat-cont"
+
+
+@dataclass(frozen=True)
+class Tracking:
+    name: str = field(default="domainmt", metadata={"pattern": r"^\w[\w.-]*$"})
+
+
+@dataclass(frozen=True)
+class Params:
+    languages: Languages
+    data: Data
+    clean: Cleaning
+    split: Splitting
+    backbone: Pretrained
+    baseline: Recipe
+    embed: Embedding
+    cluster: Clustering
+    experts: Experts
+    systems: tuple[SystemName, ...]
+    decode: Decoding
+    evaluate: Evaluation
+    tracking: Tracking
+
+    def __post_init__(self) -> None:
+        if len(set(self.systems)) < len(self.systems):
+            raise InputError("systems names a system twice", "List each once.")
+        if self.evaluate.against not in self.systems:
+            raise InputError(
+                f"evaluate.against is '{self.evaluate.against}', which is not in systems",
+                f"Add it there, or choose one of: {', '.join(self.systems)}.",
+            )
+
+
+def load_params(file: Path) -> Params:
+    return load_settings(file, Params)

@@ -1,0 +1,40 @@
+"""Complete the pipeline's MLflow run: every stage's figures, and the ensembles as models."""
+
+from domainmt.stages import layout
+from domainmt.stages.context import Context
+from domainmt.stages.inputs import stage_inputs
+from domainmt.storage import digest, read_json, write_text
+from domainmt.systems import SYSTEMS
+from domainmt.tracking.candidates import record_candidates
+from domainmt.tracking.packaging import log_ensemble
+
+_NEXT = """\
+Next, with the environment active (in the checkout: source .venv/bin/activate):
+  domainmt promote      make the best routed ensemble the champion
+  echo "Your order has been cancelled." | domainmt translate
+  domainmt ui           compare runs in MLflow
+"""
+
+
+def run(context: Context) -> None:
+    params, parent = context.params, context.run.parent
+    for stage, inputs in stage_inputs().items():
+        if stage != context.name:
+            parent.adopt(stage, inputs, read_json(layout.metrics_file(stage)))
+
+    models = {
+        name: log_ensemble(parent, name, layout.ENSEMBLES / name, params.decode)
+        for name in params.systems
+        if SYSTEMS[name].on_baseline and SYSTEMS[name].routing != "given"
+    }
+    for name in params.systems:
+        experts = layout.ENSEMBLES / name / "experts"
+        if SYSTEMS[name].routing == "given" and experts.exists():  # these cannot serve
+            parent.log_files(experts, f"experts/{name}")
+    outputs = {name: layout.TRANSLATIONS / name / "dev.jsonl" for name in params.systems}
+    record_candidates(parent, models, outputs, digest(layout.part_table("dev")))
+    parent.log_files(layout.COMPARISON, "comparison")
+
+    summary = (layout.COMPARISON / "test.txt").read_text(encoding="utf-8")
+    write_text(layout.SUMMARY, f"Test results\n\n{summary}\n{_NEXT}")
+    print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))

@@ -1,0 +1,122 @@
+"""Reading a YAML file into dataclasses, with errors that name the line and the nearest choice."""
+
+import dataclasses
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.comments import CommentedMap
+
+from domainmt.errors import InputError, suggest
+from domainmt.storage import atomic
+
+T = TypeVar("T")
+
+
+def read_yaml(file: Path) -> CommentedMap:
+    """A mapping that keeps its comments and line numbers."""
+    try:
+        tree = YAML().load(file.read_bytes())
+    except FileNotFoundError:
+        raise InputError("there is no such file", "Check the path.", file=file) from None
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"it is not valid YAML ({getattr(error, 'problem', None) or error})"
+        raise InputError(cause, "Correct it.", file=file, line=mark and mark.line + 1) from None
+    if not isinstance(tree, CommentedMap):
+        raise InputError("it holds no settings", "Write them as `key: value`.", file=file)
+    return tree
+
+
+def write_yaml(file: Path, tree: Mapping[str, Any]) -> None:
+    yaml = YAML()
+    yaml.width = 100
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.representer.add_representer(
+        type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
+    )
+    with atomic(file) as scratch:
+        yaml.dump(tree, scratch)
+
+
+def overlay(tree: dict[str, Any], changes: Mapping[str, Any]) -> None:
+    """Set the values of `changes` in `tree`, section by section. A list replaces a list."""
+    for key, value in changes.items():
+        if isinstance(value, Mapping) and isinstance(tree.get(key), dict):
+            overlay(tree[key], value)
+        else:
+            tree[key] = value
+
+
+def load_settings(file: Path, schema: type[T]) -> T:
+    return check_settings(read_yaml(file), schema, file)
+
+
+def check_settings(tree: CommentedMap, schema: type[T], file: Path) -> T:
+    def fault(path: Sequence[Any], cause: str, remedy: str) -> InputError:
+        return InputError(cause, remedy, file=file, line=_line(tree, path))
+
+    for path, allowed in _unknown_keys(tree, schema):
+        raise fault(path, f"there is no setting '{_dotted(path)}'", suggest(path[-1], allowed))
+    try:
+        return TypeAdapter(schema).validate_python(tree)
+    except InputError as error:
+        raise fault((), error.cause, error.remedy) from None
+    except ValidationError as error:
+        first = error.errors()[0]
+        path, annotation = _locate(schema, first["loc"])
+        if first["type"] == "missing":
+            raise fault(path, f"the setting '{_dotted(path)}' is missing", "Add it.") from None
+        given = first["input"]
+        messages = [each["msg"] for each in error.errors() if each["loc"][: len(path)] == path]
+        remedy = messages[0].split(", unable")[0].replace("Input should", "It must") + "."
+        if choices := _choices(annotation):
+            either = f"{remedy.removesuffix('.')}, or a word. " if len(messages) > 1 else ""
+            remedy = either + suggest(given, choices)
+        if first["type"] == "tuple_type":
+            remedy = f"It must be a list, such as [{given}]."
+        raise fault(path, f"{_dotted(path)} cannot be {given!r}", remedy) from None
+
+
+def _unknown_keys(
+    tree: Any, schema: Any, path: tuple[str, ...] = ()
+) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+    if dataclasses.is_dataclass(schema) and isinstance(tree, Mapping):
+        hints = get_type_hints(schema)
+        for key, value in tree.items():
+            if key in hints:
+                yield from _unknown_keys(value, hints[key], (*path, key))
+            else:
+                yield (*path, key), list(hints)
+
+
+def _locate(schema: Any, location: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:
+    """The keys that lead to a fault, without pydantic's own additions, and the type there."""
+    path = []
+    for key in location:
+        if not dataclasses.is_dataclass(schema):
+            break
+        path.append(key)
+        schema = get_type_hints(schema)[key]
+    return tuple(path), schema
+
+
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    return [choice for inner in get_args(annotation) for choice in _choices(inner)]
+
+
+def _dotted(path: Sequence[Any]) -> str:
+    return ".".join(map(str, path))
+
+
+def _line(tree: Any, path: Sequence[Any]) -> int | None:
+    line = None
+    for key in path:
+        if not (isinstance(tree, CommentedMap) and key in (tree.lc.data or ())):
+            break
+        line, tree = tree.lc.key(key)[0] + 1, tree[key]
+    return line

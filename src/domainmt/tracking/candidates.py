@@ -1,0 +1,72 @@
+"""The routed ensembles that finished pipeline runs offer for promotion."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from mlflow.entities import Run
+
+from domainmt.systems import SYSTEMS
+from domainmt.tracking.runs import PipelineRun
+from domainmt.tracking.store import Store
+from domainmt.translation.outputs import read_outputs
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """Nothing here comes from test data."""
+
+    run: Run
+    system: str
+
+    @property
+    def run_id(self) -> str:
+        return str(self.run.info.run_id)
+
+    @property
+    def model_id(self) -> str:
+        return str(self.run.data.tags[f"model.{self.system}"])
+
+    @property
+    def dev_digest(self) -> str:
+        return str(self.run.data.tags["dev"])
+
+    def dev_score(self, system: str | None = None, metric: str = "bleu") -> float:
+        return float(self.run.data.metrics[f"dev.{system or self.system}.{metric}"])
+
+    @property
+    def best_single(self) -> str | None:
+        """The single model of the same run that is best on dev."""
+        singles = [
+            name
+            for name, system in SYSTEMS.items()
+            if system.routing == "none" and f"dev.{name}.bleu" in self.run.data.metrics
+        ]
+        return max(singles, key=self.dev_score, default=None)
+
+
+def record_candidates(
+    run: PipelineRun, models: Mapping[str, str], dev_outputs: Mapping[str, Path], dev_digest: str
+) -> None:
+    for system, file in dev_outputs.items():
+        run.log_files(file, f"translations/{system}")
+    run.set_tags({f"model.{system}": model_id for system, model_id in models.items()})
+    run.set_tags({"dev": dev_digest})  # last, as it marks the run complete
+
+
+def rank_candidates(store: Store, dev_digest: str | None) -> list[Candidate]:
+    """Best first by dev BLEU. Scores on another dev text do not compare, and go last."""
+    found = [
+        Candidate(run, name)
+        for run in store.runs("tags.dev LIKE '%'")
+        for name, system in SYSTEMS.items()
+        if system.routing == "router" and f"model.{name}" in run.data.tags
+    ]
+    return sorted(found, key=lambda each: (each.dev_digest != dev_digest, -each.dev_score()))
+
+
+def dev_outputs(store: Store, run_id: str, system: str) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        file = store.client.download_artifacts(run_id, f"translations/{system}/dev.jsonl", folder)
+        return read_outputs(Path(file))

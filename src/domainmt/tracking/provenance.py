@@ -1,0 +1,80 @@
+"""Facts about the running process: its commit, its hardware, and who started it."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import psutil
+
+from domainmt import __version__, hardware
+
+
+def code_tags() -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
+        return done.stdout.strip() if done.returncode == 0 else ""
+
+    return {
+        "mlflow.source.git.commit": git("rev-parse", "HEAD"),
+        "git.dirty": str(bool(git("status", "--porcelain", "--untracked-files=no"))).lower(),
+        "domainmt.version": __version__,
+    }
+
+
+def device_tags() -> dict[str, str]:
+    """Asked when a stage ends: one that never loaded torch used no GPU."""
+    tags = {"device": "cpu", "cpu": hardware.processor_name(), "cores": str(hardware.cores())}
+    if "torch" in sys.modules and hardware.device() == "cuda":
+        gpu = sys.modules["torch"].cuda.get_device_properties(0)
+        tags |= {"device": "cuda", "gpu": gpu.name, "gpu_memory_mb": str(gpu.total_memory >> 20)}
+    return tags
+
+
+def peak_memory() -> dict[str, float]:
+    """The most that this process has held."""
+    if sys.platform == "win32":
+        peak = psutil.Process().memory_info().peak_wset
+    else:
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        peak *= 1 if sys.platform == "darwin" else 1024
+    figures = {"peak_memory_mb": peak / 2**20}
+    if "torch" in sys.modules and hardware.device() == "cuda":
+        figures["peak_gpu_memory_mb"] = sys.modules["torch"].cuda.max_memory_allocated() / 2**20
+    return figures
+
+
+def process_id(process: psutil.Process | None = None) -> str:
+    """Names a process, by default this one, and none that later gets its pid."""
+    process = process or psutil.Process()
+    return f"{socket.gethostname()}:{process.pid}:{process.create_time():.0f}"
+
+
+def pipeline_id() -> str:
+    """Names the `dvc repro` that runs this stage: the nearest ancestor that is not in a stage."""
+    process = psutil.Process()
+    if "DVC_STAGE" in os.environ:
+        process = next((p for p in process.parents() if not _in_stage(p)), process)
+    return process_id(process)
+
+
+def _in_stage(process: psutil.Process) -> bool:
+    try:
+        return "DVC_STAGE" in process.environ()
+    except psutil.Error:
+        return False
+
+
+def has_ended(process: str) -> bool:
+    """Whether a process that `process_id` named is known to be gone. Other hosts' are not."""
+    host, pid, started = process.rsplit(":", 2)
+    if host != socket.gethostname():
+        return False
+    try:
+        found = psutil.Process(int(pid))
+        # The start time is worked out from the clock, which may have been adjusted since.
+        return found.status() == psutil.STATUS_ZOMBIE or abs(found.create_time() - int(started)) > 5
+    except psutil.NoSuchProcess:
+        return True
