@@ -98,6 +98,9 @@ def test_nothing_outside_the_file_is_read(tmp_path):
 
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
 FAULTS = {
+    "line 3: byte 0xE4 is not UTF-8": memory(unit(en="äöü"), unit(en="$"))
+    .encode()
+    .replace(b"$", b"\xe4"),
     "line 2: .*Write & as &amp;": memory(unit(en="a & b")),
     "line 2: .*mismatched tag": memory(unit(en="<hi>")),
     "cut short": memory(unit(en="a", de="b"))[:-9],

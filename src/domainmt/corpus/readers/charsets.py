@@ -71,3 +71,12 @@ def read_blocks(source: Source, encoding: str) -> Iterator[str]:
             line += text.count("\n")
             if text:
                 yield text
+
+
+def read_utf8(source: Source, encoding: str) -> Iterator[bytes]:
+    """As `read_blocks`, in UTF-8. A file that is UTF-8 already is neither decoded nor checked."""
+    if encoding == "utf-8":
+        with source.open() as stream:
+            yield from iter(lambda: stream.read(_BLOCK), b"")
+    else:
+        yield from map(str.encode, read_blocks(source, encoding))

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from xml.etree.ElementTree import Element
 
@@ -21,6 +21,7 @@ TOOL = "domainmt"  # the creationtool of machine output
 _DOCUMENT = re.compile(r"(x-|txt::|att::)?(source-?)?(doc(ument)?(-?id|\. no\.)?|file(-?name)?)")
 _LABEL = re.compile(r"(x-|txt::|att::)?domain")
 _NOTHING = Element("nothing")
+_pair = partial(tuple.__new__, Pair)  # Pair(), without its Python frame
 
 
 def read_tmx(source: Source, request: Request) -> Iterator[Pair]:
@@ -67,15 +68,15 @@ def _pairs(
         elif theirs.get("creationtool") == TOOL and theirs.get("changeid") is None:
             skipped["machine translated"] += 1
         elif has_properties or len(ours) > 1:
-            yield Pair(text, translation, *describe(unit, ours))
+            yield _pair((text, translation, *describe(unit, ours)))
         else:
-            yield Pair(text, translation)
+            yield _pair((text, translation, None, None))
 
 
 def languages_of(unit: Element) -> tuple[str, ...]:
     """The language of each which is empty for notes and properties."""
     languages: tuple[str, ...] = ()
-    for item in unit:
+    for item in unit[:]:  # a list is quicker to walk than an element
         is_variant = item.tag == "tuv" or item.tag.endswith("}tuv")
         languages += (item.get(XML_LANG) or item.get("lang", "") if is_variant else "",)
     return languages

@@ -1,6 +1,7 @@
 """The units of an XML file, as a stream. Expat, the parser, opens no DTD or external entity."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,7 +12,7 @@ from xml.parsers import expat
 
 from domainmt.corpus import limits
 from domainmt.corpus.readers.base import Source
-from domainmt.corpus.readers.charsets import encoding_of, read_blocks
+from domainmt.corpus.readers.charsets import encoding_of, read_blocks, read_utf8
 from domainmt.errors import InputError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -50,10 +51,11 @@ def read_units(source: Source, layout: Layout) -> Iterator[tuple[list[Element], 
     # block. An element opened beforehand gives access to the root while it is still growing.
     builder = TreeBuilder()
     document = builder.start("document", {})
-    parser = XMLParser(target=builder)
+    parser = XMLParser(target=builder, encoding="utf-8")
+    encoding = encoding_of(source, DECLARATION)
     growing, size = None, 0
     try:
-        for block in read_blocks(source, encoding_of(source, DECLARATION)):
+        for block in read_utf8(source, encoding):
             parser.feed(block)
             if len(document):
                 layout.check_root(document[0], source.name)
@@ -64,6 +66,8 @@ def read_units(source: Source, layout: Layout) -> Iterator[tuple[list[Element], 
                 check_unit_size(size, source.name)
         parser.close()
     except ParseError as error:
+        if expat.ErrorString(error.code) == expat.errors.XML_ERROR_INVALID_TOKEN:
+            deque(read_blocks(source, encoding), maxlen=0)  # raises if a bad byte is the cause
         raise malformed(error.code, error.position[0], source.name) from None
     layout.check_root(document[0], source.name)
     yield from _cut(document[0], (), layout, source.name, complete=True)
@@ -101,7 +105,7 @@ def _growing_unit(element: Element, layout: Layout, file: str) -> Element | None
 
 def check_unit_size(size: int, file: str, line: int | None = None) -> None:
     if size > limits.MAX_LINE:
-        cause = f"a unit is longer than the limit of {limits.MAX_LINE:,} characters"
+        cause = f"a unit is longer than the limit of {limits.MAX_LINE:,} bytes"
         raise InputError(cause, "Split it into sentences or paragraphs.", file=file, line=line)
 
 
