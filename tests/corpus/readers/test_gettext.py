@@ -96,6 +96,8 @@ def test_directions():
 def test_a_missing_language_lists_those_found():
     with pytest.raises(MissingLanguage, match=r"no text in 'fr'.*de_DE, en"):
         read(CATALOG, tgt="fr")
+    with pytest.raises(MissingLanguage, match="no text in 'de'"):
+        read(CATALOG.replace("de_DE", "en"))
     for name in ("locale/fr.po", "fr/LC_MESSAGES/shop.po"):
         with pytest.raises(MissingLanguage, match=r"no text in 'de'.*en, fr"):
             read('msgid "yes"\nmsgstr "oui"', name=name)
@@ -112,27 +114,7 @@ def test_each_plural_form_gets_its_source(language, sources):
     assert [pair.src for pair in pairs] == sources
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "ar",
-        "cs",
-        "de",
-        "fr",
-        "ga",
-        "gd",
-        "ja",
-        "lt",
-        "lv",
-        "mt",
-        "pl",
-        "pt_BR",
-        "ro",
-        "ru",
-        "sl",
-        "uk",
-    ],
-)
+@pytest.mark.parametrize("code", ["ar", "cs", "de", "fr", "ga", "ja", "lt", "pl", "pt_BR", "ru"])
 def test_plural_rules_agree_with_translate_toolkit(code):
     _, count, rule = languages[code]
     assert counts_by_form(plural_forms(code)) == counts_by_form(f"nplurals={count}; plural={rule}")

@@ -1,4 +1,5 @@
 import io
+import zipfile
 
 import openpyxl
 import pytest
@@ -117,4 +118,32 @@ def test_new_columns_go_beyond_unnamed_ones(fill):
         ("English", None, "de", "domainmt_de"),
         ("yes", None, "YES", "machine"),
         ("no", "a remark", "NO", "machine"),
+    ]
+
+
+def test_shared_strings_and_cells_that_state_no_place(fill):
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    runs = '<r><t>red </t></r><r><rPr><b/></rPr><t>car</t></r><rPh sb="0" eb="1"><t>sound</t></rPh>'
+    rows = "".join(f'<row spans="1:1"><c t="s"><v>{at}</v></c></row>' for at in (1, 0))
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/sharedStrings"
+    media = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    openpyxl.Workbook().save(empty := io.BytesIO())
+    with zipfile.ZipFile(empty) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    parts["xl/texts.xml"] = f"<sst {main}><si>{runs}</si><si><t>en</t></si></sst>"
+    parts["xl/worksheets/sheet1.xml"] = (
+        f"<worksheet {main}><sheetData>{rows}</sheetData></worksheet>"
+    )
+    for name, entry in {
+        "xl/_rels/workbook.xml.rels": f'<Relationship Id="s" Type="{kind}" Target="texts.xml"/>',
+        "[Content_Types].xml": f'<Override PartName="/xl/texts.xml" ContentType="{media}"/>',
+    }.items():
+        parts[name] = parts[name].replace("</", f"{entry}</")
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    fill("a.xlsx", data.getvalue())
+    assert list(openpyxl.load_workbook(fill.target).active.values) == [
+        ("en", "de", "domainmt_de"),
+        ("red car", "RED CAR", "machine"),
     ]

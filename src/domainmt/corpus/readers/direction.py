@@ -12,11 +12,12 @@ def direction_of(source: str | None, target: str | None, request: Request) -> Di
     """None if the stated languages lack a wanted one. An unstated language may be any other."""
     stated = [language for language in (source, target) if language]
     src = best_match(request.src, stated)
-    others = [language for language in stated if language != src]
-    tgt = best_match(request.tgt, others) if request.tgt else None
-    if request.tgt is None:
-        return "forward" if src == source or not (src or source) else "reversed" if src else None
-    if any(language not in (src, tgt) for language in stated):
+    if request.tgt:
+        others = [language for language in stated if language != src]
+        tgt = best_match(request.tgt, others)
+        if len(stated) > bool(src) + bool(tgt):
+            return None
+    elif source and not src:
         return None
     if source:
         return "forward" if src == source else "reversed"

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 
 from domainmt.corpus import limits
+from domainmt.corpus.archives import open_seekable
 from domainmt.corpus.readers.base import Source
 from domainmt.corpus.readers.charsets import codec_named
 from domainmt.corpus.readers.po_syntax import CHARSET, Entry
@@ -40,27 +41,22 @@ def _entry(key: str, value: str) -> Entry:
 
 
 def _strings(source: Source) -> Iterator[tuple[bytes, bytes]]:
-    # Two tables point into two runs of strings. A stream for each of the four reads only forwards,
-    # which matters inside an archive, where going back means unpacking from the start.
-    with source.open() as stream:
-        head = stream.read(20)
-    order = _BYTE_ORDERS.get(head[:4])
-    if not order or len(head) < 20:
-        raise InputError("it is not a compiled gettext catalog", _REMEDY, file=source.name)
-    count, *tables = struct.unpack(f"{order}3I", head[8:])
-    originals, translations = (_table(source, order, start, count) for start in tables)
-    return zip(originals, translations, strict=True)
+    """Originals and translations, from the two tables that give their lengths and places."""
+    with open_seekable(source) as stream:
+        order = _BYTE_ORDERS.get(stream.read(4))
+        if not order:
+            raise InputError("it is not a compiled gettext catalog", _REMEDY, file=source.name)
 
+        def read(start: int, length: int) -> bytes:
+            stream.seek(start)
+            if length > limits.MAX_LINE or len(data := stream.read(length)) < length:
+                raise InputError("it is damaged or cut short", _REMEDY, file=source.name)
+            return data
 
-def _table(source: Source, order: str, start: int, count: int) -> Iterator[bytes]:
-    damaged = InputError("it is damaged or cut short", _REMEDY, file=source.name)
-    with source.open() as table, source.open() as strings:
-        table.seek(start)
-        for _ in range(count):
-            if len(row := table.read(8)) < 8:
-                raise damaged
-            length, offset = struct.unpack(f"{order}2I", row)
-            strings.seek(offset)
-            if length > limits.MAX_LINE or len(text := strings.read(length)) < length:
-                raise damaged
-            yield text
+        def string(table: int, index: int) -> bytes:
+            length, start = struct.unpack(f"{order}2I", read(table + 8 * index, 8))
+            return read(start, length)
+
+        count, originals, translations = struct.unpack(f"{order}3I", read(8, 12))
+        for index in range(count):
+            yield string(originals, index), string(translations, index)

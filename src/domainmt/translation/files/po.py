@@ -44,6 +44,10 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
             raise InputError(cause, "Set Plural-Forms in its header.", file=job.source.name)
 
     for entry, doc in catalog.with_documents(read_entries(job.source)):
+        if entry.is_header and entry.number > 1:
+            remedy = "Keep one header, at the top."
+            file = job.source.name
+            raise InputError("a header follows other entries", remedy, file=file, line=entry.number)
         if entry.number == 1:
             old = entry if entry.is_header else None
             yield po_header.completed(old, values, encoding, newline_in(entry.lines[0]))

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+import zlib
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -33,9 +34,11 @@ def fill_xlsx(job: Job, out: IO[bytes]) -> None:
             members = archive.infolist()
             packed = sum(member.compress_size for member in members)
             check_unpacked(sum(member.file_size for member in members), packed, job.source.name)
+            if damaged := archive.testzip():
+                raise BadZipFile(f"{damaged} is damaged")
             book = Workbook(archive, job.source.name, spool)
             tables = _tables(book, job)
-        except (BadZipFile, LookupError, ValueError) as error:
+        except (BadZipFile, LookupError, RuntimeError, ValueError, zlib.error) as error:
             cause = f"it is not a sound xlsx workbook ({error})"
             remedy = "Save it again as an Excel workbook, without a password."
             raise InputError(cause, remedy, file=job.source.name) from None
