@@ -43,7 +43,9 @@ stages:
       - src/domainmt/stages/finetuning.py
       - src/domainmt/models
       - src/domainmt/training
+      - src/domainmt/translation/markup.py
       - src/domainmt/translation/masking.py
+      - src/domainmt/translation/spelling.py
     params: [baseline]
     outs: [artifacts/baseline]
     metrics:
@@ -61,7 +63,9 @@ stages:
       - src/domainmt/stages/embed.py
       - src/domainmt/domains/embedding.py
       - src/domainmt/models
+      - src/domainmt/translation/markup.py
       - src/domainmt/translation/masking.py
+      - src/domainmt/translation/spelling.py
     params: [embed]
     outs: [artifacts/embeddings]
     metrics:
@@ -100,7 +104,9 @@ stages:
         - src/domainmt/systems.py
         - src/domainmt/training
         - src/domainmt/translation/ensemble.py
+        - src/domainmt/translation/markup.py
         - src/domainmt/translation/masking.py
+        - src/domainmt/translation/spelling.py
       params: [experts]
       outs:
         - artifacts/ensembles/${item}
@@ -137,8 +143,10 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
       - src/domainmt/stages/evaluate.py
+      - src/domainmt/domains/units.py
       - src/domainmt/evaluation
       - src/domainmt/report
+      - src/domainmt/translation/outputs.py
     params: [languages, systems, evaluate]
     outs: [artifacts/comparison]
     metrics:

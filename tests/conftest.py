@@ -1,4 +1,8 @@
+import io
+import logging
 import os
+import sys
+from collections import namedtuple
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +11,8 @@ from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+Ran = namedtuple("Ran", "code out err")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -58,3 +64,31 @@ def trained(untrained, tmp_path_factory):
         return Backbone.open(folder)
 
     return make
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys):
+    """Runs the command line in this process, and gives its exit code, stdout and stderr."""
+    from domainmt.cli.app import main
+
+    log = logging.getLogger("domainmt")
+
+    def run(*arguments, stdin=b""):
+        capsys.readouterr()
+        with monkeypatch.context() as patch, pytest.raises(SystemExit) as exit:
+            patch.setattr(sys, "argv", ["domainmt", *map(str, arguments)])
+            patch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+            patch.setattr(log, "handlers", [])
+            patch.setattr(log, "propagate", True)
+            main()
+        return Ran(exit.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def ensemble(trained, tmp_path_factory):
+    """See `tests.ensembles.assemble`."""
+    from tests import ensembles
+
+    return ensembles.assemble(trained("marian"), tmp_path_factory.mktemp("ensemble"))

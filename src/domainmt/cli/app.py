@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(project.init)
 app.command("import")(corpus.import_files)
+app.command()(corpus.dropped)
 app.command()(corpus.discover)
 app.command()(translate.translate)
 app.command()(scoring.compare)

@@ -25,7 +25,7 @@ def import_files(
         Path | None, typer.Option("--output", "-o", help="A .parquet or .jsonl file to write.")
     ] = None,
 ) -> None:
-    """Read parallel text, and print each pair as JSON: src, tgt, doc, label."""
+    """Read parallel text, and print each pair as JSON."""
     from domainmt.corpus.reading import Tally, read_corpus
 
     tally = Tally()
@@ -42,6 +42,23 @@ def import_files(
             "import writes Parquet or JSON Lines", "End it in .parquet or .jsonl.", file=output
         )
     _report(tally)
+
+
+def dropped(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="By default, stdout.")
+    ] = None,
+) -> None:
+    """Print the pairs that were dropped, and by which rule."""
+    from pyarrow import parquet
+
+    from domainmt.stages.layout import part_table, project_root
+
+    table = project_root() / part_table("dropped")
+    if not table.exists():
+        raise InputError("the corpus has not been prepared", "Run `dvc repro prepare`.", file=table)
+    batches = parquet.ParquetFile(table).iter_batches()
+    write_lines((json_line(row) for batch in batches for row in batch.to_pylist()), output)
 
 
 def discover(

@@ -24,14 +24,14 @@ def init(
         typer.Option(help="The backbone: a name or a folder. By default, OPUS-MT for the pair."),
     ] = None,
 ) -> None:
-    """Make a git and DVC project on your own files, ready for `dvc repro`."""
+    """Make a git and DVC project on your own files."""
     from domainmt.project.creation import create_project
 
     print(create_project(folder, [*data, *(more_data or ())], src, tgt, preset, model))
 
 
 def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")]) -> None:
-    """Write a preset's settings into this project's params.yaml."""
+    """Write a preset's settings into params.yaml."""
     from domainmt.project.templates import apply_preset
     from domainmt.stages.layout import PARAMS, project_root
 
@@ -40,7 +40,7 @@ def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML fi
 
 
 def upgrade() -> None:
-    """Give a project made by init the installed version's pipeline."""
+    """Move a project made by init to the installed version."""
     from domainmt.project.templates import upgrade_project
     from domainmt.stages.layout import project_root
 

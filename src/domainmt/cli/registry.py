@@ -11,7 +11,7 @@ from domainmt.cli.options import AsJson, open_store
 
 
 def runs(as_json: AsJson = False) -> None:
-    """Rank the routed ensembles of finished runs by dev BLEU."""
+    """Rank the routed ensembles by dev BLEU."""
     from domainmt.report.tables import table
     from domainmt.stages.layout import part_table, project_root
     from domainmt.storage import digest
@@ -40,7 +40,7 @@ def promote(
         str | None, typer.Option(help="Consider only the run whose id starts so.")
     ] = None,
 ) -> None:
-    """Make the best routed ensemble the champion, if it beats the present one on dev."""
+    """Make the best routed ensemble the champion, if it wins on dev."""
     from domainmt.stages.layout import part_table, project_root
     from domainmt.tracking import promotion
 
@@ -66,7 +66,7 @@ def rollback() -> None:
 
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
-    """Serve the MLflow UI for this project's store, on this machine only."""
+    """Serve the MLflow UI for this project, on loopback."""
     from domainmt.tracking.runs import end_dead_runs
 
     store = open_store()

@@ -29,7 +29,7 @@ def compare(
     resamples: Annotated[int, typer.Option(min=100, max=100_000)] = 1000,
     as_json: AsJson = False,
 ) -> None:
-    """Score outputs by BLEU and chrF, with intervals and the paired bootstrap test."""
+    """Score by BLEU and chrF, with intervals and significance."""
     from domainmt.corpus.pair import Pair
     from domainmt.evaluation import comparison
     from domainmt.evaluation.metrics import language_by_script

@@ -4,7 +4,6 @@ import logging
 import shutil
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -149,11 +148,14 @@ def _translate_file(
     explain: bool,
 ) -> None:
     """With `explain`, stdout has the explanations, and the file is written only if asked for."""
-    from domainmt.translation.files.filling import translate_file
+    from domainmt.translation.files.filling import is_plain_text, translate_file
+
+    line_by_line = is_plain_text(source)
 
     def explaining(segments: Iterable[Segment]) -> Iterator[Translation]:
         for translation in _watched(translate(segments)):
-            if explain:
+            # Formats other than text send an empty segment for each thing that they keep.
+            if explain and (translation.text or line_by_line):
                 print(_explained(translation))
             yield translation
 
@@ -171,14 +173,14 @@ def _translate_file(
 def _watched(translations: Iterable[Translation]) -> Iterator[Translation]:
     from domainmt.progress import progress
 
-    repaired: Counter[bool] = Counter()
-    for translation in progress("translating", "segments", translations):
-        repaired[translation.repaired] += 1
-        yield translation
-    if repaired[True]:
-        log.warning(
-            "%d of %d segments were repaired by rule: check them.", repaired[True], repaired.total()
-        )
+    repaired = 0
+    with progress("translating", "segments") as bar:
+        for translation in translations:
+            bar.update(bool(translation.text))
+            repaired += translation.repaired
+            yield translation
+    if repaired:
+        log.warning("Segments that were repaired by rule, and need a look: %d.", repaired)
 
 
 def _explained(translation: Translation) -> str:

@@ -24,7 +24,7 @@ class Clustering:
 
     def __post_init__(self) -> None:
         if self.k != "auto" and self.k < 1:
-            raise InputError(f"k is {self.k}", "It must be at least 1, or auto.")
+            raise InputError(f"k cannot be {self.k}", "It must be at least 1, or auto.")
 
 
 def fit_router(

@@ -12,11 +12,12 @@ from typing import Any
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
 from domainmt.progress import progress
+from domainmt.project.data import copy_data
 from domainmt.project.templates import read_preset, template, write_pipeline
 from domainmt.stages.layout import DATA, PARAMS
 from domainmt.stages.params import Languages, Params
 from domainmt.stages.settings import check_settings, overlay, read_yaml, write_yaml
-from domainmt.storage import copy_folder, remove, write_text
+from domainmt.storage import remove, write_text
 
 _SAMPLE = 500  # sentences whose length stands for the corpus's
 _IGNORED = "/.domainmt/\n/artifacts/\n/data\n/mlflow.db*\n/mlruns/\n"
@@ -39,9 +40,7 @@ def create_project(
 
     existed = root.exists()
     try:
-        (root / DATA).mkdir(parents=True)
-        if train := _copy_data(paths, root / DATA):
-            params["data"]["train"] = train
+        params["data"]["train"][:] = copy_data(paths, root, src, tgt)
         write_yaml(root / PARAMS, params)
         write_pipeline(root)
         write_text(root / ".gitignore", _IGNORED)
@@ -94,25 +93,6 @@ def _choose_params(
     else:
         lines.append(f"It could not be fetched. If that lasts, change backbone.name in {PARAMS}.")
     return tree, "\n".join(lines)
-
-
-def _copy_data(paths: Sequence[str], data: Path) -> list[str]:
-    """Copy files so that they keep their labels. Gives data.train, if OPUS names change it."""
-    named = [path for path in paths if path.startswith("opus:")]
-    local = [Path(path) for path in paths if path not in named]
-    for path in local:
-        # A lone folder's sub-folders are the labels, so it becomes data/ itself.
-        target = data if local == [path] and path.is_dir() else data / path.resolve().name
-        if target != data and target.exists():
-            target = data / path.resolve().parent.name / target.name
-            if target.exists():
-                raise InputError("another path has the same name", "Rename one.", file=path)
-        if path.is_dir():
-            copy_folder(path, target)
-        else:
-            target.parent.mkdir(exist_ok=True)
-            shutil.copyfile(path, target)
-    return [*[str(DATA)] * bool(local), *named] if named else []
 
 
 def _start_version_control(root: Path) -> None:

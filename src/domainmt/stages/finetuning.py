@@ -22,7 +22,7 @@ def load_examples(backbone: Backbone) -> tuple[Examples, Examples]:
     table = part_table("train")
     examples = Examples.encode(read_table(table), backbone.codec)
     if left_out := count_rows(table) - len(examples):
-        log.info("%d pairs are not trained on: too long, or their sides' markup differs.", left_out)
+        log.info("Pairs left out, as too long or with unmatched markup: %d.", left_out)
     if not len(examples):
         cause = "the model can be trained on none of these pairs"
         raise InputError(cause, "Check that it suits the languages.", file=table)

@@ -1,9 +1,10 @@
 """Reading a YAML file into dataclasses, with errors that name the line and the nearest choice."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
@@ -55,41 +56,56 @@ def load_settings(file: Path, schema: type[T]) -> T:
 
 
 def check_settings(tree: CommentedMap, schema: type[T], file: Path) -> T:
-    def fault(path: Sequence[Any], cause: str, remedy: str) -> InputError:
-        return InputError(cause, remedy, file=file, line=_line(tree, path))
-
-    for path, allowed in _unknown_keys(tree, schema):
-        raise fault(path, f"there is no setting '{_dotted(path)}'", suggest(path[-1], allowed))
-    try:
-        return TypeAdapter(schema).validate_python(tree)
-    except InputError as error:
-        raise fault((), error.cause, error.remedy) from None
-    except ValidationError as error:
-        first = error.errors()[0]
-        path, annotation = _locate(schema, first["loc"])
-        if first["type"] == "missing":
-            raise fault(path, f"the setting '{_dotted(path)}' is missing", "Add it.") from None
-        given = first["input"]
-        messages = [each["msg"] for each in error.errors() if each["loc"][: len(path)] == path]
-        remedy = messages[0].split(", unable")[0].replace("Input should", "It must") + "."
-        if choices := _choices(annotation):
-            either = f"{remedy.removesuffix('.')}, or a word. " if len(messages) > 1 else ""
-            remedy = either + suggest(given, choices)
-        if first["type"] == "tuple_type":
-            remedy = f"It must be a list, such as [{given}]."
-        raise fault(path, f"{_dotted(path)} cannot be {given!r}", remedy) from None
+    fault = next(_overlooked(tree, schema), None)
+    if fault is None:
+        try:
+            return TypeAdapter(schema).validate_python(tree)
+        except InputError as error:  # a dataclass's own objection
+            fault = _Fault((), error.cause, error.remedy)
+        except ValidationError as error:
+            fault = _explain(error, schema)
+    raise InputError(fault.cause, fault.remedy, file=file, line=_line(tree, fault.path))
 
 
-def _unknown_keys(
-    tree: Any, schema: Any, path: tuple[str, ...] = ()
-) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+class _Fault(NamedTuple):
+    path: Sequence[Any]
+    cause: str
+    remedy: str
+
+
+def _overlooked(tree: Any, schema: Any, path: tuple[str, ...] = ()) -> Iterator[_Fault]:
+    """What pydantic lets pass: unknown keys, true for 1, and infinity."""
     if dataclasses.is_dataclass(schema) and isinstance(tree, Mapping):
         hints = get_type_hints(schema)
         for key, value in tree.items():
             if key in hints:
-                yield from _unknown_keys(value, hints[key], (*path, key))
+                yield from _overlooked(value, hints[key], (*path, key))
             else:
-                yield (*path, key), list(hints)
+                cause = f"there is no setting '{_dotted((*path, key))}'"
+                yield _Fault((*path, key), cause, suggest(key, hints))
+    elif isinstance(tree, bool) and schema is not bool:
+        yield _Fault(path, f"{_dotted(path)} cannot be {tree}", "It is not a switch.")
+    elif isinstance(tree, float) and not math.isfinite(tree):
+        yield _Fault(path, f"{_dotted(path)} cannot be {tree}", "It must be a finite number.")
+
+
+def _explain(error: ValidationError, schema: Any) -> _Fault:
+    first = error.errors()[0]
+    path, annotation = _locate(schema, first["loc"])
+    given, choices = first["input"], _choices(annotation)
+    remedy = first["msg"].split(", unable")[0].replace("Input should", "It must")
+    match first["type"]:
+        case "missing":
+            return _Fault(path, f"the setting '{_dotted(path)}' is missing", "Add it.")
+        case "literal_error":
+            remedy = suggest(given, choices)
+        case "tuple_type":
+            remedy = f"It must be a list, such as [{given}]."
+        case "dataclass_type":
+            remedy = f"It must hold the settings {', '.join(get_type_hints(annotation))}."
+        case _:
+            remedy += "".join(f", or '{choice}'" for choice in choices) + "."
+    return _Fault(path, f"{_dotted(path)} cannot be {given!r}", remedy)
 
 
 def _locate(schema: Any, location: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:

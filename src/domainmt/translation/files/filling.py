@@ -70,6 +70,10 @@ def translate_file(
     return +job.counts
 
 
+def is_plain_text(path: Path) -> bool:
+    return _ending(path) not in _FILLERS
+
+
 def _filler(source: Path, target: Path) -> Callable[[Job, IO[bytes]], None]:
     ours, theirs = _ending(source), _ending(target)
     if not source.exists():

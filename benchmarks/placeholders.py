@@ -1,0 +1,96 @@
+"""Do placeholders survive? Fills a PO file of the checkout's held-out strings, and checks it.
+
+It needs the outputs of `make repro`, and gettext's msgfmt.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from reporting import Figure, report
+from translate.storage import pypo
+
+from domainmt.corpus.table import read_table
+from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.files.filling import translate_file
+from domainmt.translation.markup import find_markup
+from domainmt.translation.masking import Masker
+from domainmt.translation.safeguards import markup_shown
+from domainmt.translation.translator import Translator
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def held_out_catalog(project: Path) -> pypo.pofile:
+    """Dev and test strings that hold markup, untranslated, with their catalogs' format flags."""
+    tables = (project / f"artifacts/corpus/{part}.parquet" for part in ("dev", "test"))
+    wanted = {pair.src for table in tables for pair in read_table(table) if find_markup(pair.src)}
+    flags = {
+        str(text): [
+            flag
+            for flag in ("python-format", "python-brace-format", "c-format")
+            if unit.hastypecomment(flag)
+        ]
+        for file in sorted((project / "data").rglob("*.po"))
+        for unit in pypo.pofile.parsefile(str(file)).units
+        for text in getattr(unit.source, "strings", [unit.source])
+    }
+    catalog = pypo.pofile()
+    catalog.updateheader(add=True, Language="de")
+    for text in sorted(wanted):
+        unit = catalog.addsourceunit(text)
+        # An MO file keeps no flags, so its strings are checked as the Python that they are.
+        for flag in flags.get(text, ["python-format"] * ("%" in text) or ["python-brace-format"]):
+            unit.settypecomment(flag)
+    return catalog
+
+
+def measure(project: Path, model: Path) -> list[Figure]:
+    translator = Translator(Ensemble.load(model))
+    masker = Masker(translator.ensemble.backbone.codec.knows)
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / "de.po"
+        file.write_bytes(bytes(held_out_catalog(project)))
+        translate_file(file, file, translator.translate, "en", "de")
+        units = [unit for unit in pypo.pofile.parsefile(str(file)).units if not unit.isheader()]
+        # Machine output is marked fuzzy, and msgfmt would otherwise pass over it.
+        command = ["msgfmt", "--check-format", "--use-fuzzy", "-o", Path(folder) / "de.mo", file]
+        checked = subprocess.run(command, stdout=sys.stderr, check=False)
+
+    total = survived = placed = 0
+    for unit in units:
+        before, after = (
+            Counter(span.text for span in find_markup(str(text)))
+            for text in (unit.source, unit.target)
+        )
+        total += before.total()
+        survived += sum(count for piece, count in before.items() if after[piece] == count)
+        if "repaired" not in unit.getnotes().lower():
+            placed += len(markup_shown(str(unit.source), masker, "en"))
+    return [
+        Figure("strings with markup", len(units)),
+        Figure("pieces of markup", total),
+        Figure("% that survive", 100 * survived / total, 100),
+        Figure("% placed by the model", 100 * placed / total, 95),
+        Figure("passes msgfmt --check-format", int(checked.returncode == 0), 1),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--project", type=Path, default=CHECKOUT)
+    parser.add_argument("--system", default="routed-sentence")
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+    model = arguments.project / "artifacts/ensembles" / arguments.system
+    if not model.is_dir() or not shutil.which("msgfmt"):
+        parser.error("run `make repro` first, and install gettext.")
+    report(measure(arguments.project, model), arguments.json)
+
+
+if __name__ == "__main__":
+    main()

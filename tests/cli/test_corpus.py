@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from domainmt.corpus.table import read_table
+from tests import tiny
+
+LANGUAGES = ("--src", "en", "--tgt", "de")
+
+
+def test_import_prints_each_pair_on_one_line_and_accounts_for_the_rest(cli, tmp_path):
+    file = tmp_path / "shop.tsv"
+    file.write_text("en\tde\nOne\u2028two\tEins zwei\nNot yet\t\n", "utf-8")
+    ran = cli("import", file, *LANGUAGES)
+    pair = {"src": "One\u2028two", "tgt": "Eins zwei", "doc": None, "label": "shop"}
+
+    assert list(map(json.loads, ran.out.splitlines())) == [pair]
+    assert "Read 2 rows: 1 kept, 1 untranslated." in ran.err
+    assert cli("import", file, *LANGUAGES, "-o", tmp_path / "out.parquet").out == ""
+    assert [row._asdict() for row in read_table(tmp_path / "out.parquet")] == [pair]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({}, "no such file"),
+        ({"a.en": "x\ny\n", "a.de": "x\n"}, "lines"),
+        ({"a.en": "", "a.de": ""}, "no entries"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(cli, tmp_path, files, message):
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    ran = cli("import", tmp_path / "a.en", *LANGUAGES, "-o", tmp_path / "out.jsonl")
+    assert ran.code == 2
+    assert message in ran.err
+    assert sorted(path.name for path in tmp_path.iterdir()) == sorted(files)
+
+
+@pytest.mark.parametrize(("k", "level"), [("3", "sentence"), ("auto", "document")])
+def test_discover_finds_the_domains_and_gives_each_row_its_cluster(
+    cli, trained, tmp_path, k, level
+):
+    data, out = tiny.write_corpus(tmp_path / "data", tiny.corpus()), tmp_path / "rows.jsonl"
+    options = ["--model", trained("marian").location, "--k", k, "--level", level, "-o", out]
+    found = json.loads(cli("discover", data, "--src", "en", *options, "--json").out)
+    rows = list(map(json.loads, out.read_text().splitlines()))
+
+    assert found["k"] == 3
+    assert found["purity"] > 95
+    assert [row["src"] for row in rows] == [pair.src for pair in tiny.corpus()]
+    for number, cluster in enumerate(found["clusters"]):
+        assert cluster["size"] == sum(row["cluster"] == number for row in rows)
+    assert "doctor" in found["clusters"][rows[0]["cluster"]]["keywords"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--k", "many"], "--k cannot be 'many'"),
+        (["--k", "0"], "k cannot be 0"),
+        (["--model", "./none"], "cannot load the model './none'"),
+    ],
+)
+def test_discover_refuses_bad_options(cli, tmp_path, options, message):
+    ran = cli("discover", tiny.write_corpus(tmp_path, tiny.KNOWN), "--src", "en", *options)
+    assert ran.code == 2
+    assert message in ran.err

@@ -1,0 +1,62 @@
+import json
+
+import pytest
+from sacrebleu.metrics import BLEU, CHRF
+from sacrebleu.significance import PairedTest
+
+
+def test_compare_equals_sacrebleu_on_wmt22(cli, shared_data):
+    folder = shared_data / "wmt22-en-de"
+    files = sorted(folder.glob("system-*.de"))
+    rows = json.loads(cli("compare", folder / "reference.de", *files, "--json").out)
+
+    def lines(file):
+        return file.read_text(encoding="utf-8").removesuffix("\n").split("\n")
+
+    references = [lines(folder / "reference.de")]
+    metrics = {"bleu": BLEU(references=references), "chrf": CHRF(references=references)}
+    _, theirs = PairedTest([(f.name, lines(f)) for f in files], metrics, None, "bs", 1000)()
+
+    assert [row["system"] for row in rows] == list(map(str, files))
+    assert len(rows) == 9
+    for row, bleu, chrf in zip(rows, theirs["BLEU"], theirs["chrF2"], strict=True):
+        assert (row["bleu"], row["chrf"]) == pytest.approx((bleu.score, chrf.score), abs=1e-9)
+        assert (row["p_value"], row["chrf_p_value"]) == pytest.approx(
+            (bleu.p_value, chrf.p_value), abs=0.003
+        )
+        low, high = row["bleu_interval"]
+        assert (high - low) / 2 == pytest.approx(bleu.ci, abs=1e-3)
+
+
+@pytest.fixture
+def reference(tmp_path):
+    file = tmp_path / "reference.de"
+    file.write_text("".join(f"Das ist Satz Nummer {n} über Bäume.\n" for n in range(20)), "utf-8")
+    return file
+
+
+def test_a_file_saved_another_way_or_given_twice_is_no_different(cli, reference, tmp_path):
+    resaved = tmp_path / "resaved.de"
+    resaved.write_text(reference.read_text("utf-8") + "\n", "utf-16", newline="\r\n")
+    rows = json.loads(cli("compare", reference, reference, reference, resaved, "--json").out)
+    assert [(round(row["bleu"]), row["p_value"]) for row in rows] == [
+        (100, None),
+        (100, 1),
+        (100, 1),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("one\ntwo\n", "it has 2 lines, but"),
+        ("x\n" * 21, "it has 21 lines"),
+        (None, "No such file"),
+    ],
+)
+def test_a_bad_file_is_named(cli, reference, tmp_path, content, message):
+    if content:
+        (tmp_path / "bad.de").write_text(content)
+    ran = cli("compare", reference, reference, tmp_path / "bad.de")
+    assert (ran.code, ran.out) == (2, "")
+    assert f"bad.de: {message}" in ran.err

@@ -1,0 +1,105 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from domainmt.domains.assignments import by_chance, by_label
+from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.naming import describe
+from domainmt.domains.purity import label_counts, purity
+from domainmt.domains.router import Router
+from domainmt.domains.units import group_means, number_units
+from domainmt.errors import InputError
+from tests import tiny
+
+TRUTH = np.repeat([0, 1, 2], [120, 80, 40])
+ROWS = np.arange(len(TRUTH))
+
+
+def blobs(noise):
+    rng = np.random.default_rng(0)
+    return (rng.normal(size=(3, 16))[TRUTH] + rng.normal(0, noise, (len(TRUTH), 16))).astype("f4")
+
+
+def assign(vectors, units=ROWS, **settings):
+    return fit_router(vectors, units, "document", 4, Clustering(**settings)).route(vectors, units)[
+        0
+    ]
+
+
+@pytest.mark.parametrize("method", ["paper", "best"])
+@pytest.mark.parametrize("k", [3, "auto"])
+def test_clear_clusters_are_found_largest_first(method, k):
+    assert assign(blobs(0.3), k=k, method=method).tolist() == TRUTH.tolist()
+
+
+def test_documents_are_placed_rightly_where_their_sentences_are_not():
+    assert assign(blobs(2.5), ROWS // 20, k=3).tolist() == TRUTH.tolist()
+    assert assign(blobs(2.5), k=3).tolist() != TRUTH.tolist()
+
+
+def test_one_loud_dimension_misleads_the_papers_method_only():
+    vectors = blobs(0.3)
+    vectors[:, 0] = np.random.default_rng(1).normal(0, 100, len(TRUTH))
+    assert assign(vectors, k=3, method="best").tolist() == TRUTH.tolist()
+    assert (assign(vectors, k=3, method="paper") == TRUTH).mean() < 0.6
+
+
+@pytest.mark.parametrize("method", ["paper", "best"])
+def test_a_stored_router_routes_alike_and_is_less_sure_between_clusters(method, tmp_path):
+    vectors = blobs(0.3)
+    router = fit_router(vectors, ROWS, "sentence", 4, Clustering(3, method))
+    router.save(tmp_path / "router")
+    clusters, confidence = Router.load(tmp_path / "router").route(vectors, ROWS)
+    between = np.linspace(vectors[0], vectors[150], len(ROWS))
+
+    np.testing.assert_array_equal((clusters, confidence), router.route(vectors, ROWS))
+    assert (
+        1 / 3
+        < router.route(between, ROWS)[1].min()
+        < 0.51
+        < confidence.min()
+        <= confidence.max()
+        <= 1
+    )
+
+
+def test_k_above_the_number_of_documents_is_refused():
+    with pytest.raises(InputError, match="k is 13, but the text has only 12 documents"):
+        assign(blobs(1), ROWS // 20, k=13)
+
+
+@pytest.mark.parametrize("k", [4, "auto"])
+def test_repeated_text_leaves_no_cluster_empty(k):
+    assert assign(blobs(0), k=k).tolist() == TRUTH.tolist()
+    assert set(assign(np.ones((240, 4), "f4"), k=k)) == {0}
+
+
+def test_a_row_with_no_document_is_its_own():
+    units = number_units(["a", None, "b", "a", None], "document")
+    assert units.tolist() == [0, 1, 2, 0, 3]
+    assert group_means(np.array([[1.0], [2], [3], [5], [7]]), units).ravel().tolist() == [
+        3,
+        2,
+        3,
+        7,
+    ]
+
+
+def test_purity_counts_each_clusters_commonest_label():
+    assert purity(label_counts([0, 0, 0, 1, 1, 1], [*"aabbc", None])) == 60
+    assert purity(label_counts([0, 1], "aa")) is None
+
+
+def test_keywords_are_the_words_of_their_cluster_alone():
+    pairs = tiny.corpus()
+    assigned = by_label((pair.label for pair in pairs), list(tiny.WORDS))
+    clusters = describe((f"The {pair.src} <span>%(count)s" for pair in pairs), assigned, 3)
+    for cluster, words in zip(clusters, tiny.WORDS.values(), strict=True):
+        assert set(cluster.keywords) == {entry.split(":")[0] for entry in words.split()}
+        assert (cluster.size, cluster.name) == (80, "-".join(cluster.keywords[:3]))
+
+
+def test_given_assignments():
+    assert by_label(["b", "new", None, "a"], ["a", "b"]).tolist() == [1, -1, -1, 0]
+    assert Counter(by_chance(11, 3, np.random.default_rng(0)).tolist()) == {0: 4, 1: 4, 2: 3}

@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+import torch
+
+from domainmt.corpus.table import write_table
+from domainmt.domains import embedding
+from domainmt.domains.embedding import Embedder
+from domainmt.errors import InputError
+from tests.tiny import FAMILIES, KNOWN
+
+TEXTS = [pair.src for pair in KNOWN]
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_vector_is_the_mean_of_the_full_encoders_states_at_that_layer(untrained, family):
+    backbone = untrained(family)
+    encoder, expected = backbone.load_model().get_encoder(), []
+    for ids in backbone.codec.encode_for_embedding(TEXTS):  # one at a time, so with no padding
+        states = encoder(input_ids=torch.tensor([ids]), output_hidden_states=True).hidden_states
+        expected.append(states[1][0].mean(0).detach().numpy())
+    embedder = Embedder(backbone, 1)
+
+    np.testing.assert_allclose(embedder.embed(TEXTS), expected, atol=1e-4)
+    assert sum(p.numel() for p in embedder._encoder.parameters()) < sum(
+        p.numel() for p in encoder.parameters()
+    )
+
+
+def test_a_table_is_embedded_in_order_across_chunks_and_repeats(untrained, tmp_path, monkeypatch):
+    monkeypatch.setattr(embedding, "_CHUNK", 17)
+    embedder = Embedder(untrained("t5"))
+    write_table(KNOWN * 2, tmp_path / "table.parquet")
+    embedder.embed_table(tmp_path / "table.parquet", tmp_path / "vectors.npy")
+    expected = np.tile(embedder.embed(TEXTS), (2, 1))
+    np.testing.assert_allclose(np.load(tmp_path / "vectors.npy", "r"), expected, atol=1e-4)
+
+
+def test_text_past_the_models_last_position_is_cut(untrained):
+    long, longer = Embedder(untrained("marian")).embed(["doctor " * 200, "doctor " * 900])
+    np.testing.assert_allclose(long, longer, atol=1e-5)
+
+
+def test_a_layer_that_the_model_lacks_is_refused(untrained):
+    with pytest.raises(InputError, match=r"no layer 3\. Choose a layer from 1 to 2"):
+        Embedder(untrained("t5"), 3)

@@ -1,0 +1,96 @@
+import random
+
+import pytest
+import sacrebleu
+
+from domainmt.corpus.pair import Pair
+from domainmt.errors import InputError
+from domainmt.evaluation.comparison import compare
+from domainmt.evaluation.metrics import language_by_script
+from domainmt.evaluation.significance import holm
+from domainmt.report.tables import comparison_table
+from tests import tiny
+
+PAIRS = tiny.corpus(documents=4, length=10)
+EVERY_ROW = range(len(PAIRS))
+
+
+def spoil(share, rows=EVERY_ROW):
+    rng = random.Random(0)
+    return [
+        " ".join("x" if row in rows and rng.random() < share else word for word in pair.tgt.split())
+        for row, pair in enumerate(PAIRS)
+    ]
+
+
+def test_scores_are_sacrebleus_overall_and_by_label():
+    outputs, references = spoil(0.2), [pair.tgt for pair in PAIRS]
+    found = compare(PAIRS, {"a": outputs}, "a")
+    for scores, rows in ((found.overall, slice(None)), (found.by_label["shop"], slice(40, 80))):
+        assert scores["a"]["bleu"].score == pytest.approx(
+            sacrebleu.corpus_bleu(outputs[rows], [references[rows]]).score
+        )
+        assert scores["a"]["chrf"].score == pytest.approx(
+            sacrebleu.corpus_chrf(outputs[rows], [references[rows]]).score
+        )
+    bleu = found.overall["a"]["bleu"]
+    assert bleu.low < bleu.score < bleu.high
+    assert "bs:1000|seed:12345|case:mixed|eff:no|tok:13a" in found.signatures["bleu"]
+
+
+def test_identical_outputs_are_never_called_different():
+    found = compare(PAIRS, {"a": spoil(0.2), "b": spoil(0.2)}, "a")
+    for scores in (found.overall, *found.by_label.values()):
+        assert [(each.gain, each.p_value) for each in scores["b"].values()] == [(0, 1)] * 2
+
+
+def test_the_table_marks_better_and_worse():
+    found = compare(PAIRS, {"base": spoil(0.2), "good": spoil(0.02), "bad": spoil(0.5)}, "base")
+    base, good, bad = comparison_table(found).splitlines()[2:5]
+    assert ("*" in base, good.count("0.001 **"), bad.count("0.001 ††")) == (False, 2, 2)
+
+
+def test_a_gain_in_one_document_is_significant_by_line_but_not_by_document():
+    outputs = {"a": spoil(0.9, rows=range(10)), "b": spoil(0)}
+    by_line = compare([pair._replace(doc=None) for pair in PAIRS], outputs, "a")
+    by_document = compare(PAIRS, outputs, "a")
+    assert (
+        by_line.overall["b"]["bleu"].p_value
+        < 0.01
+        < 0.05
+        < by_document.overall["b"]["bleu"].p_value
+    )
+    assert (by_line.units, by_document.units) == (120, 12)
+
+
+def test_tests_by_label_are_corrected_and_need_enough_documents():
+    outputs = {"a": spoil(0.5), "b": spoil(0)}
+    by_line = compare([pair._replace(doc=None) for pair in PAIRS], outputs, "a")
+    assert [s["b"]["bleu"].p_value for s in by_line.by_label.values()] == pytest.approx(
+        [3 / 1001] * 3
+    )
+    assert compare(PAIRS, outputs, "a").by_label["shop"]["b"]["bleu"].p_value is None
+
+
+def test_holm():
+    assert holm([0.01, 0.04, 0.03, 0.005, 0.6]) == pytest.approx([0.04, 0.09, 0.09, 0.025, 0.6])
+
+
+def test_too_few_translations_are_refused():
+    with pytest.raises(InputError, match="10 translations cannot be scored against 120"):
+        compare(PAIRS, {"a": spoil(0)[:10]}, "a")
+
+
+@pytest.mark.parametrize(
+    ("language", "tokeniser", "text"),
+    [
+        ("zh", "zh", "您的订单已经被取消了"),
+        ("ja", "char", "ご注文はキャンセルされました"),
+        ("th", "char", "คำสั่งซื้อถูกยกเลิกแล้ว"),
+    ],
+)
+def test_unspaced_languages_get_credit_for_part_of_a_sentence(language, tokeniser, text):
+    found = compare([Pair("", text)], {"a": [text[:-1]]}, "a", language)
+    assert language_by_script([text]) == language
+    assert found.overall["a"]["bleu"].score > 80
+    assert f"tok:{tokeniser}|" in found.signatures["bleu"]

@@ -1,0 +1,133 @@
+from contextlib import chdir
+
+import pytest
+
+from domainmt.corpus.reading import read_corpus
+from domainmt.errors import InputError
+from domainmt.project import backbones
+from domainmt.project.sizing import Cost, estimate_seconds, fit_sizes
+from domainmt.project.templates import read_preset, template
+from domainmt.stages.params import load_params
+from domainmt.stages.settings import read_yaml
+from tests import tiny
+from tests.projects import CHECKOUT, sh
+
+
+@pytest.fixture
+def init(cli, untrained, tmp_path):
+    data = tiny.write_corpus(tmp_path / "corpus", tiny.corpus())
+    options = ["--src", "en", "--tgt", "de", "--model", untrained("t5").location]
+
+    def run(*more, paths=(data,), folder="project"):
+        return cli("init", tmp_path / folder, "--data", *paths, *options, *more)
+
+    return run
+
+
+def test_a_project_is_committed_and_has_the_checkouts_pipeline(init, tmp_path):
+    ran, root = init("--preset", "smoke"), tmp_path / "project"
+    params = load_params(root / "params.yaml")
+
+    assert "240 pairs" in ran.out
+    assert "Estimated time" in ran.out
+    assert (params.split.max_train, params.embed.layer) == (160, 1)
+    assert sh(root, "git", "status", "--porcelain") == ""
+    assert "nfiles: 3" in (root / "data.dvc").read_text()
+    ours, theirs = (read_yaml(folder / "dvc.yaml")["stages"] for folder in (root, CHECKOUT))
+    for name in theirs:
+        stage, original = (stages[name].get("do", stages[name]) for stages in (ours, theirs))
+        kept = [path for path in original["deps"] if not path.startswith("src/")]
+        assert dict(stage) == {**original, "deps": [*kept, "domainmt.version"]}
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ["a"],
+        ["a/x", "b/y"],
+        ["a/x/train.en"],
+        ["a/x/train.en", "a/x/train.de", "b/y/train.en", "b/y/train.de"],
+        ["a", "b"],
+    ],
+)
+def test_the_project_reads_the_same_text_and_labels_as_the_paths_given(init, tmp_path, paths):
+    for number, stem in enumerate(["a/x/train", "a/z/more", "b/y/train"]):
+        (tmp_path / stem).parent.mkdir(parents=True)
+        for language in ("en", "de"):
+            (tmp_path / f"{stem}.{language}").write_text(f"Line {number} in {language}\n")
+    paths = [tmp_path / path for path in paths]
+    assert init(paths=paths).code == 0
+    with chdir(tmp_path / "project"):
+        copied = list(
+            read_corpus(load_params(tmp_path / "project/params.yaml").data.train, "en", "de")
+        )
+    assert copied == list(read_corpus(paths, "en", "de"))
+
+
+def test_another_installed_version_stops_the_stages_until_upgrade(init, cli, tmp_path, monkeypatch):
+    init()
+    monkeypatch.chdir(tmp_path / "project")
+    pin, pipeline = tmp_path / "project/domainmt.version", tmp_path / "project/dvc.yaml"
+    before = pin.read_text(), pipeline.read_text()
+    pin.write_text("0.0.1+abc\n")
+    pipeline.write_text("stages: {}\n")
+
+    assert "Run `domainmt upgrade`" in cli("stage", "import").err
+    assert cli("upgrade").code == 0
+    assert (pin.read_text(), pipeline.read_text()) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--preset", "smok"], "Did you mean 'smoke'"),
+        (["--tgt", "fr"], "languages found"),
+        (["--model", "./none"], "cannot load"),
+    ],
+)
+def test_a_refused_project_leaves_nothing(init, tmp_path, options, message):
+    ran = init(*options)
+    assert (ran.code, (tmp_path / "project").exists()) == (2, False)
+    assert message in ran.err
+
+
+def test_a_folder_in_use_is_left_alone(init):
+    assert "not an empty folder" in init(folder="corpus").err
+    assert "inside its own data" in init(folder="corpus/project").err
+
+
+@pytest.mark.parametrize(
+    ("pair", "offered", "chosen", "fetched"),
+    [
+        (("de-AT", "eng"), "Helsinki", "Helsinki-NLP/opus-mt-de-en", True),
+        (("en", "de"), "google", "google-t5/t5-small", True),
+        (("en", "et"), "google", "Helsinki-NLP/opus-mt-en-et", False),
+    ],
+)
+def test_the_backbone_is_opus_mt_where_that_can_be_had(monkeypatch, pair, offered, chosen, fetched):
+    def hub(backbone):
+        if not backbone.location.startswith(offered):
+            raise InputError("refused")
+
+    monkeypatch.setattr(backbones, "_checked", hub)
+    backbone, found = backbones.choose_backbone(*pair, None)
+    assert (backbone.location, found) == (chosen, fetched)
+
+
+def test_sizes_follow_the_corpus_and_the_machine(monkeypatch):
+    monkeypatch.setattr("domainmt.hardware.device", lambda: "cpu")
+    params, slow, fast = load_params(template("params.yaml")), Cost(0.1, 0.01), Cost(0.01, 0.001)
+    caps = [
+        fit_sizes(*given, params)["split"]["max_train"]
+        for given in [(9000, slow), (10**6, slow), (10**6, fast)]
+    ]
+    assert caps == [None, 12_000, 120_000]  # an hour, for three passes
+    assert fit_sizes(10**6, slow, params)["split"]["test_share"] == 0.002
+    assert estimate_seconds(10**6, slow, params) == pytest.approx(1725 + 300 + 144)
+
+
+def test_every_preset_is_valid_and_a_bad_one_is_named(tmp_path):
+    assert all(read_preset(file.stem) for file in template("presets").iterdir())
+    (tmp_path / "own.yaml").write_text("cluster:\n  kk: 3\n")
+    with pytest.raises(InputError, match=r"own\.yaml: there is no setting 'cluster\.kk'"):
+        read_preset(str(tmp_path / "own.yaml"))

@@ -1,0 +1,38 @@
+import os
+import stat
+
+import pytest
+
+from domainmt.errors import InputError
+from domainmt.storage import atomic, read_metadata, write_metadata, write_text
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    file = tmp_path / "out.txt"
+    write_text(file, "old")
+    with pytest.raises(RuntimeError), atomic(file) as scratch:
+        scratch.write_text("new")
+        raise RuntimeError
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("out.txt", "old")]
+
+
+def test_a_folder_replaces_a_folder_and_a_dead_writers_scraps_go(tmp_path):
+    write_text(tmp_path / "out" / "old", "")
+    write_text(tmp_path / f".out.{2**22 + 1}.partial" / "scrap", "")  # no process has this id
+    write_text(tmp_path / f".out.{os.getppid()}.partial" / "busy", "")
+    with atomic(tmp_path / "out") as scratch:
+        write_text(scratch / "new", "")
+    assert sorted(path.name for path in tmp_path.glob("*/*")) == ["busy", "new"]
+
+
+def test_a_replaced_file_keeps_its_permissions(tmp_path):
+    (tmp_path / "private").touch(0o600)
+    write_text(tmp_path / "private", "new")
+    assert stat.S_IMODE((tmp_path / "private").stat().st_mode) == 0o600
+
+
+def test_a_newer_format_is_refused_and_an_older_one_read(tmp_path):
+    write_metadata(tmp_path / "meta.json", 2, {"k": 4})
+    assert read_metadata(tmp_path / "meta.json", 3) == {"k": 4}
+    with pytest.raises(InputError, match=r"format 2.*Upgrade domainmt"):
+        read_metadata(tmp_path / "meta.json", 1)

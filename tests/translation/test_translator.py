@@ -1,0 +1,51 @@
+from dataclasses import replace
+from itertools import count, islice
+
+import pytest
+
+from domainmt.errors import InputError
+from domainmt.translation.segment import Segment
+from domainmt.translation.translator import Translator
+from domainmt.translation.windows import WINDOW
+from tests.ensembles import SAYINGS
+from tests.tiny import KNOWN
+
+CLINIC, SHOP = KNOWN[0].src, KNOWN[4].src
+
+
+@pytest.fixture(scope="module")
+def translator(ensemble):
+    return Translator(ensemble)
+
+
+@pytest.mark.parametrize("read_ahead", [1, 5, 100])
+def test_mixed_text_goes_to_its_experts_and_comes_back_in_order(translator, read_ahead):
+    pairs = KNOWN[::2] + KNOWN[:0:-2]
+    says = {"clinic": SAYINGS[0], "shop": SAYINGS[1]}
+    found = translator.translate((Segment(pair.src) for pair in pairs), read_ahead=read_ahead)
+    assert [each.text for each in found] == [says.get(pair.label, pair.tgt) for pair in pairs]
+
+
+def test_a_document_is_routed_as_one(translator):
+    segments = [Segment(text, "a") for text in (CLINIC, CLINIC, SHOP, CLINIC)] + [
+        Segment(SHOP, "b")
+    ]
+    assert [each.expert for each in translator.translate(segments, "document")] == [0, 0, 0, 0, 1]
+    assert [each.expert for each in translator.translate(segments, "sentence")] == [0, 0, 1, 0, 1]
+
+
+def test_an_endless_document_is_routed_in_windows(translator):
+    read = count()
+    endless = (Segment(CLINIC if row < WINDOW else SHOP, "one") for row in read)
+    found = islice(translator.translate(endless, "document", read_ahead=10), 2 * WINDOW)
+    assert [each.expert for each in found] == [0] * WINDOW + [1] * WINDOW
+    assert next(read) == 2 * WINDOW
+
+
+def test_an_ensemble_with_given_assignments_cannot_route(ensemble):
+    translator = Translator(replace(ensemble, routing="given"))
+    assert [each.text for each in translator.translate_assigned([SHOP, SHOP], [0, 1])] == [
+        *SAYINGS.values()
+    ]
+    with pytest.raises(InputError, match="no router"):
+        list(translator.translate([Segment(SHOP)]))
