@@ -18,6 +18,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import toolkit
 from reporting import Figure, report
 
 from domainmt.corpus.cleaning import Cleaning
@@ -96,7 +97,7 @@ def read_tmx(path: Path) -> None:
 
 
 def read_tmx_with_toolkit(path: Path) -> None:
-    from translate.storage.tmx import tmxfile
+    tmxfile = toolkit.storage("tmx").tmxfile
 
     with path.open("rb") as stream:
         assert sum(1 for unit in tmxfile(stream).units if unit.source and unit.target) == TMX_UNITS

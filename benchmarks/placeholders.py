@@ -11,8 +11,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import toolkit
 from reporting import Figure, report
-from translate.storage import pypo
 
 from domainmt.corpus.table import read_table
 from domainmt.translation.ensemble import Ensemble
@@ -23,6 +23,7 @@ from domainmt.translation.safeguards import markup_shown
 from domainmt.translation.translator import Translator
 
 CHECKOUT = Path(__file__).parents[1]
+pypo = toolkit.storage("pypo")
 
 
 def held_out_catalog(project: Path) -> pypo.pofile:

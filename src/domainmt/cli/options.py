@@ -1,13 +1,15 @@
 """What several commands share."""
 
 import json
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domainmt.storage import atomic
+from domainmt.errors import InputError
+from domainmt.storage import atomic, cache_folder
 
 if TYPE_CHECKING:
     from domainmt.tracking.store import Store
@@ -35,11 +37,15 @@ def json_line(value: object) -> str:
 
 
 def open_store() -> "Store":
-    """The store of the project that holds the working directory."""
+    """The store of the project that holds the working directory, or MLFLOW_TRACKING_URI's."""
     from domainmt.stages import layout
-    from domainmt.stages.params import load_params
+    from domainmt.stages.params import Tracking, load_params
     from domainmt.tracking.store import Store
 
-    return Store(
-        layout.store_root(), load_params(layout.project_root() / layout.PARAMS).tracking.name
-    )
+    try:
+        root = layout.project_root()
+    except InputError:
+        if not os.environ.get("MLFLOW_TRACKING_URI"):
+            raise
+        return Store(cache_folder("stores"), Tracking().name)
+    return Store(root, load_params(root / layout.PARAMS).tracking.name)

@@ -33,7 +33,8 @@ Assigned = dict[str, np.ndarray]  # each row's cluster, for train, dev and test
 
 
 def run(context: Context) -> Metrics:
-    params, metrics = context.params, {}
+    params = context.params
+    metrics: dict[str, Metrics] = {}
     clustered = cache(lambda level: _cluster(params, level))
     sizes: list[tuple[str, int]] = []
     with atomic(CLUSTERS) as root:

@@ -18,20 +18,21 @@ Next, with the environment active (in the checkout: source .venv/bin/activate):
 
 def run(context: Context) -> None:
     params, parent = context.params, context.run.parent
+    systems: tuple[str, ...] = params.systems
     for stage, inputs in stage_inputs().items():
         if stage != context.name:
             parent.adopt(stage, inputs, read_json(layout.metrics_file(stage)))
 
     models = {
         name: log_ensemble(parent, name, layout.ENSEMBLES / name, params.decode)
-        for name in params.systems
+        for name in systems
         if SYSTEMS[name].on_baseline and SYSTEMS[name].routing != "given"
     }
-    for name in params.systems:
+    for name in systems:
         experts = layout.ENSEMBLES / name / "experts"
         if SYSTEMS[name].routing == "given" and experts.exists():  # these cannot serve
             parent.log_files(experts, f"experts/{name}")
-    outputs = {name: layout.TRANSLATIONS / name / "dev.jsonl" for name in params.systems}
+    outputs = {name: layout.TRANSLATIONS / name / "dev.jsonl" for name in systems}
     record_candidates(parent, models, outputs, digest(layout.part_table("dev")))
     parent.log_files(layout.COMPARISON, "comparison")
 

@@ -1,5 +1,6 @@
 """Ensembles into MLflow models, and back."""
 
+import warnings
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -48,7 +49,9 @@ def log_ensemble(run: PipelineRun, system: str, folder: Path, decoding: Decoding
     ):
         if model.status == "READY":
             return str(model.model_id)
-    with mlflow.start_run(run.id, store.experiment_id):
+    # MLflow asks for an input example, and would load the whole model to try it.
+    quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
+    with quiet, mlflow.start_run(run.id, store.experiment_id):
         logged = mlflow.pyfunc.log_model(
             name=system,
             python_model=str(package / "tracking" / "pyfunc.py"),

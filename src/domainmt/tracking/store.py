@@ -9,8 +9,11 @@ import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run
+from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
+
+_VARIABLE = "MLFLOW_TRACKING_URI"
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,22 @@ class Store:
 
     @cached_property
     def uri(self) -> str:
-        return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{self.root / 'mlflow.db'}"
+        return os.environ.get(_VARIABLE) or f"sqlite:///{self.root / 'mlflow.db'}"
 
     @cached_property
     def client(self) -> MlflowClient:
+        chosen = _VARIABLE in os.environ
         mlflow.set_tracking_uri(self.uri)  # for the parts of MLflow that take no client
+        if not chosen:  # that call exports it, where it would pass for the user's choice
+            os.environ.pop(_VARIABLE, None)
         with self.lock("store"):  # the first use creates the database
-            return MlflowClient(self.uri)
+            try:
+                client = MlflowClient(self.uri)
+                client.get_experiment_by_name(self.name)
+            except MlflowException as error:
+                cause = f"cannot open the MLflow store ({str(error).strip().splitlines()[0]})"
+                raise InputError(cause, "Check MLFLOW_TRACKING_URI, or unset it.") from None
+        return client
 
     @cached_property
     def experiment_id(self) -> str:
@@ -57,5 +69,5 @@ class Store:
     def lock(self, name: str) -> FileLock:
         """Held against the other processes that work in this project."""
         folder = self.root / ".domainmt"
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         return FileLock(folder / f"{name}.lock")

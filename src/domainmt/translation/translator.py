@@ -4,13 +4,13 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.units import Level
-from domainmt.errors import InputError
+from domainmt.errors import InputError, suggest
 from domainmt.translation.decoder import TextDecoder
 from domainmt.translation.decoding import Decoding
 from domainmt.translation.engines.choice import open_engine
@@ -58,6 +58,8 @@ class Translator:
             )
         router = self.ensemble.router
         level = level or (router.level if router else "sentence")
+        if level not in get_args(Level):
+            raise InputError(f"there is no level '{level}'", suggest(level, get_args(Level)))
         for chunk in chunks(windows(segments, level), read_ahead):
             yield from self._translate_chunk(chunk)
 

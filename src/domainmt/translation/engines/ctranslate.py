@@ -42,7 +42,7 @@ class CTranslateEngine:
         prefix = [str(token) for token in codec.framing.decoder_start[1:]]
         lengths = [len(ids) for ids in sources]
         budget = min(_BATCH_TOKENS[self._device], sum(lengths) // self._workers)
-        pending = {}
+        pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for batch in reversed(by_length(lengths, budget)):  # short ones last, to even out the end
             results = self._translator.translate_batch(
                 [[str(token) for token in sources[row]] for row in batch],
