@@ -54,7 +54,7 @@ def server(mirror, tmp_path, monkeypatch):
             shutil.copy(file, Path(getter.download_dir, f"Tiny_v1_{file.parent.name}_{file.name}"))
 
     monkeypatch.delenv("OPUS_ROOT")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("DOMAINMT_CACHE", str(tmp_path / "cache" / "domainmt"))
     monkeypatch.setattr(opustools.OpusGet, "get_corpora_data", lambda getter: (files, "1 KB"))
     monkeypatch.setattr(opustools.OpusGet, "download", download)
     return files

@@ -86,7 +86,7 @@ def _legacy_or_damaged(block: bytes, source: Source) -> str:
 
 def read_lines(source: Source, keepends: bool = False) -> Iterator[str]:
     """The file's lines. They end at LF or CRLF, or at CR if that is the file's own line ending."""
-    blocks = _decode(source)
+    blocks = read_blocks(source, sniff_encoding(source))
     head = next(blocks)
     ending = _line_ending(head)
     rest, count = "", 0
@@ -117,9 +117,8 @@ def _line_ending(head: str) -> str:
     return "\r" if returns > margin * feeds else "\n"
 
 
-def _decode(source: Source) -> Iterator[str]:
-    """The text in blocks, of which there is at least one."""
-    encoding = sniff_encoding(source)
+def read_blocks(source: Source, encoding: str, size: int = _BLOCK) -> Iterator[str]:
+    """The text in blocks of bounded size. There is at least one, and any may be empty."""
     decoder = codecs.getincrementaldecoder(encoding)()
     line, ending = 1, ""
 
@@ -129,7 +128,7 @@ def _decode(source: Source) -> Iterator[str]:
 
     with source.open() as stream:
         while True:
-            block = stream.read(_BLOCK)
+            block = stream.read(size)
             try:
                 text = decoder.decode(block, not block)
             except UnicodeDecodeError as error:

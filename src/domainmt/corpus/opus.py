@@ -17,7 +17,7 @@ from domainmt.corpus.languages import best_match, language_of, missing_language
 from domainmt.corpus.pair import Pair
 from domainmt.corpus.readers.base import Request, Source
 from domainmt.errors import InputError
-from domainmt.storage import atomic
+from domainmt.storage import atomic, cache_folder
 
 PREFIX = "opus:"
 
@@ -144,8 +144,7 @@ def _download(corpus: OpusCorpus, src: str, tgt: str) -> Path:
     from opustools import OpusGet
 
     first, second = sorted(map(_opus_code, (src, tgt)))
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "domainmt" / "opus"
-    folder = cache / f"{corpus.name}_{corpus.release}_{first}-{second}"
+    folder = cache_folder("opus") / f"{corpus.name}_{corpus.release}_{first}-{second}"
     if folder.is_dir():
         return folder
     remedy = "Check the name, the languages and the network, or set OPUS_ROOT to a local copy."

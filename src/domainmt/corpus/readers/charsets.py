@@ -4,9 +4,8 @@ import codecs
 import re
 from collections.abc import Iterator
 
-from domainmt.corpus.decoding import sniff_encoding
+from domainmt.corpus.decoding import read_blocks, sniff_encoding
 from domainmt.corpus.readers.base import Source
-from domainmt.errors import InputError
 
 _BLOCK = 2**14  # bytes; the elements parsed from so few stay in the processor's cache
 _SAMPLE = 2**18
@@ -52,31 +51,10 @@ def _is_utf8(sample: bytes) -> bool:
     return True
 
 
-def read_blocks(source: Source, encoding: str) -> Iterator[str]:
-    """The text in pieces of bounded size, whatever the length of its lines."""
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line = 1
-    with source.open() as stream:
-        while True:
-            block = stream.read(_BLOCK)
-            try:
-                text = decoder.decode(block, not block)
-            except UnicodeDecodeError as error:
-                byte, name = error.object[error.start], encoding.removesuffix("-sig").upper()
-                cause = f"byte 0x{byte:02X} is not {name}: the file is damaged or mixes encodings"
-                line += error.object[: error.start].count(b"\n")
-                raise InputError(cause, "Save it as UTF-8.", file=source.name, line=line) from None
-            if not block:
-                return
-            line += text.count("\n")
-            if text:
-                yield text
-
-
 def read_utf8(source: Source, encoding: str) -> Iterator[bytes]:
     """As `read_blocks`, in UTF-8. A file that is UTF-8 already is neither decoded nor checked."""
     if encoding == "utf-8":
         with source.open() as stream:
             yield from iter(lambda: stream.read(_BLOCK), b"")
     else:
-        yield from map(str.encode, read_blocks(source, encoding))
+        yield from map(str.encode, read_blocks(source, encoding, _BLOCK))

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from domainmt.corpus import limits
-from domainmt.corpus.decoding import read_lines
+from domainmt.corpus.decoding import read_blocks, read_lines
 from domainmt.corpus.readers.base import Source
-from domainmt.corpus.readers.charsets import encoding_of, read_blocks
+from domainmt.corpus.readers.charsets import encoding_of
 from domainmt.errors import InputError
 
 CHARSET = re.compile(r"Content-Type:[^\r\n]*?charset=([\w.:-]+)", re.IGNORECASE)
@@ -56,7 +56,7 @@ def read_entries(source: Source) -> Iterator[Entry]:
     encoding = encoding_of(source, CHARSET)
     if encoding.startswith("utf"):
         return _parse(read_lines(source, keepends=True), source.name)
-    return _parse(_split(read_blocks(source, encoding)), source.name)
+    return _parse(_split(filter(None, read_blocks(source, encoding))), source.name)
 
 
 def _split(blocks: Iterable[str]) -> Iterator[str]:

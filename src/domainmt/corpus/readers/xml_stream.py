@@ -11,8 +11,9 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
 
 from domainmt.corpus import limits
+from domainmt.corpus.decoding import read_blocks
 from domainmt.corpus.readers.base import Source
-from domainmt.corpus.readers.charsets import encoding_of, read_blocks, read_utf8
+from domainmt.corpus.readers.charsets import encoding_of, read_utf8
 from domainmt.errors import InputError
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"

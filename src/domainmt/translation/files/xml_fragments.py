@@ -7,12 +7,13 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from domainmt.corpus import limits
+from domainmt.corpus.decoding import read_blocks
 from domainmt.corpus.readers.base import Source
-from domainmt.corpus.readers.charsets import read_blocks
 from domainmt.corpus.readers.xml_stream import Layout, check_unit_size, local, malformed
 from domainmt.errors import InputError
 from domainmt.translation.files.xml_edits import Fragment, Span
 
+_BLOCK = 2**14  # bytes; all the fragments of a block are held at once
 _START_TAG = re.compile(rb"""<[^"'>]*(?:(?:"[^"]*"|'[^']*')[^"'>]*)*>""")
 _UNDEFINED_ENTITY = expat.errors.codes[expat.errors.XML_ERROR_UNDEFINED_ENTITY]
 
@@ -20,7 +21,7 @@ _UNDEFINED_ENTITY = expat.errors.codes[expat.errors.XML_ERROR_UNDEFINED_ENTITY]
 def read_fragments(source: Source, encoding: str, layout: Layout) -> Iterator[str | Fragment]:
     """A fragment for each unit and each container's start tag, and text for all else."""
     scanner = _Scanner(layout, source.name)
-    for block in read_blocks(source, encoding):
+    for block in filter(None, read_blocks(source, encoding, _BLOCK)):  # an empty one would end it
         yield from scanner.feed(block.encode())
     yield from scanner.feed(b"")
 
