@@ -29,14 +29,14 @@ backbone:
 baseline:  # the backbone, fine-tuned on all domains together
   method: lora  # or full, with a rate near 1.0e-4
   rank: 16
-  alpha: 16
+  scale: 12
   epochs: 1
   batch_tokens: 512
   accumulate: 1
   rate: 2.0e-3
   schedule: linear  # or inverse-sqrt, plateau, constant
   warmup: 0.1  # updates; under 1, a share of them
-  label_smoothing: 0.1
+  label_smoothing: 0.0
   dropout: 0.0  # null keeps the model's own
   select_by: loss  # or bleu
   checks_per_epoch: 2
@@ -56,14 +56,14 @@ cluster:
 experts:  # the baseline, trained on for each cluster. concat-cont gets the same.
   method: lora
   rank: 16
-  alpha: 16
+  scale: 12
   epochs: 1
   batch_tokens: 512
   accumulate: 1
   rate: 2.0e-3
   schedule: linear
   warmup: 0.1
-  label_smoothing: 0.1
+  label_smoothing: 0.0
   dropout: 0.0
   select_by: loss
   checks_per_epoch: 2

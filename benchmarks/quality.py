@@ -15,7 +15,7 @@ from reporting import Figure, report
 from domainmt.corpus.table import write_table
 from domainmt.stages.settings import write_yaml
 
-TRAIN, DEV, TEST = 1500, 150, 500  # pairs a domain, at most
+TRAIN, DEV, TEST = 2000, 150, 500  # pairs a domain, at most
 SETTINGS = {
     "data": {part: [f"data/{part}.parquet"] for part in ("train", "dev", "test")},
     "split": {"max_train": None, "max_dev": None, "max_test": None},

@@ -30,11 +30,11 @@ def test_a_saved_backbone_is_the_same_model_in_the_same_bytes(untrained, family,
 def test_merged_adapters_equal_attached_ones(untrained, family, tmp_path):
     backbone = untrained(family)
     attached = backbone.load_model()
-    add_adapters(attached, rank=4, alpha=8)
+    add_adapters(attached, rank=4, scale=12)
     tensors = {
         name: weight.detach().normal_(std=0.05) for name, weight in trainable(attached).items()
     }
-    Tuning(tensors, 8 / 4).save(tmp_path / "expert")
+    Tuning(tensors, 12).save(tmp_path / "expert")
     merged = Tuning.load(tmp_path / "expert").apply(backbone.load_model())
 
     assert all("lora" in name for name in tensors)

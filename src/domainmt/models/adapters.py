@@ -33,7 +33,9 @@ class Tuning:
                 elif name.endswith(_DOWN):
                     layer = name.removesuffix(_DOWN)
                     weight = model.get_submodule(layer).weight
-                    weight.addmm_(self.tensors[layer + _UP], tensor, alpha=self.scale)
+                    weight.addmm_(
+                        self.tensors[layer + _UP], tensor, alpha=self.scale * _magnitude(weight)
+                    )
         return model
 
     def save(self, folder: Path) -> None:
@@ -52,8 +54,12 @@ class Tuning:
             raise InputError(f"the weights are damaged ({error})", remedy, file=file) from None
 
 
-def add_adapters(model: Any, rank: int, alpha: float) -> None:
-    """Freeze the model, and add a LoRA adapter to every projection but the output layer."""
+def add_adapters(model: Any, rank: int, scale: float) -> None:
+    """Freeze the model, and add a LoRA adapter to every projection but the output layer.
+
+    An adapter's output is multiplied by `scale` and by the magnitude of the weights beside it.
+    T5's differ twentyfold between layers, so one fixed multiplier would starve most of them.
+    """
     import peft  # slow to import, and translation does without it
 
     head = model.get_output_embeddings()
@@ -63,8 +69,15 @@ def add_adapters(model: Any, rank: int, alpha: float) -> None:
         if isinstance(module, torch.nn.Linear) and module is not head
     ]
     peft.inject_adapter_in_model(
-        peft.LoraConfig(r=rank, lora_alpha=alpha, target_modules=layers), model
+        peft.LoraConfig(r=rank, lora_alpha=rank, target_modules=layers), model
     )
+    for layer in map(model.get_submodule, layers):
+        layer.set_scale("default", scale * _magnitude(layer.weight))
+
+
+def _magnitude(weight: torch.Tensor) -> float:
+    """The root mean square."""
+    return float(weight.detach().double().square().mean().sqrt())
 
 
 def unfreeze(model: Any) -> None:

@@ -82,7 +82,7 @@ def train(
 
     best = state.checks[run.best_index()]
     log.info("%s: kept the checkpoint at update %d of %d.", title, best.update, state.update)
-    scale = recipe.alpha / recipe.rank if recipe.method == "lora" else None
+    scale = recipe.scale if recipe.method == "lora" else None
     return Trained(Tuning(state.best, scale), best, state.checks)
 
 
@@ -97,7 +97,7 @@ class _Run:
         self.model = backbone.load_model(recipe.dropout)
         torch.manual_seed(recipe.seed)
         if recipe.method == "lora":
-            add_adapters(self.model, recipe.rank, recipe.alpha)
+            add_adapters(self.model, recipe.rank, recipe.scale)
         else:
             unfreeze(self.model)
         device = hardware.device()

@@ -10,14 +10,14 @@ class Recipe:
 
     method: Literal["lora", "full"] = "lora"
     rank: int = field(default=16, metadata={"ge": 1})
-    alpha: float = field(default=16, metadata={"gt": 0})
+    scale: float = field(default=12, metadata={"gt": 0})
     epochs: float = field(default=1, metadata={"ge": 0})
     batch_tokens: int = field(default=512, metadata={"ge": 1})
     accumulate: int = field(default=1, metadata={"ge": 1})
     rate: float = field(default=2e-3, metadata={"gt": 0})
     schedule: Literal["linear", "inverse-sqrt", "plateau", "constant"] = "linear"
     warmup: float = field(default=0.1, metadata={"ge": 0})  # updates; under 1, a share of them
-    label_smoothing: float = field(default=0.1, metadata={"ge": 0, "lt": 1})
+    label_smoothing: float = field(default=0.0, metadata={"ge": 0, "lt": 1})
     dropout: float | None = field(default=None, metadata={"ge": 0, "lt": 1})
     select_by: Literal["loss", "bleu"] = "loss"
     checks_per_epoch: int = field(default=2, metadata={"ge": 1})
