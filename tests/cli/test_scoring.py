@@ -60,3 +60,13 @@ def test_a_bad_file_is_named(cli, reference, tmp_path, content, message):
     ran = cli("compare", reference, reference, tmp_path / "bad.de")
     assert (ran.code, ran.out) == (2, "")
     assert f"bad.de: {message}" in ran.err
+
+
+def test_a_blank_last_reference_counts_if_a_system_has_text_there(cli, reference, tmp_path):
+    text = reference.read_text("utf-8")
+    reference.write_text(text + "\n", "utf-8")
+    (tmp_path / "more.de").write_text(text + "Noch ein Satz dazu.\n", "utf-8")
+    same, more = json.loads(
+        cli("compare", reference, reference, tmp_path / "more.de", "--json").out
+    )
+    assert 90 < more["bleu"] < 99 < same["bleu"]

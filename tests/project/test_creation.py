@@ -131,3 +131,8 @@ def test_every_preset_is_valid_and_a_bad_one_is_named(tmp_path):
     (tmp_path / "own.yaml").write_text("cluster:\n  kk: 3\n")
     with pytest.raises(InputError, match=r"own\.yaml: there is no setting 'cluster\.kk'"):
         read_preset(str(tmp_path / "own.yaml"))
+
+
+def test_discover_gets_an_encoder_that_reads_the_language():
+    assert backbones.encoder_for("de-CH") == "google-t5/t5-small"
+    assert backbones.encoder_for("ja") == "Helsinki-NLP/opus-mt-ja-en"

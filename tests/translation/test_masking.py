@@ -123,3 +123,9 @@ def test_safeguards_import_on_a_bare_host():
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
     assert not {"torch", "lxml", "langcodes", "numpy"} & set(loaded.stdout.split())
+
+
+def test_a_target_side_with_its_own_vocabulary_is_trained_on():
+    pair = ("Open %s", "%s 열기")
+    assert Masker(str.isascii).mask_pair(*pair) is None
+    assert Masker(str.isascii, lambda _: True).mask_pair(*pair) == ("Open [1]", "[1] 열기")

@@ -66,8 +66,9 @@ def discover(
     src: Src,
     tgt: Annotated[str | None, typer.Option(help="Read pairs, and not source text alone.")] = None,
     model: Annotated[
-        str, typer.Option(help="The translation model whose encoder is used: a name or a folder.")
-    ] = "google-t5/t5-small",
+        str | None,
+        typer.Option(help="The model whose encoder is used. By default, t5-small or OPUS-MT."),
+    ] = None,
     k: Annotated[str, typer.Option(metavar="N|auto", help="The number of domains.")] = "auto",
     level: Annotated[
         Literal["sentence", "document"], typer.Option(help="What is clustered.")
@@ -103,8 +104,9 @@ def discover(
         from domainmt.domains.discovery import find_domains
         from domainmt.domains.embedding import Embedder
         from domainmt.models.backbone import Backbone
+        from domainmt.project.backbones import encoder_for
 
-        embedder = Embedder(Backbone(model, src, None), layer)
+        embedder = Embedder(Backbone(model or encoder_for(src), src, None), layer)
         vectors = embedder.embed_table(table, Path(folder) / "vectors.npy")
         router, assigned = find_domains(table, vectors, level, embedder.layer, clustering)
         score = purity(label_counts(assigned, (pair.label for pair in read_table(table))))

@@ -39,14 +39,18 @@ def compare(
     references = _lines(reference)
     if not any(map(str.strip, references)):
         raise InputError("the reference is empty", "Give one segment on a line.", file=reference)
-    while not references[-1].strip():
-        references.pop()
+    files = [baseline, *systems]
+    texts = [_lines(file) for file in files]
+    # Blank lines at the end count only where some file has text in them.
+    count = min(len(references), max(map(_extent, [references, *texts])))
     outputs: dict[str, list[str]] = {}
-    for number, file in enumerate([baseline, *systems], 1):
+    for number, (file, lines) in enumerate(zip(files, texts, strict=True), 1):
         name = f"{file} ({number})" if str(file) in outputs else str(file)
-        outputs[name] = _aligned(file, reference, len(references))
-    ids = _aligned(docs, reference, len(references)) if docs else [""] * len(references)
-    pairs = [Pair("", text, doc.strip() or None) for text, doc in zip(references, ids, strict=True)]
+        outputs[name] = _aligned(lines, file, reference, count)
+    ids = _aligned(_lines(docs), docs, reference, count) if docs else [""] * count
+    pairs = [
+        Pair("", text, doc.strip() or None) for text, doc in zip(references, ids, strict=False)
+    ]
 
     language = tgt or language_by_script(references)
     found = comparison.compare(pairs, outputs, str(baseline), language, Bootstrap(resamples))
@@ -65,10 +69,12 @@ def _lines(file: Path) -> list[str]:
     return list(read_lines(Source.from_path(file)))
 
 
-def _aligned(file: Path, reference: Path, count: int) -> list[str]:
-    """The file's `count` lines. Blank ones after them do not matter."""
-    lines = _lines(file)
-    if len(lines) < count or any(map(str.strip, lines[count:])):
+def _extent(lines: list[str]) -> int:
+    return max((number for number, line in enumerate(lines, 1) if line.strip()), default=0)
+
+
+def _aligned(lines: list[str], file: Path, reference: Path, count: int) -> list[str]:
+    if not _extent(lines) <= count <= len(lines):
         cause = f"it has {len(lines):,} lines, but {reference} has {count:,}"
         raise InputError(cause, "Give one line for each line of the reference.", file=file)
     return lines[:count]

@@ -1,6 +1,7 @@
 """Text to token ids and back, in the form that one model expects."""
 
 from collections.abc import Sequence
+from functools import cache, partial
 from typing import Any
 
 import torch
@@ -18,7 +19,9 @@ class Codec:
         self.pad: int = tokenizer.pad_token_id
         self.eos: int = tokenizer.eos_token_id
         self.unk: int | None = tokenizer.unk_token_id
-        self._known: dict[str, bool] = {}
+        self._special = frozenset(tokenizer.all_special_ids)
+        self.knows = cache(partial(self._has, target=False))
+        self.writes = cache(partial(self._has, target=True))
 
     def pieces(self, texts: Sequence[str], target: bool = False) -> list[list[int]]:
         """Bare token ids. Only Marian cuts the target language in a way of its own."""
@@ -54,12 +57,10 @@ class Codec:
         )
         return [text.strip() for text in texts]
 
-    def knows(self, character: str) -> bool:
+    def _has(self, character: str, target: bool) -> bool:
         """Whether a character reaches the model, and neither becomes <unk> nor vanishes."""
-        if character not in self._known:
-            [ids] = self.pieces([character])
-            self._known[character] = self.unk not in ids and bool(self.decode([ids])[0])
-        return self._known[character]
+        alone, within, without = self.pieces([character, f"a{character}a", "a a"], target)
+        return bool(alone) and self._special.isdisjoint(alone) and within != without
 
 
 def pad_rows(

@@ -29,7 +29,7 @@ def choose_backbone(src: str, tgt: str, asked: str | None) -> tuple[Backbone, bo
         location = str(Path(asked).resolve()) if Path(asked).is_dir() else asked
         return _checked(Backbone(location, src, tgt)), True
     pair = (language_of(src) or src, language_of(tgt) or tgt)
-    opus = Backbone(f"Helsinki-NLP/{_OTHER_NAMES.get(pair, 'opus-mt-' + '-'.join(pair))}", src, tgt)
+    opus = Backbone(_opus_model(*pair), src, tgt)
     for backbone in [opus, *([Backbone(_T5, src, tgt)] if pair in _T5_PAIRS else [])]:
         try:
             _checked(backbone)
@@ -40,6 +40,16 @@ def choose_backbone(src: str, tgt: str, asked: str | None) -> tuple[Backbone, bo
             log.warning("Using %s in its place. backbone.name in params.yaml changes that.", _T5)
         return backbone, True
     return opus, False
+
+
+def encoder_for(language: str) -> str:
+    """A small model whose encoder reads the language."""
+    base = language_of(language) or language
+    return _T5 if any(base in pair for pair in _T5_PAIRS) else _opus_model(base, "en")
+
+
+def _opus_model(src: str, tgt: str) -> str:
+    return "Helsinki-NLP/" + _OTHER_NAMES.get((src, tgt), f"opus-mt-{src}-{tgt}")
 
 
 def _checked(backbone: Backbone) -> Backbone:

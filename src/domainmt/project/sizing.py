@@ -16,10 +16,10 @@ _TRAINING_HOURS = {"cpu": 1.0, "cuda": 12.0}  # what a first run may spend on tr
 _HELD_OUT = {"cpu": (500, 1000), "cuda": (3000, 3000)}  # caps on dev and test
 _MIN_TRAIN = 2000
 
-# The pipeline's rates, as shares of a large matrix product's. Measured with t5-small on a CPU;
-# a GPU's are a guess.
-_TRAINING_EFFICIENCY = {"cpu": 0.5, "cuda": 0.1}
-_DECODING_EFFICIENCY = {"cpu": 0.8, "cuda": 0.02}
+# The pipeline's rates, as shares of a large matrix product's. Measured with t5-small on a CPU,
+# where decoding is in int8. A GPU's are a guess.
+_TRAINING_EFFICIENCY = {"cpu": 0.6, "cuda": 0.1}
+_DECODING_EFFICIENCY = {"cpu": 2.0, "cuda": 0.02}
 _SECONDS_TO_START = 9  # for each stage
 
 

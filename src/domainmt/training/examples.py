@@ -27,7 +27,7 @@ class Examples:
     @classmethod
     def encode(cls, pairs: Iterable[Pair], codec: Codec) -> Self:
         """Mask as translation does. Pairs that cannot be masked or are too long are left out."""
-        masker = Masker(codec.knows)
+        masker = Masker(codec.knows, codec.writes)
         masked = ((row, masker.mask_pair(pair.src, pair.tgt)) for row, pair in enumerate(pairs))
         usable = ((row, *sides) for row, sides in masked if sides)
         target_room = codec.max_length - len(codec.framing.decoder_start) + 1

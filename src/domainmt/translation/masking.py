@@ -92,10 +92,16 @@ class Masked:
 
 
 class Masker:
-    """Masks for one tokenizer. `knows(character)` says whether that can represent a character."""
+    """Masks for one tokenizer.
 
-    def __init__(self, knows: Callable[[str], bool]) -> None:
-        self._knows = knows
+    `knows(character)` says whether that can represent a character, and `writes` says so for the
+    target side, where that has a vocabulary of its own.
+    """
+
+    def __init__(
+        self, knows: Callable[[str], bool], writes: Callable[[str], bool] | None = None
+    ) -> None:
+        self._knows, self._writes = knows, writes or knows
 
     def mask(self, text: str, find_terms: Finder | None = None) -> Masked:
         slots = _slots(text, self.protected(text, find_terms), merge=True)
@@ -113,7 +119,7 @@ class Masker:
     def restore(self, masked: Masked, hypothesis: str) -> str | None:
         """The hypothesis with its markers filled in, or None unless it has each exactly once."""
         hypothesis = restore_typography(masked.source, hypothesis)
-        parts = MARKER.split(restore_capitals(hypothesis, self._knows))
+        parts = MARKER.split(restore_capitals(hypothesis, self._writes))
         prose, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         if sorted(numbers) != list(range(len(masked.slots))):
             return None
@@ -132,7 +138,7 @@ class Masker:
         for merge in (True, False):  # the target may part what the source has together
             ours, theirs = _slots(src, src_spans, merge), _slots(tgt, tgt_spans, merge)
             if (numbers := _match(ours, theirs)) is not None:
-                masked = respell(_with_markers(_prose(tgt, theirs), theirs, numbers), self._knows)
+                masked = respell(_with_markers(_prose(tgt, theirs), theirs, numbers), self._writes)
                 source = _with_markers(_prose(src, ours), ours, range(len(ours)))
                 return None if masked is None else (source, masked)
         return None

@@ -43,7 +43,8 @@ class Translator:
         self.ensemble, self.decoding = ensemble, decoding
         self.engines_used: list[str] = []
         self._glossary, self._memory = glossary, memory
-        self._masker = Masker(ensemble.backbone.codec.knows)
+        codec = ensemble.backbone.codec
+        self._masker = Masker(codec.knows, codec.writes)
         self._decoder = lru_cache(_LOADED_EXPERTS)(self._open_decoder)
 
     def translate(
