@@ -99,7 +99,8 @@ def _tokenizer(family, folder):
         case "mbart25":
             return transformers.MBartTokenizer(vocab=[(t, 0.0) for t in fairseq_order] + pieces)
         case "mbart50":
-            return transformers.MBart50Tokenizer(vocab=[(t, 0.0) for t in fairseq_order] + pieces)
+            special = [(token, 0.0) for token in ("<unk>", "<s>", "</s>")]
+            return transformers.MBart50Tokenizer(vocab=special + pieces)
         case "m2m100":
             languages = transformers.models.m2m_100.tokenization_m2m_100.FAIRSEQ_LANGUAGE_CODES
             return transformers.M2M100Tokenizer(

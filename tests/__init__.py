@@ -1,0 +1,1 @@
+"""A regular package, since OpusTools installs one of the same name."""
