@@ -13,13 +13,11 @@ from domainmt.translation.translator import Translator
 
 
 class RoutedModel(mlflow.pyfunc.PythonModel):
-    _skip_type_hint_validation = True  # the signature is given when the model is logged
-
     def load_context(self, context: Any) -> None:
         ensemble = Ensemble.load(Path(context.artifacts["ensemble"]))
         self._translator = Translator(ensemble, Decoding(**context.model_config))
 
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         """Rows of `text` and, optionally, `doc`. Where there is no expert, it is given as -1."""
         texts = model_input["text"].fillna("")
         docs = model_input["doc"] if "doc" in model_input else [None] * len(texts)
