@@ -26,9 +26,10 @@ stages:
   backbone:
     cmd: domainmt stage backbone
     deps:
+      - artifacts/corpus/train.parquet
       - src/domainmt/stages/backbone.py
       - src/domainmt/models
-    params: [languages, backbone]
+    params: [languages, backbone, scratch]
     outs: [artifacts/backbone]
     metrics:
       - results/metrics/backbone.json: {cache: false}

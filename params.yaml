@@ -23,10 +23,20 @@ split:  # by whole documents. A cap of null keeps everything.
   seed: 0
 
 backbone:
-  name: google-t5/t5-small  # on huggingface.co, or a folder
+  name: google-t5/t5-small  # on huggingface.co, a folder, or scratch
   prefix: null  # null gives the model's usual task prefix or language token
 
+scratch:  # the new model, if the backbone's name is scratch
+  vocabulary: 32000
+  encoder_layers: 6
+  decoder_layers: 6
+  width: 512
+  feed_forward: 2048
+  heads: 8
+  seed: 0
+
 baseline:  # the backbone, fine-tuned on all domains together
+  trainer: domainmt  # or fairseq
   method: lora  # or full, with a rate near 1.0e-4
   rank: 16
   scale: 12

@@ -30,3 +30,7 @@ SYSTEMS: dict[str, System] = {
     "routed-sentence": System("cluster", "sentence"),
     "routed-document": System("cluster", "document"),
 }
+
+
+def system_named(name: str) -> System:
+    return SYSTEMS[name]

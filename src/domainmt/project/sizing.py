@@ -10,7 +10,7 @@ import torch
 from domainmt import hardware
 from domainmt.models.backbone import Backbone
 from domainmt.stages.params import Params
-from domainmt.systems import SYSTEMS
+from domainmt.systems import system_named
 
 _TRAINING_HOURS = {"cpu": 1.0, "cuda": 12.0}  # what a first run may spend on training
 _HELD_OUT = {"cpu": (500, 1000), "cuda": (3000, 3000)}  # caps on dev and test
@@ -95,7 +95,7 @@ def estimate_seconds(pairs: int, cost: Cost, params: Params) -> float:
 
 
 def _passes(params: Params) -> float:
-    trained = sum(SYSTEMS[name].parts != "none" for name in params.systems)
+    trained = sum(system_named(name).parts != "none" for name in params.systems)
     return params.baseline.epochs + trained * params.experts.epochs
 
 

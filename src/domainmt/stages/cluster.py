@@ -23,7 +23,7 @@ from domainmt.stages.context import Context, Metrics
 from domainmt.stages.layout import CLUSTERS, EMBEDDINGS, HELD_OUT, PARTS, part_table
 from domainmt.stages.params import Params
 from domainmt.storage import atomic, write_metadata
-from domainmt.systems import SYSTEMS
+from domainmt.systems import system_named
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ def run(context: Context) -> Metrics:
     sizes: list[tuple[str, int]] = []
     with atomic(CLUSTERS) as root:
         for name in params.systems:
-            system, folder = SYSTEMS[name], root / name
+            system, folder = system_named(name), root / name
             write_metadata(folder / "parts.json", _FORMAT, {"parts": system.parts})
             if system.parts == "cluster":
                 router, assigned = clustered(system.level)

@@ -9,7 +9,7 @@ from domainmt.models.backbone import Backbone
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.finetuning import load_examples, summarise, train_logged, write_curves
 from domainmt.stages.layout import BACKBONE, BASELINE, CLUSTERS, ENSEMBLES
-from domainmt.systems import SYSTEMS
+from domainmt.systems import system_named
 from domainmt.training.budget import share_updates, total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.loop import Trained
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 def run(context: Context) -> Metrics:
-    system = SYSTEMS[context.system]
+    system = system_named(context.system)
     experts, curves, metrics = {}, {}, {}
     if system.parts != "none":
         for cluster, trained, examples in _train_experts(context):
@@ -52,7 +52,7 @@ def _train_experts(context: Context) -> Iterator[tuple[int, Trained, Examples]]:
 def _parts(
     context: Context, examples: Examples, dev: Examples
 ) -> dict[int, tuple[Examples, Examples]]:
-    if SYSTEMS[context.system].parts == "one":
+    if system_named(context.system).parts == "one":
         return {0: (examples, dev)}
     in_train, in_dev = (
         np.load(CLUSTERS / context.system / f"{part}.npy") for part in ("train", "dev")

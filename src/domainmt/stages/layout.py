@@ -16,11 +16,13 @@ IMPORTED = ARTIFACTS / "imported"
 CORPUS = ARTIFACTS / "corpus"
 BACKBONE = ARTIFACTS / "backbone"
 BASELINE = ARTIFACTS / "baseline"
+FIRST_EPOCH = ARTIFACTS / "first-epoch"  # a tuning of the backbone
 EMBEDDINGS = ARTIFACTS / "embeddings"
 CLUSTERS = ARTIFACTS / "clusters"
 ENSEMBLES = ARTIFACTS / "ensembles"
 TRANSLATIONS = ARTIFACTS / "translations"
 COMPARISON = ARTIFACTS / "comparison"
+REPORT = ARTIFACTS / "report"
 SUMMARY = ARTIFACTS / "summary.txt"
 
 METRICS = Path("results/metrics")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
+from typing import Literal
 
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.languages import language_of
@@ -9,6 +10,7 @@ from domainmt.corpus.splitting import Splitting
 from domainmt.domains.clustering import Clustering
 from domainmt.errors import InputError
 from domainmt.evaluation.significance import Bootstrap
+from domainmt.models.architecture import Architecture
 from domainmt.stages.layout import DATA
 from domainmt.stages.settings import load_settings
 from domainmt.systems import SystemName
@@ -50,6 +52,11 @@ class Pretrained:
 
 
 @dataclass(frozen=True)
+class Baseline(Recipe):
+    trainer: Literal["domainmt", "fairseq"] = "domainmt"
+
+
+@dataclass(frozen=True)
 class Embedding:
     layer: int = field(default=4, metadata={"ge": 1})
 
@@ -76,7 +83,8 @@ class Params:
     clean: Cleaning
     split: Splitting
     backbone: Pretrained
-    baseline: Recipe
+    scratch: Architecture
+    baseline: Baseline
     embed: Embedding
     cluster: Clustering
     experts: Experts

@@ -4,7 +4,7 @@ from domainmt.stages import layout
 from domainmt.stages.context import Context
 from domainmt.stages.inputs import stage_inputs
 from domainmt.storage import digest, read_json, write_text
-from domainmt.systems import SYSTEMS
+from domainmt.systems import system_named
 from domainmt.tracking.candidates import record_candidates
 from domainmt.tracking.packaging import log_ensemble
 
@@ -26,11 +26,11 @@ def run(context: Context) -> None:
     models = {
         name: log_ensemble(parent, name, layout.ENSEMBLES / name, params.decode)
         for name in systems
-        if SYSTEMS[name].on_baseline and SYSTEMS[name].routing != "given"
+        if system_named(name).on_baseline and system_named(name).routing != "given"
     }
     for name in systems:
         experts = layout.ENSEMBLES / name / "experts"
-        if SYSTEMS[name].routing == "given" and experts.exists():  # these cannot serve
+        if system_named(name).routing == "given" and experts.exists():  # these cannot serve
             parent.log_files(experts, f"experts/{name}")
     outputs = {name: layout.TRANSLATIONS / name / "dev.jsonl" for name in systems}
     record_candidates(parent, models, outputs, digest(layout.part_table("dev")))

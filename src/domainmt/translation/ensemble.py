@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, Self
 
+from domainmt.domains.embedding import Embedder
 from domainmt.domains.router import Router
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
@@ -71,6 +72,12 @@ class Ensemble:
     @cached_property
     def router(self) -> Router | None:
         return Router.load(self.folder / "router") if self.routing == "router" else None
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        """What turns text into the vectors that the router reads."""
+        assert self.router
+        return Embedder(self.backbone, self.router.layer)
 
     def model_key(self, expert: int | None) -> str:
         """Names the weights of an expert, or of the backbone, wherever the folder lies."""

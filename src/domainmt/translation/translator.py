@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
-from domainmt.domains.embedding import Embedder
 from domainmt.domains.units import Level
 from domainmt.errors import InputError, suggest
 from domainmt.translation.decoder import TextDecoder
@@ -112,13 +111,8 @@ class Translator:
         if not (router and texts):
             return [0] * len(texts), [None] * len(texts)
         _, renumbered = np.unique(units, return_inverse=True)
-        clusters, confidences = router.route(self._embedder.embed(texts), renumbered)
+        clusters, confidences = router.route(self.ensemble.embedder.embed(texts), renumbered)
         return clusters.tolist(), [round(value, 4) for value in confidences.tolist()]
-
-    @cached_property
-    def _embedder(self) -> Embedder:
-        assert self.ensemble.router
-        return Embedder(self.ensemble.backbone, self.ensemble.router.layer)
 
     def _open_decoder(self, expert: int | None) -> TextDecoder:
         ensemble = self.ensemble
