@@ -15,6 +15,7 @@ RANKS = {
     "__main__.py": 6,
     "cli": 5,
     "project": 4,
+    "serving": 3,
     "stages": 3,
     "tracking": 2,
     "report": 2,

@@ -18,6 +18,7 @@ BACKBONE = ARTIFACTS / "backbone"
 BASELINE = ARTIFACTS / "baseline"
 FIRST_EPOCH = ARTIFACTS / "first-epoch"  # a tuning of the backbone
 EMBEDDINGS = ARTIFACTS / "embeddings"
+LAYERS = ARTIFACTS / "layers"
 CLUSTERS = ARTIFACTS / "clusters"
 ENSEMBLES = ARTIFACTS / "ensembles"
 TRANSLATIONS = ARTIFACTS / "translations"
@@ -34,6 +35,11 @@ HELD_OUT = ("dev", "test")
 
 def part_table(part: str) -> Path:
     return CORPUS / f"{part}.parquet"
+
+
+def embeddings_file(encoder: str, part: str) -> Path:
+    """(rows, width), by the baseline's encoder or the outside one."""
+    return EMBEDDINGS / encoder / f"{part}.npy"
 
 
 def metrics_file(stage: str) -> Path:
