@@ -5,6 +5,7 @@ import torch
 
 from domainmt.errors import InputError
 from domainmt.training import loop
+from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.recipe import Recipe
 from domainmt.training.validation import dev_loss
@@ -78,6 +79,19 @@ def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(task, method, tmp
     assert len(steps) == 4
     assert resumed.checks == unbroken.checks
     torch.testing.assert_close(resumed.tuning.tensors, unbroken.tuning.tensors, atol=0, rtol=0)
+
+
+@pytest.mark.parametrize("epochs", [0, 0.5, 1, 1.5])
+def test_the_first_epoch_is_handed_over_or_the_end_of_a_shorter_run(task, epochs):
+    backbone, examples, _ = task
+    recipe = replace(RECIPE, schedule="constant", warmup=0, batch_tokens=256, accumulate=2)
+    no_dev, given = Examples.encode([], backbone.codec), []
+    whole, first = (total_updates(examples, replace(recipe, epochs=e)) for e in (epochs, 1))
+    loop.train(backbone, examples, no_dev, recipe, whole, on_first_epoch=given.append)
+    expected = loop.train(backbone, examples, no_dev, recipe, min(whole, first)).tuning
+
+    assert [tuning.scale for tuning in given] == [recipe.scale]
+    torch.testing.assert_close(given[0].tensors, expected.tensors, atol=0, rtol=0)
 
 
 def test_a_damaged_state_file_means_starting_again(task, tmp_path):

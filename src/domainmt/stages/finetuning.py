@@ -1,11 +1,13 @@
 """What the two stages that train have in common."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from functools import partial
 
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
+from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
 from domainmt.stages.context import Context
 from domainmt.stages.layout import part_table
@@ -37,14 +39,9 @@ def train_logged(
     dev: Examples,
     recipe: Recipe,
     updates: int,
+    on_first_epoch: Callable[[Tuning], None] | None = None,
 ) -> Trained:
     """Train resumably, with the curves going to MLflow under `title`."""
-
-    def log_check(check: Check) -> None:
-        figures = asdict(check)
-        context.run.log_curve(title, figures.pop("update"), figures)
-
-    state_file = context.scratch / f"{title}.safetensors"
     return train(
         backbone,
         examples,
@@ -52,9 +49,15 @@ def train_logged(
         recipe,
         updates,
         title=title,
-        state_file=state_file,
-        on_check=log_check,
+        state_file=context.scratch / f"{title}.safetensors",
+        on_check=partial(log_check, context, title),
+        on_first_epoch=on_first_epoch,
     )
+
+
+def log_check(context: Context, title: str, check: Check) -> None:
+    figures = asdict(check)
+    context.run.log_curve(title, figures.pop("update"), figures)
 
 
 def summarise(trained: Trained, examples: Examples) -> dict[str, float]:

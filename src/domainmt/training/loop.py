@@ -13,7 +13,7 @@ import torch
 
 from domainmt import hardware
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning, add_adapters, trainable, unfreeze
+from domainmt.models.adapters import Tensors, Tuning, add_adapters, trainable, unfreeze
 from domainmt.models.backbone import Backbone
 from domainmt.progress import progress
 from domainmt.training.checkpoint import Check, State, restore_state, save_state
@@ -47,11 +47,13 @@ def train(
     title: str = "training",
     state_file: Path | None = None,
     on_check: Callable[[Check], None] = lambda _: None,
+    on_first_epoch: Callable[[Tuning], None] | None = None,
 ) -> Trained:
     """Train for `updates`, or until dev stops improving, and keep the best checkpoint.
 
     The untrained model is the first checkpoint; with no dev text the last one is kept.
     A run that finds its `state_file` goes on from there, to the result of an unbroken run.
+    `on_first_epoch` is given the weights after one epoch, or the last ones of a shorter run.
     """
     run = _Run(backbone, examples, dev, recipe, updates)
     if state_file:
@@ -63,6 +65,7 @@ def train(
         on_check(check)
 
     count = max(1, math.ceil(recipe.epochs * recipe.checks_per_epoch))
+    epoch = math.ceil(len(examples.batches(recipe.batch_tokens)) / recipe.accumulate)
     checked = {math.ceil(updates * number / count) for number in range(1, count + 1)}
     batches = examples.endless_batches(recipe.batch_tokens, recipe.seed)
     batches = islice(batches, state.update * recipe.accumulate, None)
@@ -74,16 +77,19 @@ def train(
             bar.update()
             if state.update in checked:
                 on_check(run.check())
+            if on_first_epoch and state.update == epoch:
+                on_first_epoch(run.tuning(run.snapshot()))
             now = time.monotonic()
             if state_file and (now >= next_save or state.update == updates or run.stalled()):
                 save_state(state_file, state, run.weights, run.optimizer)
                 spent = time.monotonic() - now
                 next_save = now + max(_SECONDS_BETWEEN_SAVES, spent / _MAX_SHARE_SAVING)
 
+    if on_first_epoch and state.update < epoch:
+        on_first_epoch(run.tuning(run.snapshot()))
     best = state.checks[run.best_index()]
     log.info("%s: kept the checkpoint at update %d of %d.", title, best.update, state.update)
-    scale = recipe.scale if recipe.method == "lora" else None
-    return Trained(Tuning(state.best, scale), best, state.checks)
+    return Trained(run.tuning(state.best), best, state.checks)
 
 
 class _Run:
@@ -148,10 +154,14 @@ class _Run:
         state.checks.append(Check(state.update, self.rate(), train_loss, loss, bleu))
         state.loss_sum, state.token_sum = 0.0, 0
         if self.best_index() == len(state.checks) - 1:
-            state.best = {
-                name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()
-            }
+            state.best = self.snapshot()
         return state.checks[-1]
+
+    def snapshot(self) -> Tensors:
+        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
+
+    def tuning(self, tensors: Tensors) -> Tuning:
+        return Tuning(tensors, self.recipe.scale if self.recipe.method == "lora" else None)
 
     def best_index(self) -> int:
         checks = self.state.checks
