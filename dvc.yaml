@@ -63,14 +63,38 @@ stages:
       - artifacts/corpus/test.parquet
       - src/domainmt/stages/embed.py
       - src/domainmt/domains/embedding.py
+      - src/domainmt/domains/outside.py
+      - src/domainmt/domains/states.py
       - src/domainmt/models
       - src/domainmt/translation/markup.py
       - src/domainmt/translation/masking.py
       - src/domainmt/translation/spelling.py
-    params: [embed]
-    outs: [artifacts/embeddings]
+    params: [embed, outside, systems]
+    outs:
+      - artifacts/embeddings: {persist: true}
     metrics:
       - results/metrics/embed.json: {cache: false}
+
+  layers:
+    cmd: domainmt stage layers
+    deps:
+      - artifacts/backbone
+      - artifacts/baseline
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/test.parquet
+      - src/domainmt/stages/layers.py
+      - src/domainmt/domains
+      - src/domainmt/models
+      - src/domainmt/translation/engines/base.py
+      - src/domainmt/translation/markup.py
+      - src/domainmt/translation/masking.py
+      - src/domainmt/translation/spelling.py
+    params: [layers, outside.name]
+    outs: [artifacts/layers]
+    metrics:
+      - results/metrics/layers.json: {cache: false}
+    plots:
+      - results/plots/layers.csv: {cache: false, template: bar_horizontal, x: test_purity, y: layer}
 
   cluster:
     cmd: domainmt stage cluster
@@ -82,7 +106,7 @@ stages:
       - src/domainmt/stages/cluster.py
       - src/domainmt/domains
       - src/domainmt/systems.py
-    params: [embed, cluster, systems]
+    params: [embed, outside.layer, cluster, systems]
     outs: [artifacts/clusters]
     metrics:
       - results/metrics/cluster.json: {cache: false}
@@ -101,6 +125,7 @@ stages:
         - artifacts/corpus/dev.parquet
         - src/domainmt/stages/experts.py
         - src/domainmt/stages/finetuning.py
+        - src/domainmt/stages/specialising.py
         - src/domainmt/models
         - src/domainmt/systems.py
         - src/domainmt/training
@@ -127,7 +152,9 @@ stages:
         - artifacts/corpus/test.parquet
         - src/domainmt/stages/translate.py
         - src/domainmt/domains/embedding.py
+        - src/domainmt/domains/outside.py
         - src/domainmt/domains/router.py
+        - src/domainmt/domains/states.py
         - src/domainmt/domains/units.py
         - src/domainmt/models
         - src/domainmt/translation

@@ -57,6 +57,18 @@ baseline:  # the backbone, fine-tuned on all domains together
 embed:
   layer: 4
 
+outside:  # an encoder to compare with. It is fetched only if a system or the layer study names it.
+  name: FacebookAI/xlm-roberta-base
+  layer: 7
+
+layers:  # the layer study
+  models: []  # any of backbone, first-epoch, baseline, outside
+  sentences: 3000
+  points: 2000
+  k: null  # null is the number of labels
+  method: paper
+  seed: 0
+
 cluster:
   k: 4  # or auto
   method: best  # or paper
@@ -82,7 +94,8 @@ experts:  # the baseline, trained on for each cluster. concat-cont gets the same
   seed: 1
   min_pairs: 50  # the baseline serves a smaller cluster
 
-# Also: routed-document, oracle, random
+# Also: routed-document, outside-sentence, outside-document, oracle, random.
+# A k of a system's own goes at the end of its name: routed-document-k8.
 systems: [backbone, concat, concat-cont, routed-sentence]
 
 decode:

@@ -1,4 +1,5 @@
-# Every stage and every system on a little text, in a few minutes. Its scores mean nothing.
+# Every stage, and every system that needs no outside encoder, on a little text, in a few minutes.
+# Its scores mean nothing.
 
 split:
   max_train: 160
@@ -7,6 +8,10 @@ split:
 
 baseline:
   checks_per_epoch: 1
+
+layers:
+  models: [baseline]
+  sentences: 4
 
 cluster:
   k: 2

@@ -65,13 +65,18 @@ def set_params(root, changes):
 
 def run_in_process(root):
     """Every stage, as one pipeline run. Much quicker than DVC, which starts Python for each."""
-    systems = read_yaml(root / "params.yaml")["systems"]
-    for_each = [f"{stage}@{system}" for stage in ("experts", "translate") for system in systems]
-    stages = ["import", "prepare", "backbone", "baseline", "embed", "cluster", *for_each]
     name = str(uuid.uuid4())
     with chdir(root), mock.patch("domainmt.tracking.provenance.pipeline_id", lambda: name):
-        for stage in [*stages, "evaluate", "register"]:
+        for stage in stage_names(root):
             run_stage(stage)
+
+
+def stage_names(root):
+    """As DVC names them, and in the order of dvc.yaml, in which each follows those that it needs."""
+    systems, names = read_yaml(root / "params.yaml")["systems"], []
+    for name, stage in read_yaml(root / "dvc.yaml")["stages"].items():
+        names += [f"{name}@{system}" for system in systems] if "foreach" in stage else [name]
+    return names
 
 
 def environment(programs=None):

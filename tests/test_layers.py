@@ -76,16 +76,33 @@ def test_help_loads_nothing_heavy():
     assert not loaded & {"numpy", "torch", "mlflow", "pyarrow", "dvc", "pydantic"}
 
 
+def test_stages_with_nothing_to_do_start_without_torch():
+    stages = ("runner", "embed", "layers", "cluster", "experts", "evaluate")
+    script = "".join(f"import domainmt.stages.{name}\n" for name in stages)
+    assert (
+        sh(CHECKOUT, sys.executable, "-c", script + "import sys; print('torch' in sys.modules)")
+        == "False\n"
+    )
+
+
 STAGES = {
     name: stage.get("do", stage)
     for name, stage in read_yaml(CHECKOUT / "dvc.yaml")["stages"].items()
 }
 # These carry or log a stage's work. A change to them changes no result.
-PLUMBING = ("stages/context.py", "stages/layout.py", "stages/params.py", "tracking")
+PLUMBING = (
+    "stages/context.py",
+    "stages/inputs.py",
+    "stages/layout.py",
+    "stages/params.py",
+    "tracking",
+)
 # Imported for a type, a log line or the training loop's optional dev BLEU.
 BYSTANDERS = {
     "baseline": ("evaluation", "translation/engines"),
     "experts": ("evaluation", "translation/engines", "domains"),
+    "embed": ("domains/layers.py", "systems.py", "translation/engines"),
+    "translate": ("domains/layers.py",),
     "cluster": ("report",),
     "evaluate": ("domains/router.py", "translation/segment.py", "translation/translator.py"),
 }

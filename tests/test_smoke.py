@@ -6,11 +6,14 @@ import sys
 
 import pytest
 
-from domainmt.systems import SYSTEMS
+from domainmt.stages.settings import read_yaml
+from domainmt.systems import system_named
 from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.store import Store
 from tests import tiny
-from tests.projects import copy_checkout, environment, sh, stages_run
+from tests.projects import CHECKOUT, copy_checkout, environment, sh, stage_names, stages_run
+
+SYSTEMS = read_yaml(CHECKOUT / "presets" / "smoke.yaml")["systems"]
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +32,7 @@ def metrics(root, stage):
 
 def test_every_stage_runs_once_and_the_table_is_printed(smoke):
     root, printed, _ = smoke
-    assert len(stages_run(printed)) == 8 + 2 * len(SYSTEMS)
+    assert sorted(stages_run(printed)) == sorted(stage_names(root))
     table = printed[printed.index("Test results") :]
     assert all(f"\n{system} " in table for system in SYSTEMS)
     assert "domainmt promote" in table
@@ -37,7 +40,7 @@ def test_every_stage_runs_once_and_the_table_is_printed(smoke):
 
 
 def test_every_system_with_experts_gets_the_same_updates(smoke):
-    trained = [name for name, system in SYSTEMS.items() if system.parts != "none"]
+    trained = [name for name in SYSTEMS if system_named(name).parts != "none"]
     updates = {metrics(smoke[0], f"experts-{name}")["updates"] for name in trained}
     assert updates == {metrics(smoke[0], "baseline")["updates"]}
     assert metrics(smoke[0], "experts-oracle")["experts"] == len(tiny.WORDS)
@@ -49,7 +52,7 @@ def test_dvc_shows_metrics_and_plots(smoke):
     )
     plots = json.loads(sh(smoke[0], "dvc", "plots", "show", "--json"))
     assert not plots.get("errors")
-    assert "results/plots/baseline.csv" in plots["data"]
+    assert {"results/plots/baseline.csv", "results/plots/layers.csv"} <= set(plots["data"])
 
 
 def test_one_parent_run_has_a_child_for_each_stage(smoke):

@@ -1,12 +1,10 @@
 from dataclasses import fields, is_dataclass
-from typing import get_args
 
 import pytest
 
 from domainmt.errors import InputError
 from domainmt.stages.params import load_params
 from domainmt.stages.settings import read_yaml
-from domainmt.systems import SYSTEMS, SystemName
 from tests.projects import CHECKOUT
 
 PARAMS = CHECKOUT / "params.yaml"
@@ -26,6 +24,9 @@ def changed(tmp_path, old, new):
         ("decode:", "decoding:", "no setting 'decoding'. Did you mean 'decode'?"),
         ("method: lora", "method: LoRa", "baseline.method cannot be 'LoRa'. Did you mean 'lora'?"),
         ("routed-sentence]", "routed]", "systems cannot be 'routed'. Did you mean 'routed-"),
+        ("routed-sentence]", "oracle-k3]", "systems cannot be 'oracle-k3'"),
+        ("routed-sentence]", "random-k0]", "may end in a k of their own"),
+        ("models: []", "models: [last]", "layers.models cannot be 'last'. Did you mean"),
         ("k: 4", "k: four", "cluster.k cannot be 'four'. It must be a valid integer, or 'auto'."),
         ("beam: 5", "beam: 0", "decode.beam cannot be 0. It must be greater than or equal to 1."),
         ("beam: 5", "beam: 2.5", "decode.beam cannot be 2.5"),
@@ -70,7 +71,3 @@ def test_every_setting_is_in_params_yaml_and_in_the_manual():
         keys = {field.name for field in fields(section)} if is_dataclass(section) else set()
         assert not keys or keys == set(tree[name])
         assert [key for key in {name, *keys} if f"{key}`" not in manual] == []
-
-
-def test_every_system_that_may_be_listed_is_defined():
-    assert get_args(SystemName) == tuple(SYSTEMS)

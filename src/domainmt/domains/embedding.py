@@ -1,4 +1,4 @@
-"""Sentence and document vectors from a translation model's own encoder."""
+"""Sentence and document vectors from a translation model's own encoder, or an outside one."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -6,18 +6,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from domainmt import hardware
 from domainmt.corpus.table import count_rows, read_table
+from domainmt.domains.layers import Side
+from domainmt.domains.outside import OutsideEncoder
+from domainmt.domains.states import (
+    BATCH_TOKENS,
+    decoder_means,
+    encoder_means,
+    encoder_of,
+    layers_of,
+)
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.batches import by_length
-from domainmt.models.codec import Ids, pad_rows
+from domainmt.models.codec import Codec
 from domainmt.progress import progress
 from domainmt.translation.masking import Masker
 
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
 _CHUNK = 8192  # texts sorted by length together
 
 
@@ -29,15 +36,18 @@ def usual_layer(layers: int) -> int:
 class Embedder:
     """The mean of a sentence's states after one encoder layer, counted from 1.
 
-    The layers above it are dropped, and markup is masked as it is for translation.
+    The layers above it are dropped, and markup is masked as it is for translation. `model` is the
+    source's, if that is loaded already.
     """
 
-    def __init__(self, backbone: Backbone, layer: int | None = None) -> None:
-        self._codec = backbone.codec
+    def __init__(
+        self, source: Backbone | OutsideEncoder, layer: int | None = None, model: Any = None
+    ) -> None:
+        self._codec = source.codec
         self._masker = Masker(self._codec.knows)
         self._device = hardware.device()
-        self._encoder = backbone.load_model().get_encoder()
-        layers = next(m for m in self._encoder.children() if isinstance(m, torch.nn.ModuleList))
+        self._encoder = encoder_of(source.load_model() if model is None else model)
+        layers = layers_of(self._encoder)
         self.layer = layer = usual_layer(len(layers)) if layer is None else layer
         if not 1 <= layer <= len(layers):
             raise InputError(
@@ -47,7 +57,7 @@ class Embedder:
         del layers[layer:]
         self._last_layer = layers[-1]
         self._encoder.to(self._device)
-        self.width: int = backbone.config.hidden_size
+        self.width: int = source.config.hidden_size
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width). A repeated text is embedded once."""
@@ -76,21 +86,29 @@ class Embedder:
         for row, text in enumerate(texts):
             rows_of.setdefault(self._masker.mask(text).text, []).append(row)
         encoded, rows = self._codec.encode_for_embedding(list(rows_of)), list(rows_of.values())
-        for batch in by_length([len(ids) for ids in encoded], _BATCH_TOKENS[self._device]):
-            means = self._means([encoded[index] for index in batch])
+        for batch in by_length([len(ids) for ids in encoded], BATCH_TOKENS[self._device]):
+            sources = [encoded[index] for index in batch]
+            [means] = encoder_means(self._encoder, [self._last_layer], self._codec, sources)
             repeats = [len(rows[index]) for index in batch]
             yield np.concatenate([rows[index] for index in batch]), means.repeat(repeats, axis=0)
 
-    @torch.inference_mode()
-    def _means(self, encoded: Sequence[Ids]) -> np.ndarray:
-        ids, mask = pad_rows(encoded, self._codec.pad, self._device)
-        states: list[torch.Tensor] = []
 
-        # The encoder's own output would have passed through the norm that follows its last layer.
-        def keep(_module: Any, _inputs: Any, output: Any) -> None:
-            states.append(output[0] if isinstance(output, tuple) else output)
-
-        with self._last_layer.register_forward_hook(keep):
-            self._encoder(input_ids=ids, attention_mask=mask.long())
-        means = (states[0] * mask[..., None]).sum(1) / mask.sum(1, keepdim=True)
-        return means.cpu().numpy()
+def embed_every_layer(model: Any, codec: Codec, side: Side, texts: Sequence[str]) -> np.ndarray:
+    """(layers, texts, width). The decoder's states are those of translating each text."""
+    device, masker = hardware.device(), Masker(codec.knows)
+    masked = [masker.mask(text).text for text in texts]
+    sources = codec.encode_for_embedding(masked)
+    if side == "decoder":
+        sources = [[*codec.framing.task, *ids][: codec.max_length] for ids in sources]
+    encoder = encoder_of(model.to(device))
+    layers = layers_of(encoder if side == "encoder" else model.get_decoder())
+    vectors = np.empty((len(layers), len(texts), model.config.hidden_size), np.float32)
+    batches = by_length([len(ids) for ids in sources], BATCH_TOKENS[device] // 2)
+    for rows in progress(f"running the {side}", "batches", batches):
+        batch = [sources[row] for row in rows]
+        vectors[:, rows] = (
+            encoder_means(encoder, list(layers), codec, batch)
+            if side == "encoder"
+            else decoder_means(model, codec, batch)
+        )
+    return vectors

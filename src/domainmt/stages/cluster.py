@@ -4,9 +4,10 @@ Each system has a folder of its own, so that DVC trains again only those whose p
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,10 +21,21 @@ from domainmt.domains.units import Level, number_units
 from domainmt.errors import InputError
 from domainmt.report.tables import cluster_table
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import CLUSTERS, EMBEDDINGS, HELD_OUT, PARTS, part_table
+from domainmt.stages.layout import (
+    CLUSTERS,
+    ENSEMBLES,
+    HELD_OUT,
+    METRICS,
+    OUTSIDE_ENCODER,
+    PARTS,
+    PLOTS,
+    TRANSLATIONS,
+    embeddings_file,
+    part_table,
+)
 from domainmt.stages.params import Params
-from domainmt.storage import atomic, write_metadata
-from domainmt.systems import system_named
+from domainmt.storage import atomic, digest, remove, write_metadata
+from domainmt.systems import Encoder, system_named
 
 log = logging.getLogger(__name__)
 
@@ -35,14 +47,17 @@ Assigned = dict[str, np.ndarray]  # each row's cluster, for train, dev and test
 def run(context: Context) -> Metrics:
     params = context.params
     metrics: dict[str, Metrics] = {}
-    clustered = cache(lambda level: _cluster(params, level))
+    clustered = cache(lambda encoder, level, k: _cluster(params, encoder, level, k))
     sizes: list[tuple[str, int]] = []
     with atomic(CLUSTERS) as root:
         for name in params.systems:
             system, folder = system_named(name), root / name
-            write_metadata(folder / "parts.json", _FORMAT, {"parts": system.parts})
+            k, fields = system.k or params.cluster.k, {"parts": str(system.parts)}
+            if system.encoder == "outside":
+                fields["encoder"] = digest(OUTSIDE_ENCODER)
+            write_metadata(folder / "parts.json", _FORMAT, fields)
             if system.parts == "cluster":
-                router, assigned = clustered(system.level)
+                router, assigned = clustered(system.encoder, system.level, k)
                 router.save(folder / "router")
                 sizes += [
                     (f"{name} {n}", cluster.size) for n, cluster in enumerate(router.clusters)
@@ -50,10 +65,9 @@ def run(context: Context) -> Metrics:
                 metrics[name] = {"k": len(router.clusters), **_purities(assigned)}
                 log.info("%s:\n%s", name, cluster_table(router.clusters))
             elif system.parts == "chance":
-                k = params.cluster.k
-                assigned = _random(
-                    len(clustered("sentence")[0].clusters) if k == "auto" else k, params
-                )
+                if k == "auto":
+                    k = len(clustered("baseline", "sentence", k)[0].clusters)
+                assigned = _random(k, params)
             elif system.parts == "label":
                 assigned = _labelled()
             else:
@@ -61,17 +75,32 @@ def run(context: Context) -> Metrics:
             for part, clusters in assigned.items():
                 np.save(folder / f"{part}.npy", clusters)
     context.write_plot(("cluster", "pairs"), sizes)
+    _remove_unlisted(params.systems)
     return metrics
+
+
+def _remove_unlisted(systems: Collection[str]) -> None:
+    """DVC leaves the outputs of stages that no longer exist, and later stages would read them."""
+    for folder in (*ENSEMBLES.glob("*"), *TRANSLATIONS.glob("*")):
+        if folder.name not in systems:
+            remove(folder)
+    for stage in ("experts", "translate"):
+        for file in (*METRICS.glob(f"{stage}-*.json"), *PLOTS.glob(f"{stage}-*.csv")):
+            if file.stem.removeprefix(f"{stage}-") not in systems:
+                remove(file)
 
 
 def _pairs(part: str) -> Iterator[Pair]:
     return read_table(part_table(part))
 
 
-def _cluster(params: Params, level: Level) -> tuple[Router, Assigned]:
-    vectors = {part: np.load(EMBEDDINGS / f"{part}.npy", "r") for part in PARTS}
+def _cluster(
+    params: Params, encoder: Encoder, level: Level, k: int | Literal["auto"]
+) -> tuple[Router, Assigned]:
+    vectors = {part: np.load(embeddings_file(encoder, part), "r") for part in PARTS}
+    layer = params.outside.layer if encoder == "outside" else params.embed.layer
     router, train = find_domains(
-        part_table("train"), vectors["train"], level, params.embed.layer, params.cluster
+        part_table("train"), vectors["train"], level, layer, replace(params.cluster, k=k)
     )
     assigned = {"train": train}
     for part in HELD_OUT:

@@ -1,71 +1,35 @@
-"""Train one system's experts, and assemble its ensemble."""
+"""Train one system's experts, and assemble its ensemble. A system with none needs no torch."""
 
-import logging
-from collections.abc import Iterator
+from pathlib import Path
 
-import numpy as np
-
-from domainmt.models.backbone import Backbone
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.finetuning import load_examples, summarise, train_logged, write_curves
-from domainmt.stages.layout import BACKBONE, BASELINE, CLUSTERS, ENSEMBLES
+from domainmt.stages.layout import BACKBONE, BASELINE, CLUSTERS, ENSEMBLES, OUTSIDE_ENCODER
 from domainmt.systems import system_named
-from domainmt.training.budget import share_updates, total_updates
-from domainmt.training.examples import Examples
-from domainmt.training.loop import Trained
 from domainmt.translation.ensemble import Ensemble
-
-log = logging.getLogger(__name__)
 
 
 def run(context: Context) -> Metrics:
     system = system_named(context.system)
-    experts, curves, metrics = {}, {}, {}
-    if system.parts != "none":
-        for cluster, trained, examples in _train_experts(context):
-            title = f"expert-{cluster}"
-            experts[cluster] = context.scratch / title
-            trained.tuning.save(experts[cluster])
-            curves[title], metrics[title] = trained.checks, summarise(trained, examples)
-
-    backbone = BASELINE if system.on_baseline else BACKBONE
-    router = CLUSTERS / context.system / "router" if system.routing == "router" else None
-    Ensemble.assemble(ENSEMBLES / context.system, backbone, experts, system.routing, router)
-    write_curves(context, curves)
+    experts, metrics = _no_experts(context) if system.parts == "none" else _trained(context)
+    Ensemble.assemble(
+        ENSEMBLES / context.system,
+        BASELINE if system.on_baseline else BACKBONE,
+        experts,
+        system.routing,
+        CLUSTERS / context.system / "router" if system.routing == "router" else None,
+        # DVC follows it through its digest, which is among the system's clusters.
+        OUTSIDE_ENCODER if system.encoder == "outside" else None,
+    )
     updates = sum(figures["updates"] for figures in metrics.values())
     return {"experts": len(experts), "updates": updates, **metrics}
 
 
-def _train_experts(context: Context) -> Iterator[tuple[int, Trained, Examples]]:
-    """However many they are, a system's experts share the updates that one model would get."""
-    baseline, recipe = Backbone.open(BASELINE), context.params.experts
-    examples, dev = load_examples(baseline)
-    parts = _parts(context, examples, dev)
-    shares = share_updates(
-        total_updates(examples, recipe), [own for own, _ in parts.values()], recipe
-    )
-    for (cluster, (own, own_dev)), updates in zip(parts.items(), shares, strict=True):
-        title = f"expert-{cluster}"
-        yield cluster, train_logged(context, title, baseline, own, own_dev, recipe, updates), own
+def _no_experts(context: Context) -> tuple[dict[int, Path], Metrics]:
+    context.write_plot(("model", "update", "train_loss", "dev_loss"), [])
+    return {}, {}
 
 
-def _parts(
-    context: Context, examples: Examples, dev: Examples
-) -> dict[int, tuple[Examples, Examples]]:
-    if system_named(context.system).parts == "one":
-        return {0: (examples, dev)}
-    in_train, in_dev = (
-        np.load(CLUSTERS / context.system / f"{part}.npy") for part in ("train", "dev")
-    )
-    parts = {}
-    for cluster in np.unique(in_train[in_train >= 0]).tolist():
-        own = examples.where(in_train == cluster)
-        if len(own) >= context.params.experts.min_pairs:
-            parts[cluster] = own, dev.where(in_dev == cluster)
-        else:
-            log.warning(
-                "Cluster %d has %d pairs, fewer than experts.min_pairs: the baseline serves it.",
-                cluster,
-                len(own),
-            )
-    return parts
+def _trained(context: Context) -> tuple[dict[int, Path], Metrics]:
+    from domainmt.stages.specialising import train_experts
+
+    return train_experts(context)

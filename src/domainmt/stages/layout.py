@@ -18,6 +18,7 @@ BACKBONE = ARTIFACTS / "backbone"
 BASELINE = ARTIFACTS / "baseline"
 FIRST_EPOCH = ARTIFACTS / "first-epoch"  # a tuning of the backbone
 EMBEDDINGS = ARTIFACTS / "embeddings"
+OUTSIDE_ENCODER = EMBEDDINGS / "outside" / "encoder"  # up to the layer that is clustered
 LAYERS = ARTIFACTS / "layers"
 CLUSTERS = ARTIFACTS / "clusters"
 ENSEMBLES = ARTIFACTS / "ensembles"

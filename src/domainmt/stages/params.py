@@ -2,20 +2,34 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.languages import language_of
 from domainmt.corpus.splitting import Splitting
 from domainmt.domains.clustering import Clustering
+from domainmt.domains.study import Study
 from domainmt.errors import InputError
 from domainmt.evaluation.significance import Bootstrap
 from domainmt.models.architecture import Architecture
 from domainmt.stages.layout import DATA
 from domainmt.stages.settings import load_settings
-from domainmt.systems import SystemName
+from domainmt.systems import system_named
 from domainmt.training.recipe import Recipe
 from domainmt.translation.decoding import Decoding
+
+
+def _known(name: str) -> str:
+    try:
+        system_named(name)
+    except InputError as error:
+        raise ValueError(error.remedy) from None  # pydantic then says where it stands
+    return name
+
+
+SystemName = Annotated[str, AfterValidator(_known)]
 
 
 @dataclass(frozen=True)
@@ -62,6 +76,12 @@ class Embedding:
 
 
 @dataclass(frozen=True)
+class Outside:
+    name: str = "FacebookAI/xlm-roberta-base"
+    layer: int = field(default=7, metadata={"ge": 1})
+
+
+@dataclass(frozen=True)
 class Experts(Recipe):
     min_pairs: int = field(default=50, metadata={"ge": 1})
 
@@ -86,6 +106,8 @@ class Params:
     scratch: Architecture
     baseline: Baseline
     embed: Embedding
+    outside: Outside
+    layers: Study
     cluster: Clustering
     experts: Experts
     systems: tuple[SystemName, ...]

@@ -99,6 +99,8 @@ def _explain(error: ValidationError, schema: Any) -> _Fault:
             return _Fault(path, f"the setting '{_dotted(path)}' is missing", "Add it.")
         case "literal_error":
             remedy = suggest(given, choices)
+        case "value_error":
+            remedy = str(first["ctx"]["error"])
         case "tuple_type":
             remedy = f"It must be a list, such as [{given}]."
         case "dataclass_type":

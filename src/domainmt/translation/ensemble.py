@@ -1,19 +1,23 @@
-"""The ensemble: one self-contained folder with a backbone, a router and experts."""
+"""The ensemble: one self-contained folder with a backbone, a router and experts.
+
+Loading or assembling one needs no torch.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from domainmt.domains.embedding import Embedder
 from domainmt.domains.router import Router
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning
-from domainmt.models.backbone import Backbone
 from domainmt.storage import atomic, copy_folder, digest, digest_of, read_metadata, write_metadata
 
-_FORMAT = 1
+if TYPE_CHECKING:
+    from domainmt.domains.embedding import Embedder
+    from domainmt.models.backbone import Backbone
+
+_FORMAT = 2
 METADATA = "ensemble.json"
 
 # none: all text is cluster 0. router: the router decides. given: the caller must say.
@@ -28,6 +32,7 @@ class Ensemble:
     routing: Routing
     backbone_digest: str
     expert_digests: Mapping[int, str]  # by cluster
+    encoder_digest: str | None = None  # of an outside encoder that the router reads
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -39,7 +44,7 @@ class Ensemble:
             )
         fields = read_metadata(folder / METADATA, _FORMAT)
         experts = {int(cluster): value for cluster, value in fields["experts"].items()}
-        return cls(folder, fields["routing"], fields["backbone"], experts)
+        return cls(folder, fields["routing"], fields["backbone"], experts, fields.get("encoder"))
 
     @classmethod
     def assemble(
@@ -49,6 +54,7 @@ class Ensemble:
         experts: Mapping[int, Path],
         routing: Routing,
         router: Path | None = None,
+        encoder: Path | None = None,
     ) -> Self:
         """Copy the saved parts into `folder`."""
         with atomic(folder) as scratch:
@@ -57,16 +63,21 @@ class Ensemble:
                 copy_folder(expert, scratch / "experts" / str(cluster))
             if router:
                 copy_folder(router, scratch / "router")
+            if encoder:
+                copy_folder(encoder, scratch / "encoder")
             fields = {
                 "routing": routing,
                 "backbone": digest(backbone),
+                "encoder": digest(encoder) if encoder else None,
                 "experts": {str(cluster): digest(expert) for cluster, expert in experts.items()},
             }
             write_metadata(scratch / METADATA, _FORMAT, fields)
         return cls.load(folder)
 
     @cached_property
-    def backbone(self) -> Backbone:
+    def backbone(self) -> "Backbone":
+        from domainmt.models.backbone import Backbone
+
         return Backbone.open(self.folder / "backbone")
 
     @cached_property
@@ -74,10 +85,14 @@ class Ensemble:
         return Router.load(self.folder / "router") if self.routing == "router" else None
 
     @cached_property
-    def embedder(self) -> Embedder:
+    def embedder(self) -> "Embedder":
         """What turns text into the vectors that the router reads."""
+        from domainmt.domains.embedding import Embedder
+        from domainmt.domains.outside import OutsideEncoder
+
         assert self.router
-        return Embedder(self.backbone, self.router.layer)
+        outside = OutsideEncoder(str(self.folder / "encoder"))
+        return Embedder(outside if self.encoder_digest else self.backbone, self.router.layer)
 
     def model_key(self, expert: int | None) -> str:
         """Names the weights of an expert, or of the backbone, wherever the folder lies."""
@@ -86,6 +101,8 @@ class Ensemble:
         )
 
     def load_model(self, expert: int | None) -> Any:
+        from domainmt.models.adapters import Tuning
+
         model = self.backbone.load_model()
         if expert is None:
             return model

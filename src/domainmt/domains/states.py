@@ -1,0 +1,91 @@
+"""The states that a model's layers give, and their means over a sentence."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from transformers import GenerationConfig
+
+from domainmt.errors import InputError
+from domainmt.models.codec import Codec, Ids, pad_rows
+from domainmt.translation.engines.base import output_limit
+
+BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
+
+
+def encoder_of(model: Any) -> Any:
+    return model.get_encoder() if model.config.is_encoder_decoder else model
+
+
+def layers_of(stack: Any) -> torch.nn.ModuleList:
+    """The layers of an encoder or a decoder."""
+    layers = next((m for m in stack.modules() if isinstance(m, torch.nn.ModuleList)), None)
+    if not layers or "Group" in type(layers[0]).__name__:  # ALBERT runs one group many times
+        cause = f"{type(stack).__name__} has no plain stack of layers"
+        raise InputError(cause, "Choose another model.")
+    return layers
+
+
+@torch.inference_mode()
+def encoder_means(
+    encoder: Any, layers: Sequence[Any], codec: Codec, sources: Sequence[Ids]
+) -> np.ndarray:
+    """(layers, sources, width)."""
+    ids, mask = pad_rows(sources, codec.pad, next(encoder.parameters()).device)
+    with _recording(layers) as calls:
+        encoder(input_ids=ids, attention_mask=mask.long())
+    return np.stack([_mean(states, mask) for [states] in calls])
+
+
+@torch.inference_mode()
+def decoder_means(model: Any, codec: Codec, sources: Sequence[Ids]) -> np.ndarray:
+    """(layers, sources, width), over the steps of the model's own greedy translation."""
+    ids, mask = pad_rows(sources, codec.pad, model.device)
+    start = codec.framing.decoder_start
+    model.generation_config = GenerationConfig()  # its own may ask for a beam
+    settings = GenerationConfig(
+        max_new_tokens=output_limit(ids.shape[1], codec),
+        decoder_start_token_id=start[0],
+        eos_token_id=codec.eos,
+        pad_token_id=codec.pad,
+        use_cache=True,
+    )
+    with _recording(layers_of(model.get_decoder())) as calls:
+        written = model.generate(
+            input_ids=ids,
+            attention_mask=mask.long(),
+            decoder_input_ids=ids.new_tensor([start] * len(ids)),
+            generation_config=settings,
+        )[:, len(start) :]
+    # A row's steps run up to its end token, or to its own limit, whatever else is in the batch.
+    ends, steps = written == codec.eos, torch.arange(written.shape[1], device=ids.device)
+    limits = ids.new_tensor([output_limit(len(row), codec) for row in sources])
+    taken = (ends.cumsum(1) == ends) & (steps < limits[:, None])
+    by_step = (torch.stack([call[:, -1] for call in own[: len(steps)]], 1) for own in calls)
+    return np.stack([_mean(states, taken) for states in by_step])
+
+
+@contextmanager
+def _recording(layers: Sequence[Any]) -> Iterator[list[list[torch.Tensor]]]:
+    """Each layer's output at each call, (rows, tokens, width).
+
+    The stack's own output would have passed through the norm that follows its last layer.
+    """
+
+    def keep(calls: list[torch.Tensor], layer: Any, _inputs: Any, output: Any) -> None:
+        states = output[0] if isinstance(output, tuple | list) else output
+        tokens_first = "fsmt" in type(layer).__module__
+        calls.append(states.transpose(0, 1) if tokens_first else states)
+
+    recorded: list[list[torch.Tensor]] = [[] for _ in layers]
+    with ExitStack() as hooks:
+        for layer, calls in zip(layers, recorded, strict=True):
+            hooks.enter_context(layer.register_forward_hook(partial(keep, calls)))
+        yield recorded
+
+
+def _mean(states: torch.Tensor, mask: torch.Tensor) -> np.ndarray:
+    return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(1)).cpu().numpy()

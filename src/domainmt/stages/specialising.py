@@ -1,0 +1,60 @@
+"""The training of one system's experts."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+
+from domainmt.models.backbone import Backbone
+from domainmt.stages.context import Context, Metrics
+from domainmt.stages.finetuning import load_examples, summarise, train_logged, write_curves
+from domainmt.stages.layout import BASELINE, CLUSTERS
+from domainmt.systems import system_named
+from domainmt.training.budget import share_updates, total_updates
+from domainmt.training.examples import Examples
+
+log = logging.getLogger(__name__)
+
+
+def train_experts(context: Context) -> tuple[dict[int, Path], Metrics]:
+    """Each cluster's saved tuning, and their figures.
+
+    However many they are, a system's experts share the updates that one model would get.
+    """
+    baseline, recipe = Backbone.open(BASELINE), context.params.experts
+    examples, dev = load_examples(baseline)
+    parts = _parts(context, examples, dev)
+    shares = share_updates(
+        total_updates(examples, recipe), [own for own, _ in parts.values()], recipe
+    )
+    experts, curves, metrics = {}, {}, {}
+    for (cluster, (own, own_dev)), updates in zip(parts.items(), shares, strict=True):
+        title = f"expert-{cluster}"
+        trained = train_logged(context, title, baseline, own, own_dev, recipe, updates)
+        experts[cluster] = context.scratch / title
+        trained.tuning.save(experts[cluster])
+        curves[title], metrics[title] = trained.checks, summarise(trained, own)
+    write_curves(context, curves)
+    return experts, metrics
+
+
+def _parts(
+    context: Context, examples: Examples, dev: Examples
+) -> dict[int, tuple[Examples, Examples]]:
+    if system_named(context.system).parts == "one":
+        return {0: (examples, dev)}
+    in_train, in_dev = (
+        np.load(CLUSTERS / context.system / f"{part}.npy") for part in ("train", "dev")
+    )
+    parts = {}
+    for cluster in np.unique(in_train[in_train >= 0]).tolist():
+        own = examples.where(in_train == cluster)
+        if len(own) >= context.params.experts.min_pairs:
+            parts[cluster] = own, dev.where(in_dev == cluster)
+        else:
+            log.warning(
+                "Cluster %d has %d pairs, fewer than experts.min_pairs: the baseline serves it.",
+                cluster,
+                len(own),
+            )
+    return parts
