@@ -48,7 +48,7 @@ stages:
       - src/domainmt/translation/masking.py
       - src/domainmt/translation/spelling.py
     params: [baseline]
-    outs: [artifacts/baseline]
+    outs: [artifacts/baseline, artifacts/first-epoch]
     metrics:
       - results/metrics/baseline.json: {cache: false}
     plots:
@@ -80,6 +80,7 @@ stages:
     deps:
       - artifacts/backbone
       - artifacts/baseline
+      - artifacts/first-epoch
       - artifacts/corpus/train.parquet
       - artifacts/corpus/test.parquet
       - src/domainmt/stages/layers.py

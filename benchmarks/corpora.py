@@ -1,5 +1,6 @@
 """Samples of the real corpora in ../shared/data, which are read where they lie."""
 
+import random
 import sys
 from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
@@ -10,6 +11,7 @@ from domainmt.corpus.reading import read_corpus
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAX_WORDS = 25  # longer pairs would triple the time
+DOCUMENT_LINES = 12
 
 
 def require(data: Path) -> Path:
@@ -38,6 +40,26 @@ def four_domains(data: Path, train: int, dev: int, test: int) -> dict[str, list[
     conversations = (list(rows) for _, rows in groupby(chat, lambda pair: pair.doc))
     for part, size in (("test", test), ("dev", dev), ("train", train)):
         parts[part] += islice((pair for rows in conversations for pair in rows), size)
+    return parts
+
+
+def short_documents(data: Path, train: int, dev: int, test: int) -> dict[str, list[Pair]]:
+    """At least so many pairs a part from each of chat, europarl, news and talks.
+
+    A document is cut to its first short pairs, so that there are many. None is in two parts.
+    """
+    parts: dict[str, list[Pair]] = {"train": [], "dev": [], "test": []}
+    for label in ("chat", "europarl", "news", "talks"):
+        pairs = _short([data / "documents" / f"{label}.tsv"], label)
+        documents = [
+            [pair._replace(doc=f"{label}-{number}") for pair in islice(rows, DOCUMENT_LINES)]
+            for number, (_, rows) in enumerate(groupby(pairs, lambda pair: pair.doc))
+        ]
+        random.Random(0).shuffle(documents)
+        for part, size in (("test", test), ("dev", dev), ("train", train)):
+            full = len(parts[part]) + size
+            while len(parts[part]) < full:
+                parts[part] += documents.pop()
     return parts
 
 

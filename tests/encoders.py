@@ -13,12 +13,13 @@ def save_encoder(family, folder):
     words = sorted(
         {word for pair in tiny.corpus() for side in pair[:2] for word in side[:-1].split()}
     )
+    letters = sorted({letter for word in words for letter in word})
     if family == "xlm-roberta":
-        letters = sorted({letter for word in words for letter in word})
         pieces = ["<s>", "<pad>", "</s>", "<unk>", *(f"▁{word}" for word in words), *letters, *"▁."]
         tokenizer = transformers.XLMRobertaTokenizer(vocab=[(piece, -1.0) for piece in pieces])
     else:
-        tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", "a", *words]
+        tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", ".", *words, *letters]
+        tokens += [f"##{letter}" for letter in letters]
         vocabulary = {token: index for index, token in enumerate(dict.fromkeys(tokens))}
         tokenizer = transformers.BertTokenizer(vocab=vocabulary, do_lower_case=False)
     config = transformers.AutoConfig.for_model(

@@ -72,7 +72,7 @@ def run_in_process(root):
 
 
 def stage_names(root):
-    """As DVC names them, and in the order of dvc.yaml, in which each follows those that it needs."""
+    """As DVC names them, in the order of dvc.yaml, where each follows those that it needs."""
     systems, names = read_yaml(root / "params.yaml")["systems"], []
     for name, stage in read_yaml(root / "dvc.yaml")["stages"].items():
         names += [f"{name}@{system}" for system in systems] if "foreach" in stage else [name]

@@ -27,7 +27,7 @@ def project(trained, tmp_path_factory):
     changes = {
         "baseline": {"epochs": 1},
         "outside": {"name": str(save_encoder("xlm-roberta", folder / "encoder")), "layer": 2},
-        "layers": {"models": ["backbone", "baseline", "outside"], "sentences": 6},
+        "layers": {"models": ["backbone", "first-epoch", "outside"], "sentences": 6},
         "systems": SYSTEMS,
         "evaluate": {"against": "outside-sentence"},
     }

@@ -1,7 +1,7 @@
 """Bootstrap intervals and the paired bootstrap test."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -22,13 +22,15 @@ class Bootstrap:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A score with its 95% interval, and its gain on the baseline with the p-value of that."""
+    """A score with its 95% interval, and its gain on the baseline with its p-value and interval."""
 
     score: float
     low: float | None = None
     high: float | None = None
     gain: float | None = None
     p_value: float | None = None
+    gain_low: float | None = None
+    gain_high: float | None = None
 
 
 Estimates = dict[str, dict[str, Estimate]]  # by system, then by metric
@@ -71,14 +73,20 @@ def _draws(count: int, bootstrap: Bootstrap) -> np.ndarray:
 
 
 def _estimate(scores: np.ndarray, baseline: np.ndarray | None) -> Estimate:
-    found = Estimate(float(scores[0]))
-    if resamples := len(scores) - 1:
-        ordered, tail = np.sort(scores[1:]), resamples // 40
-        found = replace(found, low=float(ordered[tail]), high=float(ordered[-1 - tail]))
     if baseline is None:
-        return found
+        return Estimate(float(scores[0]), *_interval(scores[1:]))
     gaps = scores - baseline
-    return replace(found, gain=float(gaps[0]), p_value=_p_value(abs(gaps[0]), np.abs(gaps[1:])))
+    p_value = _p_value(abs(gaps[0]), np.abs(gaps[1:]))
+    return Estimate(
+        float(scores[0]), *_interval(scores[1:]), float(gaps[0]), p_value, *_interval(gaps[1:])
+    )
+
+
+def _interval(resampled: np.ndarray) -> tuple[float | None, float | None]:
+    if not len(resampled):
+        return None, None
+    ordered, tail = np.sort(resampled), len(resampled) // 40
+    return float(ordered[tail]), float(ordered[-1 - tail])
 
 
 def _p_value(observed: float, resampled: np.ndarray) -> float | None:
