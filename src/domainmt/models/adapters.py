@@ -83,10 +83,10 @@ def _magnitude(weight: torch.Tensor) -> float:
 def unfreeze(model: Any) -> None:
     """Make every learned weight trainable."""
     for module in model.modules():
-        fixed = "Sinusoidal" in type(module).__name__  # rebuilt on loading, so never stored
+        fixed = "Sinusoidal" in type(module).__name__  # a table of positions
         for parameter in module.parameters(recurse=False):
             parameter.requires_grad_(not fixed)
-    if model.config.model_type == "marian":
+    if model.config.model_type == "marian" and not hasattr(model.config, "fairseq"):
         # Marian starts decoding from the padding row, which must stay zero for CTranslate2.
         # The tied output layer would move it.
         start = torch.tensor([model.config.decoder_start_token_id])
