@@ -70,6 +70,12 @@ def write_json(path: Path, value: object) -> None:
     write_text(path, json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
+def json_line(value: object) -> str:
+    """JSON that stays one line for readers that also split at Unicode's line separators."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from mlflow.entities import Run
 
-from domainmt.systems import SYSTEMS
+from domainmt.errors import InputError
+from domainmt.systems import SYSTEMS, system_named
 from domainmt.tracking.runs import PipelineRun
 from domainmt.tracking.store import Store
 from domainmt.translation.outputs import read_outputs
@@ -58,12 +59,19 @@ def record_candidates(
 def rank_candidates(store: Store, dev_digest: str | None) -> list[Candidate]:
     """Best first by dev BLEU. Scores on another dev text do not compare, and go last."""
     found = [
-        Candidate(run, name)
+        Candidate(run, tag.removeprefix("model."))
         for run in store.runs("tags.dev LIKE '%'")
-        for name, system in SYSTEMS.items()
-        if system.routing == "router" and f"model.{name}" in run.data.tags
+        for tag in sorted(run.data.tags)
+        if tag.startswith("model.") and _is_routed(tag.removeprefix("model."))
     ]
     return sorted(found, key=lambda each: (each.dev_digest != dev_digest, -each.dev_score()))
+
+
+def _is_routed(system: str) -> bool:
+    try:
+        return system_named(system).routing == "router"
+    except InputError:  # a colleague's newer release may have more systems
+        return False
 
 
 def dev_outputs(store: Store, run_id: str, system: str) -> list[str]:
