@@ -20,6 +20,12 @@ Tgt = Annotated[str, typer.Option(help="The target language, such as de.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def require_files(*files: Path | None) -> None:
+    for file in filter(None, files):
+        if not file.exists():
+            raise InputError("there is no such file", "Check the path.", file=file)
+
+
 def write_lines(lines: Iterable[str], file: Path | None) -> None:
     """To stdout, or to a file that appears when it is complete."""
     if file is None:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from domainmt.cli.options import json_line, open_store, write_lines
+from domainmt.cli import models
+from domainmt.cli.options import json_line, require_files, write_lines
 from domainmt.errors import InputError
-from domainmt.translation.decoding import Decoding
 from domainmt.translation.segment import Segment, Translate, Translation
 
 if TYPE_CHECKING:
@@ -23,12 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def translate(
-    model: Annotated[
-        str | None,
-        typer.Option(
-            metavar="FOLDER|URI", help="An ensemble or an MLflow model. By default, the champion."
-        ),
-    ] = None,
+    model: models.Model = None,
     source: Annotated[
         Path | None,
         typer.Option(
@@ -48,26 +43,16 @@ def translate(
         bool,
         typer.Option("--explain", help="Print JSON lines: text, expert, confidence, fallback."),
     ] = False,
-    memory: Annotated[
-        list[Path] | None, typer.Option(help="Reuse its exact matches. May be repeated.")
-    ] = None,
-    glossary: Annotated[
-        Path | None, typer.Option(help="Terms to fix, or to leave untranslated.")
-    ] = None,
-    beam: Annotated[
-        int | None, typer.Option(min=1, max=64, help="By default, as evaluated, else 5.")
-    ] = None,
-    engine: Annotated[Literal["auto", "ctranslate2", "torch"], typer.Option()] = "auto",
+    memory: models.Memories = None,
+    glossary: models.Glossary = None,
+    beam: models.Beam = None,
+    engine: models.Engine = "auto",
 ) -> None:
     """Route text to the experts, and translate it."""
-    for file in filter(None, (source, glossary, *(memory or ()))):
-        if not file.exists():
-            raise InputError("there is no such file", "Check the path.", file=file)
+    require_files(source, glossary, *(memory or ()))
     if output and output.is_dir():
         raise InputError("it is a folder", "Name the file to write.", file=output)
-    folder, decoding = _find_model(model)
-    decoding = Decoding(beam or decoding.beam, decoding.length_penalty, engine)
-    translator = _open(folder, decoding, memory, glossary)
+    translator = models.open_translator(*models.find_model(model), beam, engine, memory, glossary)
 
     if source is None:
         _translate_stdin(translator, level, explain, output)
@@ -79,41 +64,6 @@ def translate(
         output,
         (backbone.src, backbone.tgt or ""),
         explain,
-    )
-
-
-def _find_model(model: str | None) -> tuple[Path, Decoding]:
-    if model and ":/" not in model:
-        folder = Path(model)
-        if not folder.is_dir():
-            remedy = "Give an ensemble's folder, or a URI such as models:/domainmt@champion."
-            raise InputError(f"there is no model '{model}'", remedy)
-        if not (folder / "MLmodel").exists():
-            return folder, Decoding()
-    from domainmt.tracking.packaging import fetch_model, unpack_model
-    from domainmt.tracking.registry import champion_uri
-
-    if not model or ":/" in model:
-        store = open_store()
-        folder = fetch_model(store, model or champion_uri(store))
-    return unpack_model(folder)
-
-
-def _open(
-    folder: Path, decoding: Decoding, memory: list[Path] | None, glossary: Path | None
-) -> "Translator":
-    from domainmt.translation.ensemble import Ensemble
-    from domainmt.translation.glossary import read_glossary
-    from domainmt.translation.memory import read_memory
-    from domainmt.translation.translator import Translator
-
-    ensemble = Ensemble.load(folder)
-    src, tgt = ensemble.backbone.src, ensemble.backbone.tgt or ""
-    return Translator(
-        ensemble,
-        decoding,
-        glossary=read_glossary(glossary, src, tgt) if glossary else None,
-        memory=read_memory(memory, src, tgt) if memory else None,
     )
 
 

@@ -13,6 +13,14 @@ class Segment:
 
 
 @dataclass(frozen=True)
+class Route:
+    """Where a segment goes. Text that needs no model goes nowhere."""
+
+    cluster: int | None = None
+    confidence: float | None = None
+
+
+@dataclass(frozen=True)
 class Translation:
     text: str
     expert: int | None = None  # the cluster whose expert translated it

@@ -1,0 +1,76 @@
+"""The serve command."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from domainmt.cli import models
+from domainmt.cli.options import open_store, require_files
+from domainmt.serving.limits import Limits
+from domainmt.serving.listening import TOKEN_VARIABLE, listen, read_token
+from domainmt.storage import digest
+from domainmt.translation.decoding import Decoding
+
+if TYPE_CHECKING:
+    from domainmt.serving.deployment import Deployment
+    from domainmt.translation.translator import Translator
+
+
+def serve(
+    model: models.Model = None,
+    host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    token_file: Annotated[
+        Path | None,
+        typer.Option(help=f"Holds the token that clients must send. Or set {TOKEN_VARIABLE}."),
+    ] = None,
+    poll: Annotated[
+        float, typer.Option(min=0.1, help="Seconds between looks at the champion.")
+    ] = 5,
+    max_bytes: Annotated[int, typer.Option(min=1, help="In a request's body.")] = Limits.body_bytes,
+    max_segments: Annotated[int, typer.Option(min=1, help="In a request.")] = Limits.segments,
+    max_queue: Annotated[
+        int, typer.Option(min=1, help="Requests that are waiting or in progress.")
+    ] = Limits.queue,
+    memory: models.Memories = None,
+    glossary: models.Glossary = None,
+    beam: models.Beam = None,
+    engine: models.Engine = "auto",
+) -> None:
+    """Serve translation over HTTP, and follow the champion as it moves."""
+    require_files(token_file, glossary, *(memory or ()))
+    token = read_token(token_file)
+    with listen(host, port, token) as socket:  # first, since a model takes long to load
+        deployment = _deploy(
+            model, lambda *found: models.open_translator(*found, beam, engine, memory, glossary)
+        )
+        from domainmt.serving.server import run
+
+        run(socket, deployment, Limits(max_bytes, max_segments, max_queue), token, poll)
+
+
+def _deploy(
+    model: str | None, open_translator: Callable[[Path, Decoding], "Translator"]
+) -> "Deployment":
+    """An alias is followed. Anything else is one fixed version."""
+    if model and not re.fullmatch("models:/.+@.+", model):
+        found = models.find_model(model)
+        from domainmt.serving.deployment import Deployment
+
+        numbered = re.fullmatch(r"models:/.+/(\d+)", model)
+        translator = open_translator(*found)
+        version = numbered[1] if numbered else digest(found[0])[:12]
+        return Deployment(version, lambda _: translator)
+
+    from domainmt.tracking.aliases import Alias
+
+    alias = Alias.named(open_store(), model)
+    version = alias.version()
+    from domainmt.serving.deployment import Deployment
+
+    return Deployment(
+        version, lambda new: open_translator(*models.find_model(alias.uri_of(new))), alias.version
+    )

@@ -1,0 +1,138 @@
+"""The model in service, which is replaced when its alias moves."""
+
+import ctypes
+import gc
+import logging
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from domainmt.translation.translator import Translator
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = (15, 600)  # after a version's first failure, doubling up to the most
+
+
+@dataclass(frozen=True)
+class Model:
+    version: str
+    translator: Translator
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Why the model in service may be out of date. Anyone may read it; the cause is in the log."""
+
+    kind: Literal["registry", "version"]
+    summary: str
+
+
+@dataclass(frozen=True)
+class _Failure:
+    version: str
+    time: float
+    pause: float
+
+
+class Deployment:
+    """A request reads `model` once, so one version serves it to its end."""
+
+    def __init__(
+        self,
+        version: str,
+        load: Callable[[str], Translator],
+        wanted_version: Callable[[], str] | None = None,
+    ) -> None:
+        self._load, self._wanted_version = load, wanted_version
+        self.problem: Problem | None = None
+        self.switches = 0
+        self._failure: _Failure | None = None
+        self._replaced: list[weakref.ref[Model]] = []
+        self._loading, self._stopped = threading.Lock(), threading.Event()
+        self.model = self._open(version)
+        _release_memory()
+
+    @contextmanager
+    def following(self, seconds: float) -> Iterator[None]:
+        """Check every so many seconds, in the background."""
+
+        def follow() -> None:
+            while not self._stopped.wait(seconds):
+                self.check()
+
+        if self._wanted_version:
+            threading.Thread(target=follow, daemon=True).start()
+        try:
+            yield
+        finally:
+            with self._loading:  # Python aborts if it exits while a thread is inside torch
+                self._stopped.set()
+
+    def check(self) -> None:
+        """Switch to the version that is wanted, if it loads. Nothing that fails here is fatal."""
+        assert self._wanted_version
+        try:
+            version = self._wanted_version()
+        except Exception as error:
+            self._report(Problem("registry", "The registry does not say what to serve."), error)
+        else:
+            if version != self.model.version:
+                self._switch(version)
+            elif self.problem:
+                log.info("Version %s is the one to serve again.", version)
+                self.problem = self._failure = None
+        self._free_replaced()
+
+    def _switch(self, version: str) -> None:
+        problem = Problem("version", f"Version {version} cannot be loaded.")
+        failure = self._failure if self._failure and self._failure.version == version else None
+        if failure and time.monotonic() < failure.time + failure.pause:
+            self.problem = problem
+            return
+        with self._loading:
+            if self._stopped.is_set():
+                return
+            try:
+                model = self._open(version)
+            except Exception as error:
+                pause = min(2 * failure.pause, _RETRY_SECONDS[1]) if failure else _RETRY_SECONDS[0]
+                self._failure = _Failure(version, time.monotonic(), pause)
+                self._report(problem, error)
+            else:
+                log.info("Switched from version %s to %s.", self.model.version, version)
+                self._replaced.append(weakref.ref(self.model))
+                self.model, self.problem, self._failure = model, None, None
+                self.switches += 1
+                return
+        _release_memory()  # what was loaded before the failure
+
+    def _open(self, version: str) -> Model:
+        log.info("Loading version %s.", version)
+        translator = self._load(version)
+        translator.warm()
+        return Model(version, translator)
+
+    def _report(self, problem: Problem, error: Exception) -> None:
+        if problem != self.problem:
+            cause = str(error) or type(error).__name__
+            log.error("%s Version %s stays. Cause: %s", problem.summary, self.model.version, cause)
+        self.problem = problem
+
+    def _free_replaced(self) -> None:
+        """A replaced model lives on until its last request ends."""
+        if self._replaced:
+            _release_memory()
+            self._replaced = [model for model in self._replaced if model()]
+
+
+def _release_memory() -> None:
+    """Models are full of reference cycles, and glibc keeps what is freed unless it is asked."""
+    gc.collect()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

@@ -1,0 +1,109 @@
+"""Running each request in a thread of its own, while they all share the models' batches."""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+
+from domainmt import hardware
+from domainmt.domains.embedding import Embedder
+from domainmt.serving.batching import Abandoned, Batcher
+from domainmt.translation.safeguards import Decoder
+from domainmt.translation.translator import Runner
+
+T = TypeVar("T")
+
+# Characters in a batch. Larger ones gain little speed, and keep other requests waiting.
+_DECODED = {"cpu": 1000, "cuda": 16000}
+_EMBEDDED = {"cpu": 2000, "cuda": 64000}
+_GPU_LANES = 2  # one prepares a batch while the other's is decoded
+
+
+class QueueFull(Exception):
+    pass
+
+
+class Dispatcher:
+    def __init__(self, queue: int) -> None:
+        device = hardware.device()
+        lanes = hardware.cores() if device == "cpu" else _GPU_LANES
+        self.in_progress, self._queue = 0, queue
+        self._threads = ThreadPoolExecutor(queue)
+        self._routing = Batcher(1, _EMBEDDED[device])  # an embedder serves one thread at a time
+        self.decoding = Batcher(lanes, _DECODED[device])
+
+    async def run(self, job: Callable[[Runner], T], gone: Callable[[], Awaitable[object]]) -> T:
+        """The job's result, or `Abandoned` as soon as `gone` returns."""
+        if self.in_progress >= self._queue:
+            raise QueueFull
+        self.in_progress += 1
+        runner = _SharedRunner(self._routing, self.decoding)
+        result = asyncio.get_running_loop().run_in_executor(self._threads, job, runner)
+        result.add_done_callback(self._finished)
+        leaving = asyncio.ensure_future(gone())
+        try:
+            await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            leaving.cancel()
+            runner.abandoned.set()
+        if not result.done():
+            raise Abandoned
+        return result.result()
+
+    def close(self) -> None:
+        self._threads.shutdown()
+        self._routing.close()
+        self.decoding.close()
+
+    def _finished(self, result: asyncio.Future[T]) -> None:
+        self.in_progress -= 1
+        result.exception()  # else asyncio reports that of an abandoned job as overlooked
+
+
+@dataclass(frozen=True)
+class _SharedRunner(Runner):
+    routing: Batcher
+    decoding: Batcher
+    abandoned: threading.Event = field(default_factory=threading.Event)
+
+    def embed(self, embedder: Embedder, texts: Sequence[str]) -> np.ndarray:
+        return np.stack(self.routing.run(embedder.embed, texts, self.abandoned))
+
+    def decoder(self, decoder: Decoder) -> Decoder:
+        return _SharedDecoder(decoder, self)
+
+    def for_each(self, work: Callable[[int | None], None], experts: Sequence[int | None]) -> None:
+        """Side by side, or a few sentences for several experts would leave lanes idle."""
+        if len(experts) < 2:
+            super().for_each(work, experts)
+            return
+        with ThreadPoolExecutor(hardware.cores()) as threads:
+            list(threads.map(work, experts))
+
+
+@dataclass(frozen=True)
+class _SharedDecoder:
+    decoder: Decoder
+    runner: _SharedRunner
+
+    def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
+        work = _Decode(self.decoder.decode, retry)
+        return self.runner.decoding.run(work, sentences, self.runner.abandoned)
+
+    def fits(self, sentence: str) -> bool:
+        return self.decoder.fits(sentence)
+
+
+@dataclass(frozen=True)
+class _Decode:
+    """Unlike a `partial`, it equals that of another request to the same expert."""
+
+    decode: Callable[..., list[list[str]]]
+    retry: bool
+
+    def __call__(self, sentences: Sequence[str]) -> list[list[str]]:
+        return self.decode(sentences, retry=self.retry)

@@ -1,0 +1,72 @@
+"""What Prometheus is told."""
+
+from collections.abc import Iterator
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from domainmt.serving.deployment import Deployment
+from domainmt.serving.dispatch import Dispatcher
+from domainmt.serving.schema import Translated, Translations
+
+_SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+
+
+class Metrics(Collector):
+    def __init__(self, deployment: Deployment, dispatcher: Dispatcher) -> None:
+        self._deployment, self._dispatcher = deployment, dispatcher
+        self._routed = self._fallbacks = 0
+        self.registry = registry = CollectorRegistry()
+        self._requests = Counter(
+            "domainmt_requests", "Requests answered.", ["path", "status"], registry=registry
+        )
+        self._seconds = Histogram(
+            "domainmt_request_seconds",
+            "The time that successful requests took.",
+            ["path"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        self._segments = Counter(
+            "domainmt_segments", "Segments translated.", ["version", "expert"], registry=registry
+        )
+        ProcessCollector(registry=registry)
+        registry.register(self)
+
+    def count_request(self, path: str, status: int, seconds: float) -> None:
+        self._requests.labels(path, status).inc()
+        if status == 200:
+            self._seconds.labels(path).observe(seconds)
+
+    def count_segments(self, answer: Translations) -> None:
+        for each in answer.translations:
+            self._segments.labels(answer.model_version, _translated_by(each)).inc()
+            self._routed += each.confidence is not None
+            self._fallbacks += each.fallback
+
+    def collect(self) -> Iterator[Metric]:
+        deployment, share = self._deployment, self._fallbacks / max(1, self._routed)
+        yield GaugeMetricFamily("domainmt_fallback_ratio", "Of the segments routed so far.", share)
+        requests, batcher = self._dispatcher.in_progress, self._dispatcher.decoding
+        yield GaugeMetricFamily("domainmt_queue_requests", "Waiting or in progress.", requests)
+        yield GaugeMetricFamily("domainmt_queue_sentences", "In no batch yet.", batcher.waiting)
+        yield CounterMetricFamily("domainmt_batches", "Batches decoded.", batcher.batches)
+        yield CounterMetricFamily("domainmt_batched_sentences", "In those batches.", batcher.texts)
+        yield CounterMetricFamily("domainmt_switches", "Changes of version.", deployment.switches)
+        model = GaugeMetricFamily("domainmt_model", "The version in service.", labels=["version"])
+        model.add_metric([deployment.model.version], 1)
+        yield model
+        problems = GaugeMetricFamily("domainmt_problem", "1 while it lasts.", labels=["kind"])
+        problem = deployment.problem
+        for kind in ("registry", "version"):
+            problems.add_metric([kind], problem is not None and problem.kind == kind)
+        yield problems
+
+
+def _translated_by(translation: Translated) -> str:
+    if translation.expert is not None:
+        return str(translation.expert)
+    if translation.fallback:
+        return "fallback"
+    return "memory" if translation.from_memory else "none"

@@ -1,0 +1,121 @@
+"""What clients send and get. These classes and their descriptions make the OpenAPI document."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from domainmt.domains.units import Level
+from domainmt.translation.segment import Segment
+
+
+def _whole_characters(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError as error:
+        raise ValueError(f"character {error.start + 1} is half of a surrogate pair") from None
+    return text
+
+
+def _listed(text: object) -> object:
+    return [text] if isinstance(text, str) else text
+
+
+Texts = Annotated[list[Annotated[str, AfterValidator(_whole_characters)]], Field(fail_fast=True)]
+
+
+class Query(BaseModel):
+    """Either `text` or `documents`. A segment is a sentence or a paragraph."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        use_attribute_docstrings=True,
+        json_schema_extra={"examples": [{"text": ["Your order has been cancelled."]}]},
+    )
+
+    text: Annotated[
+        Texts | None, BeforeValidator(_listed, json_schema_input_type=str | list[str] | None)
+    ] = None
+    """One segment, or a list of unrelated ones."""
+    documents: Annotated[list[Texts], Field(fail_fast=True)] | None = None
+    """A list of segments for each document."""
+    level: Level | None = None
+    """What is routed together. By default, as the ensemble was trained."""
+
+    @model_validator(mode="after")
+    def _one_kind(self) -> Self:
+        if (self.text is None) == (self.documents is None):
+            raise ValueError("give either `text` or `documents`")
+        return self
+
+    def segments(self) -> list[Segment]:
+        if self.documents is None:
+            return [Segment(text) for text in self.text or ()]
+        numbered = enumerate(self.documents)
+        return [Segment(text, str(number)) for number, texts in numbered for text in texts]
+
+
+class _Answer(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class _Routed(_Answer):
+    document: int | None
+    """The place in `documents` of the segment's document, from 0."""
+    expert: int | None
+    """The number of the cluster whose expert has the segment."""
+    expert_name: str | None
+    confidence: float | None
+    """The router's, from 0 to 1. Null if it was not asked."""
+    fallback: bool
+    """Its cluster has no expert, so it goes to the shared model."""
+
+
+class Translated(_Routed):
+    text: str
+    repaired: bool
+    """A rule mended the model's output, so it needs a look."""
+    from_memory: bool
+
+
+class Routed(_Routed):
+    cluster: int | None
+    """Also given if it has no expert."""
+    cluster_name: str | None
+
+
+class Translations(_Answer):
+    model_version: str
+    translations: list[Translated]
+    """One for each segment, in order."""
+
+
+class Routes(_Answer):
+    model_version: str
+    routes: list[Routed]
+    """One for each segment, in order."""
+
+
+class Domain(_Answer):
+    cluster: int
+    name: str
+    keywords: list[str]
+    has_expert: bool
+
+
+class About(_Answer):
+    model_version: str
+    src: str
+    tgt: str
+    level: Level
+    clusters: list[Domain]
+
+
+class Health(_Answer):
+    status: Literal["ok", "degraded"]
+    """Degraded: it translates, but perhaps not with the champion."""
+    model_version: str
+    problem: str | None
+
+
+class Refusal(_Answer):
+    detail: str

@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import pytest
+
+from domainmt.domains.router import Cluster
+from domainmt.translation.translator import Translator
+from tests.browser import open_tab
+from tests.ensembles import SAYINGS
+from tests.servers import running
+from tests.tiny import KNOWN
+
+TOKEN = "0123456789abcdef"
+MARKUP = '<img src="x" onerror="alert(1)">'
+NAMES = ("doctor, dose", f"order, {MARKUP}", "tree, river")
+
+
+@pytest.fixture(scope="module")
+def named(ensemble):
+    copy = replace(ensemble)
+    clusters = tuple(Cluster(4, name, name.split(", ")) for name in NAMES)
+    vars(copy)["router"] = replace(ensemble.router, clusters=clusters)
+    return Translator(copy)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with open_tab() as tab:
+        yield tab
+
+
+@pytest.fixture
+def tab(browser):
+    browser.errors.clear()
+    browser.requests.clear()
+    return browser
+
+
+def translate(page, text):
+    page.fill("#text", text)
+    page.click("#send")
+    page.wait_for_selector("#status:has-text('segment')")
+    return [row.locator("td").all_inner_texts() for row in page.locator("tbody tr").all()]
+
+
+def test_the_page_shows_translations_and_their_routing_as_text(tab, named):
+    clinic, shop, woods = KNOWN[0].src, KNOWN[4].src, KNOWN[8]
+    with running(named, segments=5) as server:
+        page = tab.page
+        page.goto(server.url)
+        rows = translate(page, f"{clinic}\n{shop}\n\n{woods.src}\n{MARKUP}\n")
+
+        assert [row[:3] for row in rows[:3]] == [
+            [clinic, SAYINGS[0], NAMES[0]],
+            [shop, SAYINGS[1], NAMES[1]],
+            [woods.src, woods.tgt, "fallback"],
+        ]
+        assert rows[0][3].endswith("%")
+        assert rows[3][:2] == [MARKUP, MARKUP]
+        assert page.locator("#domains .chip").all_inner_texts() == list(NAMES)
+        assert page.locator("img").count() == 0
+
+        page.select_option("#level", "document")
+        rows = translate(page, f"{clinic}\n{clinic}\n{clinic}\n{shop}\n \n{shop}")
+        assert [row[2] for row in rows] == [NAMES[0]] * 4 + [NAMES[1]]
+        assert tab.errors == []
+        assert all(address.startswith(server.url) for address in tab.requests)
+
+        page.fill("#text", "1\n" * 6)
+        page.press("#text", "Control+Enter")
+        page.wait_for_selector("#status.failed:has-text('the limit is 5')")
+
+
+def test_the_page_asks_for_the_token(tab, named):
+    with running(named, TOKEN) as server:
+        page = tab.page
+        page.goto(server.url)
+        page.fill("#token", "wrong")
+        page.click("#login button")
+        page.wait_for_selector('#status:has-text("not the server")')
+        page.fill("#token", TOKEN)
+        page.click("#login button")
+        page.wait_for_selector("#about:has-text('en → de')")
+        assert translate(page, KNOWN[0].src)[0][1] == SAYINGS[0]
+
+
+def test_the_docs_work_and_load_nothing_from_elsewhere(tab, named):
+    with running(named) as server:
+        page = tab.page
+        page.goto(f"{server.url}/docs")
+        page.click("[data-path='/translate']")
+        page.click("text=Try it out")
+        with page.expect_response("**/translate") as response:
+            page.click("button.execute")
+
+        assert response.value.status == 200
+        assert tab.errors == []
+        assert all(address.startswith((server.url, "data:")) for address in tab.requests)
