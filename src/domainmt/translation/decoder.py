@@ -22,7 +22,10 @@ class TextDecoder:
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
         """Each sentence's hypotheses, best first. A retry searches wider, and may not loop."""
         beam, penalty = self.decoding.beam, self.decoding.length_penalty
-        search = Search(max(8, beam + 3), penalty, _RETRY_NGRAM) if retry else Search(beam, penalty)
+        if retry:
+            search = Search(max(8, beam + 3), penalty, _RETRY_NGRAM)
+        else:
+            search = Search(beam, penalty, shortlist=self.decoding.shortlist)
         distinct = list(dict.fromkeys(sentences))
         found = self.engine.search(self.codec.encode_source(distinct), search)
         texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))

@@ -15,6 +15,7 @@ class Search:
     beam: int
     length_penalty: float = 1.0
     no_repeat_ngram: int = 0
+    shortlist: bool = False  # the engine may keep to the model's shortlist, if it has one
 
 
 class Engine(Protocol):

@@ -3,11 +3,13 @@
 import logging
 from collections.abc import Callable
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from domainmt import hardware
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
+from domainmt.models.shortlist import Shortlist
 from domainmt.translation.engines.base import Engine
 from domainmt.translation.engines.pytorch import TorchEngine
 
@@ -34,11 +36,17 @@ def _ctranslate(
     if not find_spec("ctranslate2"):
         return "it is not installed"
     from domainmt.translation.engines.conversion import NotConvertible, converted
-    from domainmt.translation.engines.ctranslate import CTranslateEngine, default_precision
+    from domainmt.translation.engines.ctranslate import (
+        CTranslateEngine,
+        add_shortlist,
+        default_precision,
+    )
 
     try:
         precision = default_precision(backbone.config.model_type, device)
         folder = converted(key, load_model, backbone.codec, precision)
+        if device == "cpu" and (shortlist := Shortlist.load(Path(backbone.location))):
+            add_shortlist(folder, shortlist, backbone.codec)
         return CTranslateEngine(folder, backbone.codec, device, precision)
     except (NotConvertible, RuntimeError) as error:  # RuntimeError: such as a mismatched CUDA
         return str(error)

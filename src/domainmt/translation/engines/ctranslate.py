@@ -1,6 +1,8 @@
 """Decoding with CTranslate2."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import ctranslate2
@@ -8,9 +10,14 @@ import ctranslate2
 from domainmt import hardware
 from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec, Ids
+from domainmt.models.shortlist import Shortlist
+from domainmt.storage import write_text
 from domainmt.translation.engines.base import Hypotheses, Search, output_limit
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
+_SHORTLIST = "vmap.txt"
+
+_searching: set[int] = set()  # the threads that are in a search now, on any engine
 
 
 def default_precision(model_type: str, device: str) -> str:
@@ -23,11 +30,30 @@ def default_precision(model_type: str, device: str) -> str:
     return "bfloat16" if "bfloat16" in supported else "float32"
 
 
+def add_shortlist(folder: Path, shortlist: Shortlist, codec: Codec) -> None:
+    """Write it among a model's engine files: a source token a line, and what that token allows."""
+    if not (folder / _SHORTLIST).exists():
+        rules = [("", shortlist.tokens), *shortlist.borrowed(codec).items()]
+        lines = (f"{key}\t{' '.join(map(str, tokens))}\n" for key, tokens in rules if tokens)
+        write_text(folder / _SHORTLIST, "".join(lines))
+
+
+@contextmanager
+def _share_of(workers: int) -> Iterator[int]:
+    """The workers that one search may occupy. Splitting a batch pays only while cores are idle."""
+    _searching.add(threading.get_ident())
+    try:
+        yield max(1, workers // len(_searching))
+    finally:
+        _searching.discard(threading.get_ident())
+
+
 class CTranslateEngine:
     def __init__(self, folder: Path, codec: Codec, device: str, precision: str) -> None:
         self._codec, self._device = codec, device
         # A single-threaded worker for each core is about twice as fast as one worker on them all.
         self._workers = hardware.cores() if device == "cpu" else 1
+        self._has_shortlist = (folder / _SHORTLIST).exists()
         self._translator = ctranslate2.Translator(
             str(folder),
             device,
@@ -38,10 +64,16 @@ class CTranslateEngine:
         self.description = f"CTranslate2, {precision} on {device}"
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        with _share_of(self._workers) as workers:
+            return self._search(sources, search, workers)
+
+    def _search(self, sources: Sequence[Ids], search: Search, workers: int) -> list[Hypotheses]:
         codec = self._codec
         prefix = [str(token) for token in codec.framing.decoder_start[1:]]
         lengths = [len(ids) for ids in sources]
-        budget = min(_BATCH_TOKENS[self._device], sum(lengths) // self._workers)
+        budget = _BATCH_TOKENS[self._device]
+        if workers > 1:
+            budget = min(budget, sum(lengths) // workers)
         pending: dict[int, ctranslate2.AsyncTranslationResult] = {}
         for batch in reversed(by_length(lengths, budget)):  # short ones last, to even out the end
             results = self._translator.translate_batch(
@@ -55,6 +87,7 @@ class CTranslateEngine:
                 max_input_length=0,
                 min_decoding_length=len(prefix) + 1,
                 max_decoding_length=len(prefix) + output_limit(lengths[batch[-1]], codec),
+                use_vmap=search.shortlist and self._has_shortlist,
                 disable_unk=True,
                 return_end_token=True,
             )
