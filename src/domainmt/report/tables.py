@@ -47,21 +47,26 @@ def difference(estimate: Estimate) -> str:
     return f"{estimate.gain:+.2f} BLEU ({certainty})"
 
 
+def mark(estimate: Estimate) -> str:
+    """* for better and † for worse at p ≤ 0.05, doubled at 0.01."""
+    if estimate.p_value is None or estimate.gain is None or estimate.p_value > 0.05:
+        return ""
+    return ("*" if estimate.gain > 0 else "†") * (2 if estimate.p_value <= 0.01 else 1)
+
+
 def _cells(estimate: Estimate) -> tuple[str, str, str]:
     interval = "" if estimate.low is None else f" [{estimate.low:.1f}, {estimate.high:.1f}]"
     gain = "" if estimate.gain is None else f"{estimate.gain:+.2f}"
-    p_value = "" if estimate.p_value is None else f"{estimate.p_value:.3f}{_mark(estimate)}"
+    p_value = "" if estimate.p_value is None else f"{estimate.p_value:.3f}{_spaced(estimate)}"
     return f"{estimate.score:5.2f}{interval}", gain, p_value
 
 
 def _marked(estimate: Estimate) -> str:
-    return f"{estimate.score:5.2f}{_mark(estimate)}"
+    return f"{estimate.score:5.2f}{_spaced(estimate)}"
 
 
-def _mark(estimate: Estimate) -> str:
-    if estimate.p_value is None or estimate.gain is None or estimate.p_value > 0.05:
-        return ""
-    return " " + ("*" if estimate.gain > 0 else "†") * (2 if estimate.p_value <= 0.01 else 1)
+def _spaced(estimate: Estimate) -> str:
+    return f" {mark(estimate)}".rstrip()
 
 
 def _notes(comparison: Comparison) -> str:

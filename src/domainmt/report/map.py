@@ -1,0 +1,69 @@
+"""A sample of the training sentences on a plane, where neighbours have similar vectors."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from domainmt.report.charts import fit
+from domainmt.report.clusters import Routing
+from domainmt.report.page import Section, clip
+from domainmt.report.rows import Labels, draw, read_sources
+
+_POINTS = 1200
+_MAX_LABELS = 13  # with a colour and shape of their own
+_SIZE = 900, 620
+_DIMENSIONS = 50  # that t-SNE is given
+
+
+def map_section(routings: Sequence[Routing], train: Path, labels: Labels) -> Section | None:
+    """The places come from the first routing's vectors. Any routing can colour them."""
+    if not routings:
+        return None
+    first = routings[0]
+    rows = draw(len(first.vectors), _POINTS)
+    texts = read_sources(train, rows)
+    places = fit(_plane(first.router.space(first.vectors[rows].astype(np.float32))), *_SIZE)
+    colourings = [
+        {
+            "title": routing.name,
+            "numbered": True,
+            "names": [clip(cluster.name, 48) for cluster in routing.router.clusters],
+            "groups": routing.assigned["train"][rows].tolist(),
+        }
+        for routing in routings
+    ]
+    if len(labels.names) > 1:
+        codes = labels.codes[rows]
+        colourings.append(
+            {
+                "title": "known label",
+                "numbered": False,
+                "names": [clip(name, 48) for name in labels.names[:_MAX_LABELS]],
+                "groups": np.where(codes < _MAX_LABELS, codes, -1).tolist(),
+            }
+        )
+    values = {
+        "size": _SIZE,
+        "places": places.tolist(),
+        "texts": [clip(text, 200) for text in texts.values()],
+        "colourings": colourings,
+        "rows": len(first.vectors),
+    }
+    return Section("map", "Map", values)
+
+
+def _plane(points: np.ndarray) -> np.ndarray:
+    """t-SNE, or for too few distinct points their first two principal components."""
+    from sklearn.manifold import TSNE
+    from threadpoolctl import threadpool_limits
+
+    with threadpool_limits(1):  # the order in which threads add up would move the points
+        centred = points - points.mean(0)
+        _, _, axes = np.linalg.svd(centred, full_matrices=False)
+        reduced = np.pad(centred @ axes[:_DIMENSIONS].T, ((0, 0), (0, 1)))
+        distinct = len(np.unique(points, axis=0))
+        if distinct < 10:
+            return reduced[:, :2]
+        tsne = TSNE(perplexity=min(30, distinct / 4), max_iter=450, angle=0.8, random_state=0)
+        return np.asarray(tsne.fit_transform(reduced))

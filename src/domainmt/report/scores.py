@@ -1,0 +1,92 @@
+"""Every system's scores on the test text, overall and by domain."""
+
+from collections.abc import Mapping
+
+from domainmt.evaluation.comparison import Comparison
+from domainmt.evaluation.significance import MIN_UNITS, Estimate, Estimates
+from domainmt.report.charts import gain_axis
+from domainmt.report.page import Section
+from domainmt.report.sheets import Number, Sheet
+from domainmt.systems import system_named
+
+_METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+_FIGURES = ("score", "low", "high", "gain", "gain_low", "gain_high", "p_value")
+
+
+def scores_section(test: Comparison, dev: Comparison) -> Section:
+    sheets = {"systems": _overall(test)}
+    if test.by_label:
+        sheets |= {f"domains-{metric}": _by_label(test, metric) for metric in _METRICS}
+    # An untouched backbone is often so far behind that it would flatten the rest.
+    trained = [s["bleu"] for name, s in test.overall.items() if system_named(name).on_baseline]
+    values = {
+        "test": test,
+        "dev": dev,
+        "axis": gain_axis(trained),
+        "descriptions": {name: _describe(name) for name in test.overall},
+        "legend": _legend(test),
+    }
+    return Section("scores", "Scores", values, sheets)
+
+
+def _describe(name: str) -> str:
+    system = system_named(name)
+    if system.parts == "cluster":
+        encoder = ", by an outside encoder" if system.encoder == "outside" else ""
+        return f"an expert for each cluster of {system.level}s{encoder}"
+    return {
+        "none": "one model for all the text" if system.on_baseline else "the untouched backbone",
+        "one": "one model, trained as long as the experts",
+        "label": "an expert for each known label",
+        "chance": "an expert for each random part",
+    }[system.parts]
+
+
+def _overall(test: Comparison) -> Sheet:
+    header = ["System"]
+    for title in _METRICS.values():
+        header += [title, "Gain", "p"]
+    rows = [
+        [name, *(cell for metric in _METRICS for cell in _with_gain(scores[metric]))]
+        for name, scores in test.overall.items()
+    ]
+    records = _records({"": test.overall}, tuple(_METRICS))
+    return Sheet(f"Test scores. {_legend(test)}", header, rows, records)
+
+
+def _with_gain(found: Estimate) -> tuple[Estimate, Number, Number]:
+    return found, Number(found.gain, "+.2f"), Number(found.p_value, ".3f")
+
+
+def _by_label(test: Comparison, metric: str) -> Sheet:
+    """The longer of the two lists, systems or labels, runs down the page."""
+    parts, systems = [*test.by_label.items(), ("All", test.overall)], list(test.overall)
+    if len(systems) >= len(test.by_label):
+        header = ["System", *(label for label, _ in parts)]
+        rows = [[name, *(own[name][metric] for _, own in parts)] for name in systems]
+    else:
+        header = ["Domain", *systems]
+        rows = [[label, *(own[name][metric] for name in systems)] for label, own in parts]
+    caption = f"Test {_METRICS[metric]} by domain. {_legend(test)}"
+    if test.units >= MIN_UNITS:
+        caption += " The domains' p-values are corrected by Holm's method."
+    return Sheet(caption, header, rows, _records(test.by_label, (metric,)))
+
+
+def _records(parts: Mapping[str, Estimates], metrics: tuple[str, ...]) -> Sheet:
+    rows: list[list[str | Number]] = [
+        [name, label, metric, *(Number(getattr(scores[metric], key)) for key in _FIGURES)]
+        for label, estimates in parts.items()
+        for name, scores in estimates.items()
+        for metric in metrics
+    ]
+    return Sheet("", ("system", "domain", "metric", *_FIGURES), rows)
+
+
+def _legend(test: Comparison) -> str:
+    if test.units < MIN_UNITS:
+        return f"Gains are on {test.baseline}. There is too little text for intervals and tests."
+    return (
+        f"Brackets hold 95% intervals. * is better and † worse than {test.baseline} at p ≤ 0.05, "
+        "doubled at 0.01."
+    )

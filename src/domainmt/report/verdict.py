@@ -1,0 +1,115 @@
+"""Did routing beat one model? The two are chosen on dev, and compared on test."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from domainmt.corpus.pair import Pair
+from domainmt.domains.units import number_units
+from domainmt.evaluation.comparison import Comparison
+from domainmt.evaluation.metrics import Scorer
+from domainmt.evaluation.significance import MIN_UNITS, Bootstrap, Estimate, estimate, holm
+from domainmt.report.page import Section
+from domainmt.report.tables import mark
+from domainmt.systems import system_named
+
+
+@dataclass(frozen=True)
+class Duel:
+    """A routed system against a single model, on the test text."""
+
+    routed: str
+    single: str
+    scores: Mapping[str, Mapping[str, Estimate]]  # by system and metric; gains are on `single`
+    by_cluster: Mapping[int, Estimate]  # the routed system's BLEU; p-values are corrected
+    line_chrf: Mapping[str, np.ndarray]  # by system
+    units: int
+
+    @property
+    def bleu(self) -> Estimate:
+        return self.scores[self.routed]["bleu"]
+
+
+def best_on_dev(dev: Comparison, routing: str) -> str | None:
+    """Of the systems that route so, the one with the best BLEU, or the longer trained of equals."""
+    names = [name for name in dev.overall if system_named(name).routing == routing]
+    return max(
+        names,
+        key=lambda name: (dev.overall[name]["bleu"].score, system_named(name).parts == "one"),
+        default=None,
+    )
+
+
+def duel(
+    routed: str,
+    single: str,
+    pairs: Sequence[Pair],
+    outputs: Mapping[str, Sequence[str]],
+    clusters: np.ndarray,
+    language: str,
+    bootstrap: Bootstrap,
+) -> Duel:
+    """`clusters` has the routed system's cluster for each pair."""
+    scorer = Scorer([pair.tgt for pair in pairs], language)
+    systems = {name: scorer.statistics(outputs[name]) for name in (routed, single)}
+    units = number_units((pair.doc for pair in pairs), "document")
+    scores = estimate(scorer, systems, single, units, bootstrap)
+
+    by_cluster = {}
+    for cluster in np.unique(clusters).tolist():
+        own = np.where(clusters == cluster, units, -1)
+        by_cluster[cluster] = estimate(scorer, systems, single, own, bootstrap)[routed]["bleu"]
+    tested = {n: found.p_value for n, found in by_cluster.items() if found.p_value is not None}
+    for cluster, p_value in zip(tested, holm(list(tested.values())), strict=True):
+        by_cluster[cluster] = replace(by_cluster[cluster], p_value=p_value)
+
+    line_chrf = {name: scorer.scores("chrf", own["chrf"]) for name, own in systems.items()}
+    return Duel(routed, single, scores, by_cluster, line_chrf, int(units.max()) + 1)
+
+
+def sentence(bleu: Estimate) -> str:
+    gain = bleu.gain or 0.0
+    if abs(gain) < 0.005:
+        return "Routing did not beat one model: the two have the same BLEU."
+    gap = f"{abs(gain):.2f} BLEU"
+    side = "ahead" if gain > 0 else "behind"
+    if bleu.p_value is None:
+        return f"Routing is {gap} {side}, on too little text to tell that from chance."
+    p_value = "p < 0.001" if bleu.p_value < 0.001 else f"p = {bleu.p_value:.3f}"
+    p_value = p_value.replace(" ", "\N{NO-BREAK SPACE}")
+    if not mark(bleu):
+        return (
+            f"Routing did not beat one model: it is {gap} {side}, which may be chance ({p_value})."
+        )
+    outcome = "beat" if gain > 0 else "lost to"
+    return f"Routing {outcome} one model by {gap}, a significant difference ({p_value})."
+
+
+def verdict_section(found: Duel | None, test: Comparison, k: int | None) -> Section:
+    """`k` is the routed system's number of clusters."""
+    if found:
+        values = {"sentence": sentence(found.bleu), "caveats": _caveats(found, test, k)}
+    else:
+        missing = "routed system" if k is None else "single model"
+        values = {"sentence": f"Routing was not tested: this run has no {missing}.", "caveats": []}
+    return Section("verdict", "Verdict", {**values, "duel": found, "test": test, "k": k})
+
+
+def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
+    bleu, chrf, caveats = found.bleu, found.scores[found.routed]["chrf"], []
+    if found.units < MIN_UNITS:
+        caveats.append(f"A test needs at least {MIN_UNITS} documents, or lines outside any.")
+    if mark(bleu) and (bleu.gain_low or 0) < 0 < (bleu.gain_high or 0):
+        caveats.append("The evidence is thin: the interval of the difference includes zero.")
+    if mark(chrf) and mark(chrf)[0] != mark(bleu)[:1]:
+        direction = "better" if (chrf.gain or 0) > 0 else "worse"
+        caveats.append(f"By chrF, routing is significantly {direction}.")
+    if k == 1:
+        caveats.append("With one cluster, the routed system is itself a single model.")
+    if not any(system_named(name).parts == "one" for name in test.overall):
+        caveats.append(
+            f"The experts had more training than {found.single}, which alone can bring a gain. "
+            "Add concat-cont to the systems for a fair comparison."
+        )
+    return caveats

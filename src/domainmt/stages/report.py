@@ -1,0 +1,105 @@
+"""Write the run's results as one page, and its tables as files."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+from domainmt.corpus.table import read_table
+from domainmt.domains.layers import LayerStudy
+from domainmt.domains.router import Router
+from domainmt.evaluation.comparison import Comparison
+from domainmt.evaluation.significance import Estimate, Estimates
+from domainmt.report.changes import changes_section
+from domainmt.report.cleaning import cleaning_section
+from domainmt.report.clusters import Routing, clusters_section
+from domainmt.report.curves import Checks, curves_section
+from domainmt.report.layers import layers_section
+from domainmt.report.map import map_section
+from domainmt.report.page import write_report
+from domainmt.report.rows import Labels
+from domainmt.report.scores import scores_section
+from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
+from domainmt.stages import layout
+from domainmt.stages.context import Context, Metrics
+from domainmt.stages.params import Params
+from domainmt.storage import read_json, read_metadata
+from domainmt.systems import system_named
+from domainmt.translation.outputs import read_outputs
+
+_COMPARISON_FORMAT = 1
+
+
+def run(context: Context) -> Metrics:
+    found = build(context.params)
+    context.run.parent.log_files(layout.REPORT, "report")
+    if found is None:
+        return {}
+    figures = {
+        key: getattr(found.bleu, key) for key in ("gain", "gain_low", "gain_high", "p_value")
+    }
+    return {key: round(value, 4) for key, value in figures.items() if value is not None}
+
+
+def build(params: Params) -> Duel | None:
+    """Write the report, and return the comparison that its verdict rests on."""
+    dev, test = map(_comparison, layout.HELD_OUT)
+    routed, single = best_on_dev(dev, "router"), best_on_dev(dev, "none")
+    names = [name for name in params.systems if system_named(name).routing == "router"]
+    routings = [_routing(name) for name in sorted(names, key=lambda name: name != routed)]
+    found = changes = None
+    if routed and single:
+        pairs, clusters = list(read_table(layout.part_table("test"))), routings[0].assigned["test"]
+        outputs = {
+            n: read_outputs(layout.TRANSLATIONS / n / "test.jsonl") for n in (routed, single)
+        }
+        found = duel(
+            routed, single, pairs, outputs, clusters, params.languages.tgt, params.evaluate
+        )
+        changes = changes_section(found, pairs, outputs, clusters)
+
+    train, prepared = layout.part_table("train"), read_json(layout.metrics_file("prepare"))
+    labels = {part: Labels.read(layout.part_table(part)) for part in ("train", "test")}
+    tallies = {part: layout.IMPORTED / f"{part}.json" for part in layout.PARTS}
+    imported = {part: read_json(file) for part, file in tallies.items() if file.exists()}
+    curves = {"baseline": _checks("baseline")} | {
+        n: _checks(f"experts-{n}") for n in params.systems
+    }
+    sections = [
+        verdict_section(found, test, routings[0].k if routings else None),
+        scores_section(test, dev),
+        clusters_section(routings, train, labels, params.languages.src, found),
+        map_section(routings, train, labels["train"]),
+        layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),
+        curves_section(curves),
+        changes,
+        cleaning_section(imported, prepared, layout.part_table("dropped"), params.clean),
+    ]
+    title = f"{params.tracking.name}: {params.languages.src} → {params.languages.tgt}"
+    facts = [Path(params.backbone.name).name, f"{len(labels['train'].codes):,} training pairs"]
+    write_report(layout.REPORT, title, facts, sections)
+    return found
+
+
+def _comparison(part: str) -> Comparison:
+    def estimates(stored: dict) -> Estimates:
+        return {
+            name: {key: Estimate(**e) for key, e in own.items()} for name, own in stored.items()
+        }
+
+    fields = read_metadata(layout.COMPARISON / f"{part}.json", _COMPARISON_FORMAT)
+    fields["overall"] = estimates(fields["overall"])
+    fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
+    return Comparison(**fields)
+
+
+def _routing(name: str) -> Routing:
+    folder = layout.CLUSTERS / name
+    vectors = np.load(layout.embeddings_file(system_named(name).encoder, "train"), "r")
+    assigned = {part: np.load(folder / f"{part}.npy") for part in ("train", "test")}
+    return Routing(name, Router.load(folder / "router"), vectors, assigned)
+
+
+def _checks(stage: str) -> Checks:
+    with (layout.PLOTS / f"{stage}.csv").open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))

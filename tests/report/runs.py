@@ -1,0 +1,125 @@
+"""Finished runs with no model. Vectors, translations and curves are made up."""
+
+import random
+from contextlib import chdir
+from importlib import import_module
+from unittest import mock
+
+import numpy as np
+
+from domainmt.corpus.pair import Pair
+from domainmt.corpus.table import read_table, write_table
+from domainmt.domains.layers import LayerStudy
+from domainmt.domains.study import Study, draw_sample, examine
+from domainmt.project.templates import template
+from domainmt.stages import layout
+from domainmt.stages.context import Context
+from domainmt.stages.params import Params
+from domainmt.stages.settings import check_settings, overlay, read_yaml
+from domainmt.storage import write_json
+from domainmt.translation.outputs import write_outputs
+from domainmt.translation.segment import Translation
+
+TOPICS = (
+    "doctor tablet dose patient blood fever nurse wound injection pain",
+    "order ticket invoice price customer payment voucher cart refund product",
+    "tree river bird mountain forest stone meadow valley flower cloud",
+)
+# The share of words that each system gets wrong, on dev and on test.
+ERRORS = {"concat": (0.4, 0.4), "concat-cont": (0.3, 0.3), "routed-sentence": (0.1, 0.1)}
+QUICK = {
+    "split": {"dev_share": 0.15, "test_share": 0.3},
+    "cluster": {"k": 3, "restarts": 1},
+    "evaluate": {"resamples": 100},
+}
+
+
+def corpus(labels=("clinic", "shop", "woods"), documents=45, topics=TOPICS):
+    """Two sentences a document. A translation is its source in capitals."""
+    rng, pairs = random.Random(0), []
+    for n in range(2 * documents):
+        doc, label = n // 2, labels[n // 2 % len(labels)]
+        text = " ".join(rng.sample(topics[doc % len(topics)].split(), 6))
+        pairs.append(Pair(text, text.upper(), str(doc), label))
+    return pairs
+
+
+def finish_run(root, pairs, errors=ERRORS, changes=None, layers=False, file="corpus.parquet"):
+    """Every stage up to the report, in `root`. Gives the params."""
+    tree = read_yaml(template(layout.PARAMS))
+    for each in (QUICK, {"systems": list(errors)}, changes or {}):
+        overlay(tree, each)
+    params = check_settings(tree, Params, layout.PARAMS)
+    with chdir(root):
+        write_table(pairs, layout.DATA / file)
+        _run("import", params)
+        if not any(pair.label for pair in pairs):  # import has given them the file's name
+            write_table(pairs, layout.IMPORTED / "train.parquet")
+        _run("prepare", params)
+        for part in layout.PARTS:
+            vectors = layout.embeddings_file("baseline", part)
+            vectors.parent.mkdir(parents=True, exist_ok=True)
+            np.save(vectors, _embed(read_table(layout.part_table(part))))
+        _run("cluster", params)
+        _study(layers).save(layout.LAYERS)
+        _write_curves("baseline", ["baseline"], params)
+        for system, shares in errors.items():
+            experts = {"concat": 0, "concat-cont": 1}.get(system, params.cluster.k)
+            _write_curves(f"experts@{system}", [f"expert-{n}" for n in range(experts)], params)
+            for part, share in zip(layout.HELD_OUT, shares, strict=True):
+                _translate(system, part, share)
+        _run("evaluate", params)
+    return params
+
+
+def write_report(root, params):
+    """Gives the page."""
+    with chdir(root):
+        _run("report", params)
+    return root / layout.REPORT / "report.html"
+
+
+def _run(stage, params):
+    module = import_module(f"domainmt.stages.{stage.replace('import', 'ingest')}")
+    metrics = module.run(Context(stage, params, mock.Mock(), layout.STATE))
+    write_json(layout.metrics_file(stage), metrics)
+
+
+def _embed(pairs):
+    def vector(word):
+        topic = next((n for n, words in enumerate(TOPICS) if word in words.split()), 3)
+        own, shared = (np.random.default_rng(seed) for seed in (list(word.encode()), topic))
+        return own.normal(size=16) + shared.normal(size=16)
+
+    return np.array([np.mean([*map(vector, pair.src.split())], 0) for pair in pairs], np.float32)
+
+
+def _study(wanted):
+    if not wanted:
+        return LayerStudy([], np.empty(0, np.int32), [])
+    study = Study(("baseline",), points=30)
+    sample = draw_sample(layout.part_table("train"), layout.part_table("test"), study)
+    vectors = {part: np.stack([_embed(own)] * 2) for part, own in sample.pairs.items()}
+    layers = list(examine("baseline", "encoder", vectors, sample, study))
+    return LayerStudy(sample.labels, sample.point_labels, layers)
+
+
+def _write_curves(stage, models, params):
+    """The second expert has no dev text, and the third diverges."""
+    dev = {"expert-1": [None] * 3, "expert-2": [2.0, float("nan"), float("inf")]}
+    rows = [
+        (model, 10 * n, train, dev.get(model, [2.0, 1.5, 1.4])[n])
+        for model in models
+        for n, train in enumerate([None, 1.6, 1.2])
+    ]
+    context = Context(stage, params, mock.Mock(), layout.STATE)
+    context.write_plot(("model", "update", "train_loss", "dev_loss"), rows)
+
+
+def _translate(system, part, share):
+    rng = random.Random(share)
+    texts = (
+        " ".join("wrong" if rng.random() < share else word for word in pair.tgt.split())
+        for pair in read_table(layout.part_table(part))
+    )
+    write_outputs(layout.TRANSLATIONS / system / f"{part}.jsonl", map(Translation, texts))

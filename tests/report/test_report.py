@@ -1,0 +1,137 @@
+import csv
+import html
+import re
+import sys
+
+import pytest
+import sacrebleu
+
+from domainmt.corpus.table import read_table
+from domainmt.stages import layout
+from domainmt.storage import digest, read_json
+from domainmt.translation.outputs import read_outputs
+from tests.projects import CHECKOUT, sh
+from tests.report import runs
+
+
+def report(root, pairs=None, **options):
+    params = runs.finish_run(root, pairs or runs.corpus(), **options)
+    return runs.write_report(root, params).read_text(encoding="utf-8")
+
+
+def verdict(page):
+    return html.unescape(re.search("<h1>(.*)</h1>", page)[1])
+
+
+def sections(page):
+    return re.findall(r'<section id="(\w+)"', page)
+
+
+def table(root, name):
+    with (root / layout.REPORT / "tables" / f"{name}.csv").open(encoding="utf-8-sig") as stream:
+        return list(csv.DictReader(stream))
+
+
+def test_the_verdict_compares_the_best_on_dev_whatever_test_and_the_reference_say(tmp_path):
+    errors = {
+        "concat": (0.5, 0.6),
+        "concat-cont": (0.2, 0.2),
+        "oracle": (0, 0),
+        "routed-sentence": (0.4, 0),
+        "routed-document-k2": (0.1, 0.45),
+    }
+    page = report(tmp_path, errors=errors, changes={"evaluate": {"against": "concat"}})
+
+    references = [[pair.tgt for pair in read_table(tmp_path / layout.part_table("test"))]]
+    translations = tmp_path / layout.TRANSLATIONS
+    routed, single = (
+        sacrebleu.corpus_bleu(read_outputs(folder / "test.jsonl"), references).score
+        for folder in (translations / "routed-document-k2", translations / "concat-cont")
+    )
+    assert verdict(page).startswith(f"Routing lost to one model by {single - routed:.2f} BLEU")
+    assert "Routed: routed-document-k2, 2 clusters" in page and "One model: concat-cont" in page
+    metrics = read_json(tmp_path / layout.metrics_file("report"))
+    assert metrics["gain_low"] < metrics["gain"] < metrics["gain_high"] < 0
+
+
+def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_path):
+    params = runs.finish_run(tmp_path, runs.corpus(), layers=True)
+    page = runs.write_report(tmp_path, params).read_text(encoding="utf-8")
+    first = digest(tmp_path / layout.REPORT)
+    runs.write_report(tmp_path, params)
+
+    assert digest(tmp_path / layout.REPORT) == first
+    assert verdict(page).startswith("Routing beat one model by")
+    assert sections(page) == [
+        "scores",
+        "clusters",
+        "map",
+        "layers",
+        "curves",
+        "changes",
+        "cleaning",
+    ]
+    assert not re.search(r"\b(nan|inf|None)\b", page)
+
+    scores = read_json(tmp_path / layout.metrics_file("evaluate"))["test"]
+    rows = table(tmp_path, "domains-bleu")
+    assert len(rows) == 9
+    for row in rows:
+        expected = scores[row["system"]]["labels"][row["domain"]]["bleu"]
+        assert float(row["score"]) == pytest.approx(expected, abs=0.006)
+
+    train = list(read_table(tmp_path / layout.part_table("train")))
+    clusters = table(tmp_path, "clusters-routed-sentence")
+    assert sum(int(row["Pairs"]) for row in clusters) == len(train)
+    assert {row["Mean words"] for row in clusters} == {"6.0"}
+    # Each topic is one cluster, which holds all of its label and only its own typical sentences.
+    for topic, row in zip(runs.TOPICS, table(tmp_path, "labels-routed-sentence-test"), strict=True):
+        cluster = next(n for n in range(3) if row[str(n)] == "100.0")
+        typical = re.findall('<ul class="typical">(.*)</ul>', page)[cluster]
+        assert set() < set(re.sub("<.*?>", " ", typical).split()) <= set(topic.split())
+
+
+def test_without_labels_the_gain_is_still_given_for_each_cluster(tmp_path):
+    page = report(tmp_path, runs.corpus([None]), layers=True)
+
+    assert "BLEU by domain" not in page and "known label" not in page and "silhouette" in page
+    assert [float(row["Gain"]) > 0 for row in table(tmp_path, "gains-by-cluster")] == [True] * 3
+
+
+def test_without_a_routed_system_it_says_so(tmp_path):
+    page = report(tmp_path, errors={"concat": (0.4, 0.4), "concat-cont": (0.3, 0.3)})
+
+    assert verdict(page) == "Routing was not tested: this run has no routed system."
+    assert sections(page) == ["scores", "curves", "cleaning"]
+
+
+def test_without_a_single_model_it_says_so(tmp_path):
+    changes = {"evaluate": {"against": "routed-sentence"}}
+    page = report(tmp_path, errors={"routed-sentence": (0.1, 0.1)}, changes=changes)
+
+    assert verdict(page) == "Routing was not tested: this run has no single model."
+
+
+def test_one_cluster_too_little_text_and_an_unfair_rival_are_each_pointed_out(tmp_path):
+    errors = {"concat": (0.5, 0.5), "routed-sentence": (0, 0)}
+    changes = {"cluster": {"k": 1}, "evaluate": {"against": "concat"}}
+    page = report(tmp_path, runs.corpus(documents=8), errors=errors, changes=changes)
+
+    assert verdict(page).endswith("ahead, on too little text to tell that from chance.")
+    assert "With one cluster" in page and "The experts had more training than concat" in page
+
+
+def test_hundreds_of_labels_and_fifty_clusters_keep_it_small(tmp_path):
+    pairs = runs.corpus([f"client {n}" for n in range(300)], documents=300)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("domainmt.report.map._POINTS", 100)
+        page = report(tmp_path, pairs, changes={"cluster": {"k": 50}})
+
+    assert page.count('<article class="cluster">') == 50
+    assert len(table(tmp_path, "labels-routed-sentence-train")) == 21
+    assert len(page.encode()) < 300_000
+
+
+def test_the_stage_starts_without_torch():
+    script = "import sys, domainmt.stages.report; print(*sys.modules)"
+    assert "torch" not in sh(CHECKOUT, sys.executable, "-c", script).split()
