@@ -101,6 +101,7 @@ systems: [backbone, concat, concat-cont, routed-sentence]
 decode:
   beam: 5
   length_penalty: 1.0
+  shortlist: true  # score only the target language's tokens, on the CPU
   engine: auto  # or ctranslate2, torch
 
 evaluate:

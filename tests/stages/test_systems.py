@@ -43,9 +43,8 @@ def test_each_system_has_its_own_k_and_all_share_one_table(project):
         "outside-sentence": 3,
         "routed-document-k2": 2,
     }
-    for file, rival in (("test.json", "outside-sentence"), ("test-single.json", "concat")):
-        comparison = read_json(project / layout.COMPARISON / file)
-        assert (comparison["baseline"], list(comparison["overall"])) == (rival, SYSTEMS)
+    comparison = read_json(project / layout.COMPARISON / "test.json")
+    assert (comparison["baseline"], list(comparison["overall"])) == ("outside-sentence", SYSTEMS)
 
 
 def test_an_outside_ensemble_routes_elsewhere_as_it_was_clustered(project, tmp_path):

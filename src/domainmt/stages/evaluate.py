@@ -1,4 +1,4 @@
-"""Score every system on dev and test, and test each against the rival and against one model."""
+"""Score every system on dev and test, and test each against the rival."""
 
 from dataclasses import asdict
 from typing import Any
@@ -13,12 +13,10 @@ from domainmt.storage import atomic, write_metadata, write_text
 from domainmt.translation.outputs import read_outputs
 
 _FORMAT = 1
-_SINGLE = ("concat-cont", "concat", "backbone")  # one model for all text, the fairest rival first
 
 
 def run(context: Context) -> Metrics:
     params, comparisons = context.params, {}
-    single = next((name for name in _SINGLE if name in params.systems), None)
     with atomic(COMPARISON) as folder:
         for part in HELD_OUT:
             pairs = list(read_table(part_table(part)))
@@ -32,10 +30,6 @@ def run(context: Context) -> Metrics:
             write_metadata(folder / f"{part}.json", _FORMAT, asdict(found))
             write_text(folder / f"{part}.txt", comparison_table(found) + "\n")
             comparisons[part] = found
-            if single:
-                if single != found.baseline:
-                    found = compare(pairs, outputs, single, params.languages.tgt, params.evaluate)
-                write_metadata(folder / f"{part}-single.json", _FORMAT, asdict(found))
     context.run.log_files(COMPARISON)
     scores = comparisons["test"].overall.items()
     context.write_plot(
