@@ -28,13 +28,15 @@ def cleaning_section(
         [fate, reason, Number(count), Number(100 * count / prepared["read"], ".1f")]
         for fate, reason, count in (
             *((part, "kept", size["pairs"]) for part, size in prepared["parts"].items()),
-            *((rule, reasons[rule], count) for rule, count in counts.items()),
+            *((rule, f"dropped: {reasons[rule]}", count) for rule, count in counts.items()),
         )
     ]
     files = [item for tally in imported.values() for item in tally["files"].items()]
     passed_over = [item for tally in imported.values() for item in tally["passed_over"].items()]
     sheets = {
-        "cleaning": Sheet("What became of each pair.", ("Fate", "Why", "Pairs", "Percent"), fates),
+        "cleaning": Sheet(
+            "What became of each pair.", ("Part or rule", "Outcome", "Pairs", "Percent"), fates
+        ),
         "files": _files(files, passed_over),
     }
     values = {

@@ -22,5 +22,5 @@ def contingency(title: str, labels: Sequence[str], counts: np.ndarray) -> Sheet:
         for name, own in named
     ]
     purity = 100 * counts.max(0).sum() / counts.sum()
-    caption = f"{title}: percent of each label in each cluster. Purity {purity:.1f}%."
+    caption = f"{title}: purity {purity:.1f}%. Cells are the percent of each label in each cluster."
     return Sheet(caption, ["Label", *map(str, range(counts.shape[1]))], rows)

@@ -80,7 +80,8 @@ def _render(title: str, facts: Sequence[str], sections: Sequence[Section]) -> st
 
 
 def _number(value: float | None, spec: str = ",") -> str:
-    return "" if value is None else format(value, spec).replace("-", "−")
+    text = "" if value is None else format(value, spec)
+    return text.replace("-", "−") if text.strip("+-0.") else text.lstrip("+-")
 
 
 def _printable(value: object) -> object:

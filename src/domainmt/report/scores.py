@@ -70,6 +70,8 @@ def _by_label(test: Comparison, metric: str) -> Sheet:
     caption = f"Test {_METRICS[metric]} by domain. {_legend(test)}"
     if test.units >= MIN_UNITS:
         caption += " The domains' p-values are corrected by Holm's method."
+        if any(own[test.baseline][metric].low is None for own in test.by_label.values()):
+            caption += f" A domain with under {MIN_UNITS} documents has no interval or test."
     return Sheet(caption, header, rows, _records(test.by_label, (metric,)))
 
 
