@@ -1,6 +1,5 @@
 """What several commands share."""
 
-import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from domainmt.errors import InputError
-from domainmt.storage import atomic, cache_folder
+from domainmt.storage import atomic, cache_folder, json_line  # noqa: F401
 
 if TYPE_CHECKING:
     from domainmt.tracking.store import Store
@@ -34,12 +33,6 @@ def write_lines(lines: Iterable[str], file: Path | None) -> None:
         return
     with atomic(file) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as stream:
         stream.writelines(line + "\n" for line in lines)
-
-
-def json_line(value: object) -> str:
-    """JSON that stays one line for readers that also split at Unicode's line separators."""
-    text = json.dumps(value, ensure_ascii=False)
-    return text.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
 
 
 def open_store() -> "Store":

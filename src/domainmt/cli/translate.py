@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from domainmt.cli import models
-from domainmt.cli.options import json_line, require_files, write_lines
+from domainmt.cli.options import require_files, write_lines
 from domainmt.errors import InputError
+from domainmt.storage import json_line
 from domainmt.translation.segment import Segment, Translate, Translation
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from domainmt.corpus.pair import Pair
 from domainmt.progress import progress
-from domainmt.storage import write_text
+from domainmt.storage import json_line, write_text
 from domainmt.translation.segment import Segment, Translation
 
 if TYPE_CHECKING:
@@ -40,12 +40,8 @@ def translate_pairs(
     return list(progress(title, "sentences", translations, len(pairs)))
 
 
-def as_json(translation: Translation) -> str:
-    return json.dumps(asdict(translation), ensure_ascii=False)
-
-
 def write_outputs(file: Path, translations: Iterable[Translation]) -> None:
-    write_text(file, "".join(as_json(translation) + "\n" for translation in translations))
+    write_text(file, "".join(json_line(asdict(each)) + "\n" for each in translations))
 
 
 def read_outputs(file: Path) -> list[str]:

@@ -1,0 +1,227 @@
+"""`domainmt serve` beside offline translation, and across a promotion and a rollback.
+
+The server is a process of its own, on loopback. Each client sends one sentence, and the next when
+it has the answer. The clients share the server's cores. Loading models is not timed.
+"""
+
+import argparse
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import psutil
+import torch
+from corpora import SHARED, four_domains, require
+from reporting import Figure, report
+
+from domainmt import hardware
+from domainmt.tracking.packaging import log_ensemble
+from domainmt.tracking.registry import ALIAS
+from domainmt.tracking.runs import PipelineRun
+from domainmt.tracking.store import Store
+from domainmt.translation.decoding import Decoding
+from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.segment import Segment
+from domainmt.translation.translator import Translator
+
+CLIENTS = 16
+SHORT_SENTENCES = 60
+PATIENCE = 600  # seconds for a version to serve its share of the requests
+
+
+@dataclass(frozen=True)
+class Answer:
+    seconds: float
+    version: str | None = None  # None if the request failed
+    text: str | None = None
+
+
+@dataclass(frozen=True)
+class Server:
+    process: psutil.Process
+    address: str
+
+    def ask(self, texts: Iterator[str], lock: threading.Lock) -> Iterator[tuple[str, Answer]]:
+        """One client, which takes its sentences from a supply that it shares."""
+        with closing(HTTPConnection(self.address, timeout=120)) as connection:
+            while True:
+                with lock:
+                    text = next(texts, None)
+                if text is None:
+                    return
+                yield text, _post(connection, text)
+
+    def megabytes(self) -> float:
+        return self.process.memory_info().rss / 1e6
+
+
+def _post(connection: HTTPConnection, text: str) -> Answer:
+    started, body = time.perf_counter(), json.dumps({"text": text}).encode()
+    try:
+        connection.request("POST", "/translate", body, {"Content-Type": "application/json"})
+        answer = json.load(connection.getresponse())
+        found = answer["model_version"], answer["translations"][0]["text"]
+    except (OSError, HTTPException, ValueError, KeyError):
+        connection.close()
+        return Answer(time.perf_counter() - started)
+    return Answer(time.perf_counter() - started, *found)
+
+
+@contextmanager
+def serving(scratch: Path, *options: str) -> Iterator[Server]:
+    log = scratch / "serve.log"
+    command = [sys.executable, "-m", "domainmt", "serve", "--port", "0", *options]
+    with log.open("w") as stream, subprocess.Popen(command, stderr=stream, cwd=scratch) as process:
+        try:
+            while not (address := log.read_text().partition(" at http://")[2].split()):
+                if process.poll() is not None:
+                    sys.exit(log.read_text())
+                time.sleep(0.2)
+            yield Server(psutil.Process(process.pid), address[0])
+        finally:
+            process.terminate()
+
+
+def send_all(server: Server, texts: Iterable[str], clients: int) -> tuple[dict[str, Answer], float]:
+    """The answer to each text, and the seconds that they all took."""
+    supply, lock, started = iter(texts), threading.Lock(), time.perf_counter()
+    with ThreadPoolExecutor(clients) as pool:
+        shares = list(pool.map(lambda _: list(server.ask(supply, lock)), range(clients)))
+    seconds = time.perf_counter() - started
+    answers = dict(each for share in shares for each in share)
+    if not all(answer.version for answer in answers.values()):
+        sys.exit("error: a request failed, so its speed means nothing.")
+    return answers, seconds
+
+
+def throughput(model: Path, texts: Sequence[str], scratch: Path) -> list[Figure]:
+    torch.set_num_threads(hardware.cores())
+    translator = Translator(Ensemble.load(model))
+    translator.warm()
+    started = time.perf_counter()
+    offline = [each.text for each in translator.translate(map(Segment, texts))]
+    offline_seconds = time.perf_counter() - started
+
+    with serving(scratch, "--model", str(model)) as server:
+        alone, alone_seconds = send_all(server, texts, 1)
+        crowd, crowd_seconds = send_all(server, texts, CLIENTS)
+    same = np.mean([crowd[text].text == ours for text, ours in zip(texts, offline, strict=True)])
+    return [
+        Figure("offline, sentences a second", len(texts) / offline_seconds),
+        *_speed("1 client", alone, alone_seconds),
+        *_speed(f"{CLIENTS} clients", crowd, crowd_seconds),
+        Figure(f"{CLIENTS} clients, times 1 client's speed", alone_seconds / crowd_seconds, 2),
+        Figure(f"{CLIENTS} clients, % of offline speed", 100 * offline_seconds / crowd_seconds, 60),
+        Figure(f"{CLIENTS} clients, % of texts as offline", float(100 * same)),
+    ]
+
+
+def _speed(name: str, answers: dict[str, Answer], seconds: float) -> list[Figure]:
+    median, tail = np.percentile([1000 * each.seconds for each in answers.values()], [50, 99])
+    return [
+        Figure(f"{name}, sentences a second", len(answers) / seconds),
+        Figure(f"{name}, median latency, ms", float(median)),
+        Figure(f"{name}, 99th-percentile latency, ms", float(tail)),
+    ]
+
+
+def two_versions(model: Path, scratch: Path) -> Store:
+    """Both hold the same weights, which the server neither knows nor shares between them."""
+    os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{scratch / 'mlflow.db'}"
+    store = Store(scratch, "domainmt")
+    run = PipelineRun(store, store.client.create_run(store.experiment_id).info.run_id)
+    logged = log_ensemble(run, "routed", model, Decoding())
+    store.client.create_registered_model(store.name)
+    for _ in range(2):
+        store.client.create_model_version(store.name, f"models:/{logged}", model_id=logged)
+    store.client.set_registered_model_alias(store.name, ALIAS, "1")
+    return store
+
+
+def switching(model: Path, texts: Sequence[str], requests: int, scratch: Path) -> list[Figure]:
+    """Clients never pause. Versions 1, 2 and again 1 each answer a third of their requests."""
+    store, lock, done = two_versions(model, scratch), threading.Lock(), threading.Event()
+    supply, served = cycle(texts), Counter[str | None]()
+    slowest, peak, settled = 0.0, 0.0, []
+
+    def client() -> None:
+        nonlocal slowest
+        for _, answer in server.ask(supply, lock):
+            with lock:
+                served[answer.version] += 1
+                slowest = max(slowest, answer.seconds)
+            if done.is_set():
+                return
+
+    with serving(scratch, "--poll", "1") as server, ThreadPoolExecutor(CLIENTS) as pool:
+        clients = [pool.submit(client) for _ in range(CLIENTS)]
+        try:
+            for version in ("1", "2", "1"):
+                store.client.set_registered_model_alias(store.name, ALIAS, version)
+                enough, deadline = served[version] + requests / 3, time.monotonic() + PATIENCE
+                while served[version] < enough:
+                    if time.monotonic() > deadline or server.process.status() == "zombie":
+                        sys.exit(f"error: version {version} did not serve its share.")
+                    peak = max(peak, server.megabytes())
+                    time.sleep(0.1)
+                settled.append(server.megabytes())
+        finally:
+            done.set()
+        for each in clients:
+            each.result()
+
+    return [
+        Figure("switching, requests", served.total(), requests),
+        Figure("switching, % answered", 100 * (1 - served[None] / served.total()), 100),
+        Figure("switching, slowest answer, ms", 1000 * slowest),
+        Figure("memory before the promotion, MB", settled[0]),
+        Figure("memory before the rollback, MB", settled[1]),
+        Figure("memory at the end, MB", settled[2]),
+        Figure("memory at its peak, MB", peak),
+        Figure("memory, before over at the end", settled[0] / settled[2], 0.9),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    default = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
+    parser.add_argument("--model", type=Path, default=default, help="an English-German ensemble")
+    parser.add_argument("--data", type=Path, default=SHARED)
+    parser.add_argument("--sentences", type=int, default=400, help="0 leaves out the speed")
+    parser.add_argument("--requests", type=int, default=5000, help="0 leaves out the switching")
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_args()
+    if not arguments.model.is_dir():
+        parser.error(f"{arguments.model} is missing. Run `make repro` first, or give --model.")
+    os.environ.pop("DOMAINMT_TOKEN", None)
+
+    # Distinct, since a batch decodes a repeated sentence once, and with the domains mixed.
+    pairs = four_domains(require(arguments.data), 0, 0, max(100, arguments.sentences // 3))["test"]
+    texts = list(dict.fromkeys(pair.src for pair in pairs if any(map(str.isalpha, pair.src))))
+    random.Random(0).shuffle(texts)
+    model, figures = arguments.model.resolve(), []
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.sentences:
+            figures += throughput(model, texts[: arguments.sentences], Path(scratch))
+        if arguments.requests:
+            short = sorted(texts, key=len)[:SHORT_SENTENCES]
+            figures += switching(model, short, arguments.requests, Path(scratch))
+    report(figures, arguments.json)
+
+
+if __name__ == "__main__":
+    main()
