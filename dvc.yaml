@@ -107,6 +107,7 @@ stages:
       - src/domainmt/stages/cluster.py
       - src/domainmt/domains
       - src/domainmt/systems.py
+      - src/domainmt/translation/markup.py
     params: [embed, outside.layer, cluster, systems]
     outs: [artifacts/clusters]
     metrics:
@@ -174,7 +175,7 @@ stages:
       - src/domainmt/stages/evaluate.py
       - src/domainmt/domains/units.py
       - src/domainmt/evaluation
-      - src/domainmt/report
+      - src/domainmt/report/tables.py
       - src/domainmt/translation/outputs.py
     params: [languages, systems, evaluate]
     outs: [artifacts/comparison]
@@ -182,6 +183,29 @@ stages:
       - results/metrics/evaluate.json: {cache: false}
     plots:
       - results/plots/evaluate.csv: {cache: false, template: bar_horizontal, x: bleu, y: system}
+
+  report:
+    cmd: domainmt stage report
+    deps:
+      - artifacts/imported
+      - artifacts/corpus
+      - artifacts/embeddings
+      - artifacts/layers
+      - artifacts/clusters
+      - artifacts/translations
+      - artifacts/comparison
+      - results/metrics/prepare.json
+      - results/plots
+      - src/domainmt/stages/report.py
+      - src/domainmt/domains
+      - src/domainmt/evaluation
+      - src/domainmt/report
+      - src/domainmt/systems.py
+      - src/domainmt/translation/outputs.py
+    params: [languages, clean, backbone.name, embed.layer, systems, evaluate, tracking.name]
+    outs: [artifacts/report]
+    metrics:
+      - results/metrics/report.json: {cache: false}
 
   # It reads all that the others read, so that it completes the MLflow run whenever one of them ran.
   register:
@@ -191,6 +215,7 @@ stages:
       - artifacts/comparison
       - artifacts/corpus/dev.parquet
       - artifacts/ensembles
+      - artifacts/report
       - artifacts/translations
       - results/metrics
       - src/domainmt

@@ -20,6 +20,7 @@ split:  # by whole documents. A cap of null keeps everything.
   max_train: 5000
   max_dev: 500
   max_test: 1000
+  quotas: false  # true makes each cap the least for every label
   seed: 0
 
 backbone:

@@ -104,6 +104,7 @@ BYSTANDERS = {
     "embed": ("domains/layers.py", "systems.py", "translation/engines"),
     "translate": ("domains/layers.py",),
     "cluster": ("report",),
+    "report": ("translation/segment.py", "translation/translator.py"),
     "evaluate": ("domains/router.py", "translation/segment.py", "translation/translator.py"),
 }
 

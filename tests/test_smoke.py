@@ -46,6 +46,11 @@ def test_every_system_with_experts_gets_the_same_updates(smoke):
     assert metrics(smoke[0], "experts-oracle")["experts"] == len(tiny.WORDS)
 
 
+def test_the_report_shows_every_system(smoke):
+    [page] = (smoke[0] / "artifacts" / "report").glob("*.html")
+    assert all(system in page.read_text(encoding="utf-8") for system in SYSTEMS)
+
+
 def test_dvc_shows_metrics_and_plots(smoke):
     assert "test.oracle.bleu" in sh(
         smoke[0], "dvc", "metrics", "show", "--md", "results/metrics/evaluate.json"

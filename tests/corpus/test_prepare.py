@@ -184,3 +184,14 @@ def test_an_empty_part_is_refused_and_nothing_written(run, tmp_path, pairs, opti
     with pytest.raises(InputError, match=message):
         run(pairs, **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_quotas_give_each_label_whole_documents_until_it_has_enough(run, caplog):
+    pairs = documents(40, 30, "long") + documents(400, 3, "short") + documents(30, 1, "rare")
+    caps = {"max_train": 100, "max_dev": 10, "max_test": 31}
+    _, parts = run(pairs, dev_share=0.2, test_share=0.2, quotas=True, **caps)
+    sizes = [Counter(pair.label for pair in parts[part]) for part in PARTS]
+
+    assert [(size["long"], size["short"]) for size in sizes] == [(120, 102), (30, 12), (60, 33)]
+    assert sum(size["rare"] for size in sizes) == 30
+    assert f"In train, these have fewer than 100 pairs: rare ({sizes[0]['rare']})." in caplog.text

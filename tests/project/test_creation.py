@@ -91,6 +91,16 @@ def test_a_refused_project_leaves_nothing(init, tmp_path, options, message):
     assert message in ran.err
 
 
+def test_a_model_from_scratch_gets_settings_that_can_train_it(init, tmp_path):
+    assert "Estimated time" in init("--model", "scratch").out
+    params = load_params(tmp_path / "project" / "params.yaml")
+    assert (params.backbone.name, params.baseline.method, params.split.max_train) == (
+        "scratch",
+        "full",
+        None,
+    )
+
+
 def test_a_folder_in_use_is_left_alone(init):
     assert "not an empty folder" in init(folder="corpus").err
     assert "inside its own data" in init(folder="corpus/project").err
@@ -123,7 +133,7 @@ def test_sizes_follow_the_corpus_and_the_machine(monkeypatch):
     ]
     assert caps == [None, 12_000, 120_000]  # an hour, for three passes
     assert fit_sizes(10**6, slow, params)["split"]["test_share"] == 0.002
-    assert estimate_seconds(10**6, slow, params) == pytest.approx(1725 + 300 + 144)
+    assert estimate_seconds(10**6, slow, params) == pytest.approx(1725 + 300 + 162)
 
 
 def test_every_preset_is_valid_and_a_bad_one_is_named(tmp_path):

@@ -42,7 +42,8 @@ def test_changing_k_reruns_only_what_depends_on_it_and_the_parent_is_still_whole
     root, store, *_ = killed
     set_params(root, {"cluster": {"k": 2}})
     routed = ["experts@routed-sentence", "translate@routed-sentence"]
-    assert stages_run(sh(root, "dvc", "repro")) == ["cluster", *routed, "evaluate", "register"]
+    last = ["evaluate", "report", "register"]
+    assert stages_run(sh(root, "dvc", "repro")) == ["cluster", *routed, *last]
 
     second, first = store.runs("tags.dev LIKE '%'")
     assert [run.data.params["cluster.k"] for run in (first, second)] == ["3", "2"]

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from domainmt.cli.options import AsJson, Paths, Src, Tgt, json_line, write_lines
+from domainmt.cli.options import AsJson, Paths, Src, Tgt, write_lines
 from domainmt.errors import InputError
+from domainmt.storage import json_line
 
 if TYPE_CHECKING:
     from domainmt.corpus.tally import Tally

@@ -5,29 +5,31 @@ from typing import Annotated
 
 import typer
 
-from domainmt.cli.options import Src, Tgt
-
 
 def init(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     data: Annotated[
-        list[str], typer.Option(metavar="PATH...", help="Files, folders, zip files, or opus:NAME.")
-    ],
-    src: Src,
-    tgt: Tgt,
+        list[str] | None,
+        typer.Option(metavar="PATH...", help="Files, folders, zip files, or opus:NAME."),
+    ] = None,
+    src: Annotated[str | None, typer.Option(help="The source language, such as en.")] = None,
+    tgt: Annotated[str | None, typer.Option(help="The target language, such as de.")] = None,
     more_data: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     preset: Annotated[
-        str | None, typer.Option(help="Settings to start from, such as smoke.")
+        str | None,
+        typer.Option(
+            help="Settings to start from. One such as mix-de-en has data and languages too."
+        ),
     ] = None,
     model: Annotated[
         str | None,
-        typer.Option(help="The backbone: a name or a folder. By default, OPUS-MT for the pair."),
+        typer.Option(help="The backbone: a name, a path, or scratch. By default, OPUS-MT."),
     ] = None,
 ) -> None:
     """Make a git and DVC project on your own files."""
     from domainmt.project.creation import create_project
 
-    print(create_project(folder, [*data, *(more_data or ())], src, tgt, preset, model))
+    print(create_project(folder, [*(data or ()), *(more_data or ())], src, tgt, preset, model))
 
 
 def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")]) -> None:

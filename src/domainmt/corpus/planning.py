@@ -8,14 +8,16 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 
+from domainmt.corpus import opus, paracrawl
 from domainmt.corpus.languages import best_match, language_of
-from domainmt.corpus.opus import PREFIX, OpusCorpus, read_opus
 from domainmt.corpus.pair import Pair
 from domainmt.corpus.pairing import Aligned, find_aligned, stated_language
 from domainmt.corpus.readers.base import Reader, Request
 from domainmt.corpus.readers.text import read_aligned, read_monolingual
 from domainmt.corpus.walking import File, is_hidden, neighbours, walk
 from domainmt.errors import InputError
+
+REMOTE = (opus.PREFIX, paracrawl.PREFIX)  # how the names of corpora that are fetched begin
 
 # By name, so that a format's libraries are loaded only when one of its files is met.
 _READERS = {
@@ -68,7 +70,7 @@ class Plan:
 
 def plan_reading(paths: Sequence[Path], src: str, tgt: str | None, stack: ExitStack) -> Plan:
     """Plan to read each file once, even if several paths lead to it."""
-    local = [path for path in paths if not str(path).startswith(PREFIX)]
+    local = [path for path in paths if not str(path).startswith(REMOTE)]
     found = {path: list(walk(path, stack)) for path in local}
     files = {file.path: file for path in reversed(found) for file in found[path]}
     unrelated = {file: reason for file in files.values() if (reason := _unrelated(file, files))}
@@ -77,9 +79,7 @@ def plan_reading(paths: Sequence[Path], src: str, tgt: str | None, stack: ExitSt
 
     plan = Plan({path: [] for path in paths}, {path: {} for path in paths})
     for path in plan.jobs.keys() - found.keys():
-        corpus = OpusCorpus.parse(str(path))
-        read_it = partial(read_opus, corpus)
-        plan.jobs[path].append(Job(str(path), PREFIX + corpus.name, corpus.name, read_it, True))
+        plan.jobs[path].append(_remote_job(str(path)))
     jobs: dict[PurePosixPath, Job] = {}
     for path, listed in found.items():
         for file in (files[file.path] for file in listed):
@@ -103,6 +103,13 @@ def plan_reading(paths: Sequence[Path], src: str, tgt: str | None, stack: ExitSt
                 plan.passed_over[path][file.source.name] = "it is in another language"
             plan.jobs[path].append(jobs[main.path])
     return plan
+
+
+def _remote_job(name: str) -> Job:
+    if name.startswith(paracrawl.PREFIX):
+        return Job(name, name, "ParaCrawl", partial(paracrawl.read_paracrawl, name), True)
+    corpus = opus.OpusCorpus.parse(name)
+    return Job(name, opus.PREFIX + corpus.name, corpus.name, partial(opus.read_opus, corpus), True)
 
 
 def _unrelated(file: File, files: dict[PurePosixPath, File]) -> str | None:

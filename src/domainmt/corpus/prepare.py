@@ -4,6 +4,7 @@ A first pass reduces each row to a few hashes, on which its fate is decided: a p
 that drops it. A second pass sends the text there. The text is never in memory all at once.
 """
 
+import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -18,10 +19,12 @@ from domainmt.corpus.cleaning import Cleaning, find_faults
 from domainmt.corpus.grouping import open_reordering, positions_by_document
 from domainmt.corpus.hashing import hash_texts, is_among
 from domainmt.corpus.similarity import count_near_duplicates
-from domainmt.corpus.splitting import PARTS, Splitting, hold_out, over_cap
+from domainmt.corpus.splitting import PARTS, Splitting, hold_out, over_cap, past_quota
 from domainmt.corpus.table import SCHEMA, count_rows, open_writer, read_batches
 from domainmt.errors import InputError
 from domainmt.progress import progress
+
+log = logging.getLogger(__name__)
 
 _RULES = ("empty", "too_long", "length_ratio", "non_alphabetic", "overlap", "cap")
 _FATES = (*PARTS, *_RULES)
@@ -67,9 +70,13 @@ def prepare(
     rows = _survey(tables, (src, tgt), cleaning)
     _split(rows, splitting, own)
     _drop_overlap(rows, own)
-    for part, cap in splitting.caps.items():
-        if cap and part not in own and len(members := rows.having(part)) > cap:
-            rows.send(members[over_cap(rows.document[members], cap, splitting.seed)], "cap")
+    caps = {part: cap for part, cap in splitting.caps.items() if cap and part not in own}
+    if splitting.quotas:
+        _fill_quotas(rows, corpus, caps, splitting.seed)
+    else:
+        for part, cap in caps.items():
+            if len(members := rows.having(part)) > cap:
+                rows.send(members[over_cap(rows.document[members], cap, splitting.seed)], "cap")
 
     counts = _count(rows)
     _check_parts(counts, splitting)
@@ -124,6 +131,23 @@ def _drop_overlap(rows: _Rows, own: dict[str, Path]) -> None:
         for earlier in ranked[:rank]:
             taken = rows.source[rows.having(earlier)]
             rows.send(members[is_among(rows.source[members], taken)], "overlap")
+
+
+def _fill_quotas(rows: _Rows, corpus: Path, quotas: dict[str, int], seed: int) -> None:
+    numbers: dict[str, int] = {}
+    batches = []
+    for batch in read_batches(corpus, ["label"]):
+        encoded = batch["label"].fill_null("").dictionary_encode()
+        own = [numbers.setdefault(label, len(numbers)) for label in encoded.dictionary.to_pylist()]
+        batches.append(np.array(own, np.int32)[encoded.indices])
+    labels = np.concatenate(batches)
+    for part, quota in quotas.items():
+        members = rows.having(part)
+        rows.send(members[past_quota(rows.document[members], labels[members], quota, seed)], "cap")
+        sizes = zip(numbers, np.bincount(labels[members], minlength=len(numbers)), strict=True)
+        if short := [f"{label or 'no label'} ({size:,})" for label, size in sizes if size < quota]:
+            listed = ", ".join(short[:10]) + ", and more" * (len(short) > 10)
+            log.warning("In %s, these have fewer than %s pairs: %s.", part, f"{quota:,}", listed)
 
 
 def _count(rows: _Rows) -> dict[str, Any]:

@@ -19,6 +19,7 @@ class Splitting:
     max_train: int | None = field(default=None, metadata={"ge": 1})
     max_dev: int | None = field(default=None, metadata={"ge": 1})
     max_test: int | None = field(default=None, metadata={"ge": 1})
+    quotas: bool = False  # a cap is then the least that each label gets, in whole documents
     seed: int = field(default=0, metadata={"ge": 0})
 
     def __post_init__(self) -> None:
@@ -53,6 +54,21 @@ def over_cap(documents: np.ndarray, cap: int, seed: int) -> np.ndarray:
     over = np.ones(len(documents), bool)
     over[order[:cap]] = False
     return over
+
+
+def past_quota(documents: np.ndarray, labels: np.ndarray, quota: int, seed: int) -> np.ndarray:
+    """Whether each row must go, when each label takes whole documents until it has `quota` rows."""
+    order = np.argsort(draw(documents, "cap", seed), kind="stable")
+    order = order[np.argsort(labels[order], kind="stable")]
+    documents, labels, rank = documents[order], labels[order], np.arange(len(order))
+    new_label = np.r_[True, labels[1:] != labels[:-1]][: len(order)]
+    new_document = new_label | (documents != np.roll(documents, 1))
+    label_start, document_start = (
+        np.maximum.accumulate(rank * new) for new in (new_label, new_document)
+    )
+    past = np.empty(len(order), bool)
+    past[order] = document_start - label_start >= quota
+    return past
 
 
 def _places(documents: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

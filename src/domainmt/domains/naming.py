@@ -8,10 +8,9 @@ import numpy as np
 import regex
 
 from domainmt.domains.router import Cluster
+from domainmt.translation.markup import UNSPACED, find_markup, gaps
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
-_WORD = regex.compile(rf"{_UNSPACED}{{2,4}}|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}]){{3,}}")
-_MARKUP = regex.compile(r"<[^<>]*>|%\(\w+\)\w|\{[^{}]*\}|&\w+;")
+_WORD = regex.compile(rf"{UNSPACED}{{2,4}}|(?:(?!{UNSPACED})[\p{{L}}\p{{M}}]){{3,}}")
 _KEYWORDS = 10
 _WORDS_IN_NAME = 3
 _MAX_ROWS = 200_000  # read for keywords, evenly spaced
@@ -23,7 +22,7 @@ def describe(texts: Iterable[str], assigned: np.ndarray, k: int) -> tuple[Cluste
     counts: list[Counter[str]] = [Counter() for _ in range(k)]
     for row, (text, cluster) in enumerate(zip(texts, assigned, strict=True)):
         if row % stride == 0:
-            counts[cluster].update(set(_WORD.findall(_MARKUP.sub(" ", text).lower())))
+            counts[cluster].update(_words(text))
     everywhere: Counter[str] = sum(counts, Counter())
 
     clusters = []
@@ -32,6 +31,11 @@ def describe(texts: Iterable[str], assigned: np.ndarray, k: int) -> tuple[Cluste
         name = "-".join(keywords[:_WORDS_IN_NAME]) or f"cluster-{number}"
         clusters.append(Cluster(size, name, keywords))
     return tuple(clusters)
+
+
+def _words(text: str) -> set[str]:
+    prose = " ".join(text[start:end] for start, end in gaps(text, find_markup(text)))
+    return set(_WORD.findall(prose.lower()))
 
 
 def _keywords(inside: Counter[str], everywhere: Counter[str]) -> list[str]:

@@ -26,7 +26,7 @@ _OTHER_NAMES = {
 def choose_backbone(src: str, tgt: str, asked: str | None) -> tuple[Backbone, bool]:
     """The backbone, and whether it could be fetched. One that the user asked for must be."""
     if asked:
-        location = str(Path(asked).resolve()) if Path(asked).is_dir() else asked
+        location = str(Path(asked).resolve()) if Path(asked).exists() else asked
         return _checked(Backbone(location, src, tgt)), True
     pair = (language_of(src) or src, language_of(tgt) or tgt)
     opus = Backbone(_opus_model(*pair), src, tgt)

@@ -9,8 +9,10 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
+from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
+from domainmt.models.architecture import SCRATCH
 from domainmt.progress import progress
 from domainmt.project.data import copy_data
 from domainmt.project.templates import read_preset, template, write_pipeline
@@ -20,13 +22,41 @@ from domainmt.stages.settings import check_settings, overlay, read_yaml, write_y
 from domainmt.storage import remove, write_text
 
 _SAMPLE = 500  # sentences whose length stands for the corpus's
+# The adapters of params.yaml cannot train a new model.
+_FROM_SCRATCH = {
+    "method": "full",
+    "batch_tokens": 4096,
+    "label_smoothing": 0.1,
+    "dropout": 0.1,
+    "checks_per_epoch": 1,
+}
+_SCRATCH_SETTINGS = {
+    "split": {"max_train": None},
+    "baseline": _FROM_SCRATCH | {"epochs": 30, "rate": 5e-4, "schedule": "inverse-sqrt"},
+    "experts": _FROM_SCRATCH | {"epochs": 5, "rate": 1.25e-4},
+}
 _IGNORED = "/.domainmt/\n/artifacts/\n/data\n/mlflow.db*\n/mlruns/\n"
 
 
 def create_project(
-    root: Path, paths: Sequence[str], src: str, tgt: str, preset: str | None, model: str | None
+    root: Path,
+    paths: Sequence[str],
+    src: str | None,
+    tgt: str | None,
+    preset: str | None,
+    model: str | None,
 ) -> str:
-    """Make the project, whole or not at all, and say what was chosen and what to do next."""
+    """Make the project, whole or not at all, and say what was chosen and what to do next.
+
+    A preset may stand in for the paths and the languages. Its corpora are fetched by the pipeline.
+    """
+    changes = read_preset(preset) if preset else {}
+    stated, fetched = changes.get("languages", {}), changes.get("data", {}).get("train", [])
+    src, tgt = src or stated.get("src"), tgt or stated.get("tgt")
+    if not (src and tgt):
+        raise InputError("the languages are not known", "Give --src and --tgt.")
+    if not (paths or (fetched and all(name.startswith(REMOTE) for name in fetched))):
+        raise InputError("there is no text", "Give --data, or a preset that names its corpora.")
     Languages(src, tgt)
     if root.exists() and (not root.is_dir() or any(root.iterdir())):
         raise InputError("it exists, and is not an empty folder", "Choose a new one.", file=root)
@@ -34,13 +64,12 @@ def create_project(
         raise InputError(f"it is inside its own data, {inside}", "Put it elsewhere.", file=root)
     if not shutil.which("git"):
         raise InputError("git is not installed", "Install it: DVC needs it.")
-    changes = read_preset(preset) if preset else {}
-    pairs, sample = _survey(paths, src, tgt)
+    pairs, sample = _survey(paths, src, tgt) if paths else (0, [])
     params, report = _choose_params(pairs, sample, src, tgt, model, changes)
 
     existed = root.exists()
     try:
-        params["data"]["train"][:] = copy_data(paths, root, src, tgt)
+        params["data"]["train"][:] = copy_data(paths or list(fetched), root, src, tgt)
         write_yaml(root / PARAMS, params)
         write_pipeline(root)
         write_text(root / ".gitignore", _IGNORED)
@@ -49,7 +78,8 @@ def create_project(
         for made in list(root.iterdir()) if existed else [root]:
             remove(made)
         raise
-    return f"Made {root}, with {pairs:,} pairs in {DATA}/.\n{report}\nNext: cd {root} && dvc repro"
+    text = f"with {pairs:,} pairs in {DATA}/" if paths else f"which will fetch {', '.join(fetched)}"
+    return f"Made {root}, {text}.\n{report}\nNext: cd {root} && dvc repro"
 
 
 def _survey(paths: Sequence[str], src: str, tgt: str) -> tuple[int, list[str]]:
@@ -67,30 +97,42 @@ def _survey(paths: Sequence[str], src: str, tgt: str) -> tuple[int, list[str]]:
 def _choose_params(
     pairs: int, sample: list[str], src: str, tgt: str, model: str | None, preset: Any
 ) -> tuple[Any, str]:
+    """With no `pairs`, the text is yet to be fetched, and nothing is fitted to it."""
     from domainmt.domains.embedding import usual_layer
     from domainmt.project.backbones import choose_backbone
-    from domainmt.project.sizing import estimate_seconds, fit_sizes, measure_cost
+    from domainmt.project.sizing import estimate_seconds, fit_sizes, measure_cost, scratch_cost
 
-    backbone, fetched = choose_backbone(src, tgt, model or preset.get("backbone", {}).get("name"))
-    cost = measure_cost(backbone, sample) if fetched else None
-    tree = read_yaml(template(PARAMS))
-    overlay(tree, fit_sizes(pairs, cost, check_settings(tree, Params, PARAMS)))
-    if fetched:
+    tree, cost, fetched = read_yaml(template(PARAMS)), None, True
+    name = model or preset.get("backbone", {}).get("name")
+    if name != SCRATCH:
+        backbone, fetched = choose_backbone(src, tgt, name)
+        name = backbone.location
+        cost = measure_cost(backbone, sample) if fetched and pairs else None
+    if pairs:
+        overlay(tree, fit_sizes(pairs, cost, check_settings(tree, Params, PARAMS)))
+    if name == SCRATCH:
+        overlay(tree, _SCRATCH_SETTINGS)
+        layers = {**tree["scratch"], **preset.get("scratch", {})}["encoder_layers"]
+        tree["embed"]["layer"] = usual_layer(layers)
+    elif fetched:
         tree["embed"]["layer"] = usual_layer(backbone.config.num_hidden_layers)
     overlay(tree, preset)
-    overlay(tree, {"languages": {"src": src, "tgt": tgt}, "backbone": {"name": backbone.location}})
+    overlay(tree, {"languages": {"src": src, "tgt": tgt}, "backbone": {"name": name}})
     params = check_settings(tree, Params, PARAMS)
+    if name == SCRATCH and pairs:
+        cost = scratch_cost(params.scratch, sample)
 
-    lines = [f"Backbone: {backbone.location}."]
+    lines = [f"Backbone: {name}."]
     if (cap := params.split.max_train) and cap < pairs:
         lines.append(
-            f"Training is capped at {cap:,} pairs. split.max_train in {PARAMS} changes that."
+            f"Training is capped at {cap:,} pairs{' a label' * params.split.quotas}. "
+            f"split.max_train in {PARAMS} changes that."
         )
     if cost:
         minutes = max(1, round(estimate_seconds(pairs, cost, params) / 60))
-        duration = f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:.0f} hours"
+        duration = f"{minutes} minutes" if minutes < 120 else f"{minutes / 60:,.0f} hours"
         lines.append(f"Estimated time on this machine: about {duration}.")
-    else:
+    if not fetched:
         lines.append(f"It could not be fetched. If that lasts, change backbone.name in {PARAMS}.")
     return tree, "\n".join(lines)
 

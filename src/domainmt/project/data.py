@@ -5,8 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from domainmt.corpus.opus import PREFIX
 from domainmt.corpus.pairing import find_aligned
+from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.walking import neighbours
 from domainmt.stages.layout import DATA
 from domainmt.storage import copy_folder
@@ -14,7 +14,7 @@ from domainmt.storage import copy_folder
 
 def copy_data(paths: Sequence[str], root: Path, src: str, tgt: str) -> list[str]:
     """Fill data/, and give the paths that data.train must list."""
-    remote = [path for path in paths if path.startswith(PREFIX)]
+    remote = [path for path in paths if path.startswith(REMOTE)]
     local = [Path(os.path.abspath(path)) for path in paths if path not in remote]  # noqa: PTH100
     (root / DATA).mkdir(parents=True)
     if not local:

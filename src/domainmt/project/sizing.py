@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from domainmt import hardware
+from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.stages.params import Params
 from domainmt.systems import system_named
@@ -21,6 +22,9 @@ _MIN_TRAIN = 2000
 _TRAINING_EFFICIENCY = {"cpu": 0.6, "cuda": 0.1}
 _DECODING_EFFICIENCY = {"cpu": 2.0, "cuda": 0.02}
 _SECONDS_TO_START = 9  # for each stage
+_STAGES = 10  # beside two for each system
+_OUTSIDE_LAYER = 7.1e6  # weights, taking any outside encoder for one of XLM-R base's size
+_TOKENS_A_WORD = 1.4  # for a vocabulary that is yet to be trained
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Cost:
 
     training: float
     decoding: float  # for each hypothesis in the beam
+    outside: float = 0.0  # for each layer of an outside encoder
 
 
 def measure_cost(backbone: Backbone, sources: list[str]) -> Cost:
@@ -37,9 +42,28 @@ def measure_cost(backbone: Backbone, sources: list[str]) -> Cost:
 
     with torch.device("meta"):
         weights = transformers.AutoModelForSeq2SeqLM.from_config(backbone.config).num_parameters()
-    tokens = sum(map(len, backbone.codec.encode_source(sources))) / len(sources)
-    forward, device = 2 * weights * tokens / _operations_a_second(), hardware.device()
-    return Cost(2 * forward / _TRAINING_EFFICIENCY[device], forward / _DECODING_EFFICIENCY[device])
+    return _cost(weights, sum(map(len, backbone.codec.encode_source(sources))) / len(sources))
+
+
+def scratch_cost(size: Architecture, sources: list[str]) -> Cost:
+    attention, feed_forward = 4 * size.width**2, 2 * size.width * size.feed_forward
+    weights = (
+        size.encoder_layers * (attention + feed_forward)
+        + size.decoder_layers * (2 * attention + feed_forward)
+        + size.vocabulary * size.width
+    )
+    words = sum(len(source.split()) for source in sources) / len(sources)
+    return _cost(weights, _TOKENS_A_WORD * words + 1, passes=3)
+
+
+def _cost(weights: int, tokens: float, passes: int = 2) -> Cost:
+    """An update costs two forward `passes` with adapters, and three with all weights."""
+    a_weight, device = 2 * tokens / _operations_a_second(), hardware.device()
+    return Cost(
+        passes * weights * a_weight / _TRAINING_EFFICIENCY[device],
+        weights * a_weight / _DECODING_EFFICIENCY[device],
+        _OUTSIDE_LAYER * a_weight / _TRAINING_EFFICIENCY[device],
+    )
 
 
 def _operations_a_second() -> float:
@@ -91,7 +115,9 @@ def estimate_seconds(pairs: int, cost: Cost, params: Params) -> float:
     checked = dev * (params.experts.checks_per_epoch + 1) / 2  # a check has no backward pass
     training = (train + checked) * _passes(params) * cost.training
     decoding = (dev + test) * systems * params.decode.beam * cost.decoding
-    return training + decoding + (8 + 2 * systems) * _SECONDS_TO_START
+    outside = any(system_named(name).encoder == "outside" for name in params.systems)
+    embedding = (train + dev + test) * outside * params.outside.layer * cost.outside
+    return training + embedding + decoding + (_STAGES + 2 * systems) * _SECONDS_TO_START
 
 
 def _passes(params: Params) -> float:

@@ -22,17 +22,35 @@ def template(name: str | Path) -> Path:
 
 def read_preset(name: str) -> CommentedMap:
     """A preset by its name, or a YAML file of the user's."""
-    presets = {file.stem: file for file in sorted(template("presets").glob("*.yaml"))}
-    file = presets.get(name, Path(name))
-    if not file.is_file():
-        raise InputError(f"there is no preset '{name}'", suggest(name, presets))
-    changes, params = read_yaml(file), read_yaml(template(PARAMS))
+    file = _preset_file(name, Path())
+    changes, params = _with_bases(file, ()), read_yaml(template(PARAMS))
     overlay(params, changes)
     try:
         check_settings(params, Params, file)
     except InputError as error:  # its line number would be that of params.yaml
         raise InputError(error.cause, error.remedy, file=file) from None
     return changes
+
+
+def _preset_file(name: str, folder: Path) -> Path:
+    presets = {file.stem: file for file in sorted(template("presets").glob("*.yaml"))}
+    file = presets.get(name, folder / name)
+    if not file.is_file():
+        raise InputError(f"there is no preset '{name}'", suggest(name, presets))
+    return file
+
+
+def _with_bases(file: Path, heirs: tuple[Path, ...]) -> CommentedMap:
+    """A preset's settings, laid over those of the one that it `extends`."""
+    if file.resolve() in heirs:
+        raise InputError("it extends itself", "Take out one `extends`.", file=file)
+    changes = read_yaml(file)
+    if "extends" not in changes:
+        return changes
+    base = _preset_file(str(changes.pop("extends")), file.parent)
+    merged = _with_bases(base, (*heirs, file.resolve()))
+    overlay(merged, changes)
+    return merged
 
 
 def apply_preset(params_file: Path, name: str) -> None:

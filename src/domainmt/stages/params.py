@@ -8,6 +8,7 @@ from pydantic import AfterValidator
 
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.languages import language_of
+from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.splitting import Splitting
 from domainmt.domains.clustering import Clustering
 from domainmt.domains.study import Study
@@ -54,7 +55,7 @@ class Data:
     def __post_init__(self) -> None:
         for path in (*self.train, *self.dev, *self.test):
             parts = PurePosixPath(path).parts
-            if not path.startswith("opus:") and (parts[:1] != DATA.parts or ".." in parts):
+            if not path.startswith(REMOTE) and (parts[:1] != DATA.parts or ".." in parts):
                 cause = f"'{path}' is outside {DATA}/, where DVC would not see it change"
                 raise InputError(cause, f"Move it into {DATA}/.")
 

@@ -1,0 +1,89 @@
+"""ParaCrawl's own TMX files. Unlike OPUS's copy, they give each sentence's web page."""
+
+import io
+import os
+import re
+import urllib.request
+from collections.abc import Iterator
+from http.client import HTTPException
+from pathlib import Path
+from typing import IO, Any
+
+from domainmt.corpus.archives import decompressed
+from domainmt.corpus.languages import language_of
+from domainmt.corpus.pair import Pair
+from domainmt.corpus.readers.base import Request, Source
+from domainmt.errors import InputError
+from domainmt.progress import progress
+from domainmt.storage import atomic, cache_folder
+
+PREFIX = "paracrawl:"
+_RELEASES = {"7.1": "https://s3.amazonaws.com/web-language-models/paracrawl/release7.1"}
+_TIMEOUT = 60  # seconds of silence
+_FORBIDDEN = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")  # in XML, as UTF-8
+
+
+def read_paracrawl(name: str, request: Request) -> Iterator[Pair]:
+    """Read from the folder in `PARACRAWL_ROOT` if that is set, or else download into a cache."""
+    from domainmt.corpus.readers.tmx import read_tmx
+
+    release = name.removeprefix(PREFIX)
+    if release not in _RELEASES:
+        remedy = f"Write {PREFIX}{max(_RELEASES)}, or put another release's TMX file in data/."
+        raise InputError("it is not a release that can be fetched", remedy, file=name)
+    languages = {language_of(code) or code for code in (request.src, request.tgt or "en")}
+    if len(languages - {"en"}) != 1:
+        cause = "it pairs English with one other language"
+        raise InputError(cause, "Give both languages, with en as one of them.", file=name)
+
+    file_name = f"en-{min(languages - {'en'})}.tmx.gz"
+    if mirror := os.environ.get("PARACRAWL_ROOT"):
+        file = Path(mirror, file_name)
+        if not file.is_file():
+            raise InputError(f"it is not in {mirror}", f"Expected {file_name} there.", file=name)
+    elif not (file := cache_folder("paracrawl") / release / file_name).is_file():
+        _download(f"{_RELEASES[release]}/{file_name}", file)
+    unpacked = decompressed(Source.from_path(file), ".gz")
+    cleaned = Source(unpacked.name, lambda: io.BufferedReader(_WellFormed(unpacked.open())))
+    return read_tmx(cleaned, request)
+
+
+def _download(url: str, file: Path) -> None:
+    try:
+        with (
+            atomic(file) as scratch,
+            urllib.request.urlopen(url, timeout=_TIMEOUT) as response,
+            scratch.open("wb") as stream,
+        ):
+            size = response.length
+            with progress(f"fetching {file.name}", "MiB", total=size and size >> 20) as bar:
+                while block := response.read(2**20):
+                    stream.write(block)
+                    bar.update()
+            if size is not None and stream.tell() != size:
+                raise OSError("the download was cut short")
+    except (OSError, HTTPException) as error:
+        remedy = "Check the languages and the network, or set PARACRAWL_ROOT to a local copy."
+        raise InputError(f"it cannot be fetched ({error})", remedy, file=url) from None
+
+
+class _WellFormed(io.RawIOBase):
+    """Leaves out the characters that XML forbids. One in crawled text would end the reading."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream, self._ready = stream, io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while not (count := self._ready.readinto(buffer)):
+            # Read on to the end of a line, so that no character is cut in two.
+            if not (block := self._stream.read(2**16) + self._stream.readline(2**16)):
+                break
+            self._ready = io.BytesIO(_FORBIDDEN.sub(b"", block))
+        return count
+
+    def close(self) -> None:
+        self._stream.close()
+        super().close()
