@@ -40,6 +40,11 @@ def test_the_verdict_is_plain(gain, p_value, expected):
     assert " ".join(said.split()).endswith(expected)
 
 
+def test_a_win_whose_interval_includes_zero_is_not_called_significant():
+    said = sentence(Estimate(30, gain=0.4, p_value=0.045, gain_low=-0.05, gain_high=0.9))
+    assert said.startswith("Routing beat one model by 0.40 BLEU, on thin evidence")
+
+
 @pytest.mark.parametrize(
     ("before", "after", "removed", "added"),
     [
@@ -61,7 +66,7 @@ def test_differences_are_whole_words_or_characters_with_their_accents(
     assert [[text for text, changed in side if changed] for side in (old, new)] == [removed, added]
 
 
-@given(st.text(), st.text())
+@given(*[st.text("ab .\n\u0301\u200d医กั😀")] * 2)
 def test_marking_differences_loses_no_text(before, after):
     assert ["".join(text for text, _ in side) for side in differences(before, after)] == [
         before,

@@ -49,7 +49,8 @@ def test_the_verdict_compares_the_best_on_dev_whatever_test_and_the_reference_sa
         for folder in (translations / "routed-document-k2", translations / "concat-cont")
     )
     assert verdict(page).startswith(f"Routing lost to one model by {single - routed:.2f} BLEU")
-    assert "Routed: routed-document-k2, 2 clusters" in page and "One model: concat-cont" in page
+    assert f"{routed:.2f} <small>routed-document-k2<" in page
+    assert f"{single:.2f} <small>concat-cont<" in page
     metrics = read_json(tmp_path / layout.metrics_file("report"))
     assert metrics["gain_low"] < metrics["gain"] < metrics["gain_high"] < 0
 

@@ -44,11 +44,11 @@ def test_no_text_in_csv_is_a_formula_and_numbers_stay_numbers(text):
 @given(SIGNS)
 @example(r"\input{secret} 100% ^^5c")
 def test_no_text_in_latex_is_a_command(text):
-    row = as_latex(holding(text)).splitlines()[7]
-    escapes = r"\\[#$%&_{}]|\\text(backslash|ascii[a-z]+|quotedbl|less|greater|bar)\{\}|\{[][*'-]\}"
+    row = re.search(r"\\midrule\n(.*)\n\\bottomrule", as_latex(holding(text)))[1]
+    escapes = r"\\[#$%&_{}]|\\text(backslash|ascii[a-z]+|quotedbl|less|greater|bar)\{\}|\{[][*-]\}"
 
     assert re.fullmatch(
-        r"[\w ()!:@=+;,/-]*", re.sub(escapes, "", row.removesuffix(r" & $-$1.50 \\"))
+        r"[\w ()!:@=+;,'/-]*", re.sub(escapes, "", row.removesuffix(r" & $-$1.50 \\"))
     )
 
 
@@ -58,4 +58,4 @@ def test_a_score_carries_its_interval_and_its_mark():
     sheet = Sheet("Scores", ["System", "A", "B"], [["concat-cont", worse, better]])
 
     assert r"| concat-cont | 20.12†† [19.0, 21.3] | 22.00\* [21.0, 23.0] |" in as_markdown(sheet)
-    assert r"concat-cont & 20.12$^{\dagger\dagger}$ {\scriptsize [19.0, 21.3]}" in as_latex(sheet)
+    assert r"20.12$^{\dagger\dagger}$\\{\scriptsize [19.0, 21.3]}" in as_latex(sheet)

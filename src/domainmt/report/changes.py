@@ -12,7 +12,7 @@ from domainmt.report.verdict import Duel
 from domainmt.report.words import pieces, words
 
 _SHOWN = 8
-_MIN_WORDS = 4  # in a shorter sentence, any one word swings the score from end to end
+_MIN_WORDS = 6  # in a shorter sentence, any one word swings the score from end to end
 _MAX_CHARACTERS = 600
 
 Marked = list[tuple[str, bool]]  # stretches of a text, and whether each is absent from the other

@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from domainmt.evaluation.significance import Estimate
 from domainmt.report.tables import mark
 
@@ -14,10 +16,12 @@ _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # and d
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!:@]|(?<=www)\.", re.IGNORECASE)
 # Where a spreadsheet would see a formula. In much of Europe, a cell also begins after a semicolon.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
+_STACK = r"\begin{tabular}[t]{@{}r@{}}%s\end{tabular}"
+_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "#$%&_{}"},
-        **{sign: f"{{{sign}}}" for sign in "[]*-'"},  # after \\, or in pairs, these mean more
+        **{sign: f"{{{sign}}}" for sign in "[]*-"},  # after \\, or in pairs, these mean more
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
@@ -56,6 +60,11 @@ class Sheet:
         columns = range(len(self.header))
         return [any(not isinstance(row[at], str) for row in self.rows) for at in columns]
 
+    def column_groups(self, most: int) -> list[list[int]]:
+        """The columns after the first, in as few and as even groups as can be."""
+        columns = np.arange(1, len(self.header))
+        return [group.tolist() for group in np.array_split(columns, -(-len(columns) // most))]
+
 
 def interval(estimate: Estimate) -> str:
     return "" if estimate.low is None else f"[{estimate.low:.1f}, {estimate.high:.1f}]"
@@ -91,8 +100,8 @@ def as_latex(sheet: Sheet) -> str:
     def text(cell: Cell) -> str:
         if isinstance(cell, Estimate):
             marks = mark(cell) and "$^{" + mark(cell).replace("†", r"\dagger") + "}$"
-            spread = interval(cell) and rf" {{\scriptsize {interval(cell)}}}"
-            return f"{cell.score:.2f}{marks}{spread}"
+            spread = interval(cell) and rf"\\{{\scriptsize {interval(cell)}}}"
+            return _STACK % f"{cell.score:.2f}{marks}{spread}"
         if isinstance(cell, Number):
             return str(cell).replace("-", "$-$")
         return re.sub(r"(?<=\w){-}(?=\w)", "-", _one_line(cell).translate(_LATEX))
@@ -100,9 +109,9 @@ def as_latex(sheet: Sheet) -> str:
     header, *rows = (" & ".join(cells) + r" \\" for cells in _texts(sheet, text))
     columns = "".join("r" if numeric else "l" for numeric in sheet.numeric)
     lines = [
-        r"% Needs \usepackage{booktabs} and \usepackage[T1]{fontenc}.",
-        *(r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}"),
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"),
+        r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.",
+        *(r"\begin{table}", r"\centering", _SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"),
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}}"),
         *(rf"\caption{{{text(sheet.caption)}}}", r"\end{table}", ""),
     ]
     return "\n".join(lines)

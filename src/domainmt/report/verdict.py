@@ -83,7 +83,8 @@ def sentence(bleu: Estimate) -> str:
             f"Routing did not beat one model: it is {gap} {side}, which may be chance ({p_value})."
         )
     outcome = "beat" if gain > 0 else "lost to"
-    return f"Routing {outcome} one model by {gap}, a significant difference ({p_value})."
+    certainty = "on thin evidence" if _is_thin(bleu) else "a significant difference"
+    return f"Routing {outcome} one model by {gap}, {certainty} ({p_value})."
 
 
 def verdict_section(found: Duel | None, test: Comparison, k: int | None) -> Section:
@@ -96,12 +97,17 @@ def verdict_section(found: Duel | None, test: Comparison, k: int | None) -> Sect
     return Section("verdict", "Verdict", {**values, "duel": found, "test": test, "k": k})
 
 
+def _is_thin(bleu: Estimate) -> bool:
+    """sacreBLEU's test is more lenient than the 95% interval, so the two can disagree."""
+    return bool(mark(bleu)) and (bleu.gain_low or 0) < 0 < (bleu.gain_high or 0)
+
+
 def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
     bleu, chrf, caveats = found.bleu, found.scores[found.routed]["chrf"], []
     if found.units < MIN_UNITS:
         caveats.append(f"A test needs at least {MIN_UNITS} documents, or lines outside any.")
-    if mark(bleu) and (bleu.gain_low or 0) < 0 < (bleu.gain_high or 0):
-        caveats.append("The evidence is thin: the interval of the difference includes zero.")
+    if _is_thin(bleu):
+        caveats.append("The test passes at p ≤ 0.05, but the difference's interval includes zero.")
     if mark(chrf) and mark(chrf)[0] != mark(bleu)[:1]:
         direction = "better" if (chrf.gain or 0) > 0 else "worse"
         caveats.append(f"By chrF, routing is significantly {direction}.")
