@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.table import read_batches
 from domainmt.report.page import Section
-from domainmt.report.sheets import Number, Sheet
+from domainmt.report.sheets import Cell, Number, Sheet
 
 _EXAMPLES = 3
 _MAX_FILES = 25
@@ -24,7 +24,7 @@ def cleaning_section(
     """`imported` has the tally of each part that was read, and `prepared` the counts after that."""
     reasons = _reasons(cleaning)
     counts = {rule: count for rule, count in prepared["dropped"].items() if count}
-    fates: list[list[str | Number]] = [
+    fates: list[list[Cell]] = [
         [fate, reason, Number(count), Number(100 * count / prepared["read"], ".1f")]
         for fate, reason, count in (
             *((part, "kept", size["pairs"]) for part, size in prepared["parts"].items()),
@@ -62,7 +62,7 @@ def _reasons(cleaning: Cleaning) -> dict[str, str]:
 
 def _files(files: list[tuple[str, Any]], passed_over: list[tuple[str, str]]) -> Sheet:
     largest = sorted(files, key=lambda item: -item[1]["read"])[:_MAX_FILES]
-    rows: list[list[str | Number]] = [
+    rows: list[list[Cell]] = [
         [name, Number(own["kept"]), ", ".join(f"{n:,} {why}" for why, n in own["skipped"].items())]
         for name, own in largest
     ]

@@ -12,7 +12,7 @@ from domainmt.report.charts import gain_axis
 from domainmt.report.contingency import contingency
 from domainmt.report.page import Section
 from domainmt.report.rows import Labels, draw, read_sources
-from domainmt.report.sheets import Number, Sheet
+from domainmt.report.sheets import Cell, Number, Sheet
 from domainmt.report.verdict import Duel
 from domainmt.report.words import words
 
@@ -115,7 +115,7 @@ def _varied(texts: Sequence[str]) -> list[str]:
 
 def _sheet(name: str, profiles: Sequence[Profile], unit: str) -> Sheet:
     header = ("Cluster", "Name", "Pairs", "Percent", f"Mean {unit}", "Keywords")
-    rows: list[list[str | Number]] = [
+    rows: list[list[Cell]] = [
         [
             *(str(number), each.cluster.name, Number(each.cluster.size)),
             *(Number(each.share, ".1f"), Number(each.length, ".1f")),
@@ -128,7 +128,7 @@ def _sheet(name: str, profiles: Sequence[Profile], unit: str) -> Sheet:
 
 def _gains(duel: Duel, profiles: Sequence[Profile]) -> Sheet:
     header = ("Cluster", "Name", "Lines", "BLEU", "Gain", "Gain low", "Gain high", "p")
-    rows: list[list[str | Number]] = [
+    rows: list[list[Cell]] = [
         [
             *(str(number), profiles[number].cluster.name, Number(profiles[number].test_lines)),
             Number(found.score, ".2f"),

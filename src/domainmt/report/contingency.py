@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from domainmt.report.sheets import Number, Sheet
+from domainmt.report.sheets import Cell, Number, Sheet
 
 _MAX_LABELS = 20
 
@@ -17,7 +17,7 @@ def contingency(title: str, labels: Sequence[str], counts: np.ndarray) -> Sheet:
     named = [(labels[n], counts[n]) for n in shown]
     if rest:
         named.append((f"{len(rest):,} more", counts[rest].sum(0)))
-    rows: list[list[str | Number]] = [
+    rows: list[list[Cell]] = [
         [name, *(Number(share, ".0f") for share in (100 * own / own.sum()).tolist())]
         for name, own in named
     ]

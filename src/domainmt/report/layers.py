@@ -10,7 +10,7 @@ from domainmt.report.charts import COLOURS, Axis, Chart, Line, fit, line_chart
 from domainmt.report.contingency import contingency
 from domainmt.report.page import Section
 from domainmt.report.rows import draw
-from domainmt.report.sheets import Number, Sheet
+from domainmt.report.sheets import Cell, Number, Sheet
 
 _POINTS = 500  # in each small plot
 _STYLES = {"baseline": 0, "first-epoch": 1, "backbone": 2, "outside": 3}
@@ -99,7 +99,7 @@ def _dots(points: np.ndarray, colours: np.ndarray) -> list[tuple[int, str]]:
 
 def _sheet(layers: Sequence[Layer]) -> Sheet:
     header = ("Model", "Side", "Layer", "Train purity", "Test purity", "Silhouette")
-    rows: list[list[str | Number]] = [
+    rows: list[list[Cell]] = [
         [
             *(layer.model, layer.side, Number(layer.number)),
             *(Number(layer.purity[part], ".1f") for part in ("train", "test")),

@@ -6,7 +6,7 @@ from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.significance import MIN_UNITS, Estimate, Estimates
 from domainmt.report.charts import gain_axis
 from domainmt.report.page import Section
-from domainmt.report.sheets import Number, Sheet
+from domainmt.report.sheets import Cell, Number, Sheet
 from domainmt.systems import system_named
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
@@ -46,7 +46,7 @@ def _overall(test: Comparison) -> Sheet:
     header = ["System"]
     for title in _METRICS.values():
         header += [title, "Gain", "p"]
-    rows = [
+    rows: list[list[Cell]] = [
         [name, *(cell for metric in _METRICS for cell in _with_gain(scores[metric]))]
         for name, scores in test.overall.items()
     ]
@@ -63,7 +63,9 @@ def _by_label(test: Comparison, metric: str) -> Sheet:
     parts, systems = [*test.by_label.items(), ("All", test.overall)], list(test.overall)
     if len(systems) >= len(test.by_label):
         header = ["System", *(label for label, _ in parts)]
-        rows = [[name, *(own[name][metric] for _, own in parts)] for name in systems]
+        rows: list[list[Cell]] = [
+            [name, *(own[name][metric] for _, own in parts)] for name in systems
+        ]
     else:
         header = ["Domain", *systems]
         rows = [[label, *(own[name][metric] for name in systems)] for label, own in parts]
@@ -76,7 +78,7 @@ def _by_label(test: Comparison, metric: str) -> Sheet:
 
 
 def _records(parts: Mapping[str, Estimates], metrics: tuple[str, ...]) -> Sheet:
-    rows: list[list[str | Number]] = [
+    rows: list[list[Cell]] = [
         [name, label, metric, *(Number(getattr(scores[metric], key)) for key in _FIGURES)]
         for label, estimates in parts.items()
         for name, scores in estimates.items()
