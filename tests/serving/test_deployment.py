@@ -73,12 +73,12 @@ def test_no_request_fails_across_a_switch_and_the_old_model_is_freed(registry, d
 
 def test_an_idle_server_frees_the_old_model_too(registry, deployment):
     old = weakref.ref(deployment.model.translator.ensemble.embedder)
-    engine = weakref.ref(deployment.model.translator.ensemble.backbone.codec)
+    codec = weakref.ref(deployment.model.translator.ensemble.backbone.codec)
     with running(deployment) as server:
         assert server.post(text=SHOP.src).ok
         registry.champion = "2"
         deployment.check()
-        assert (old(), engine()) == (None, None)
+        assert (old(), codec()) == (None, None)
 
 
 @pytest.mark.parametrize(
@@ -119,3 +119,19 @@ def test_a_version_that_failed_is_tried_again_later(registry, deployment, monkey
     registry.versions["3"] = registry.versions["2"]
     deployment.check()
     assert (deployment.model.version, deployment.problem) == ("3", None)
+
+
+def test_a_model_whose_last_request_ends_during_a_release_gets_another(
+    registry, deployment, monkeypatch
+):
+    request, releases = [deployment.model], []
+
+    def release():
+        releases.append("in use" if request else "free")
+        request.clear()
+
+    monkeypatch.setattr("domainmt.serving.deployment._release_memory", release)
+    registry.champion = "2"
+    for _ in range(3):
+        deployment.check()
+    assert releases == ["in use", "free"]

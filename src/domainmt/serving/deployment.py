@@ -127,8 +127,9 @@ class Deployment:
     def _free_replaced(self) -> None:
         """A replaced model lives on until its last request ends."""
         if self._replaced:
-            _release_memory()
+            # In this order, or one whose request ends in between would never be released.
             self._replaced = [model for model in self._replaced if model()]
+            _release_memory()
 
 
 def _release_memory() -> None:

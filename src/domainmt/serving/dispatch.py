@@ -20,6 +20,7 @@ T = TypeVar("T")
 # Characters in a batch. Larger ones gain little speed, and keep other requests waiting.
 _DECODED = {"cpu": 1000, "cuda": 16000}
 _EMBEDDED = {"cpu": 2000, "cuda": 64000}
+_ROUTED_START = 10_000  # more than an encoder reads, and masking the rest would hold up routing
 _GPU_LANES = 2  # one prepares a batch while the other's is decoded
 
 
@@ -71,7 +72,8 @@ class _SharedRunner(Runner):
     abandoned: threading.Event = field(default_factory=threading.Event)
 
     def embed(self, embedder: Embedder, texts: Sequence[str]) -> np.ndarray:
-        return np.stack(self.routing.run(embedder.embed, texts, self.abandoned))
+        starts = [text[:_ROUTED_START] for text in texts]
+        return np.stack(self.routing.run(embedder.embed, starts, self.abandoned))
 
     def decoder(self, decoder: Decoder) -> Decoder:
         return _SharedDecoder(decoder, self)
