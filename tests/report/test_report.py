@@ -130,6 +130,7 @@ def test_hundreds_of_labels_and_fifty_clusters_keep_it_small(tmp_path):
 
     assert page.count('<article class="cluster">') == 50
     assert len(table(tmp_path, "labels-routed-sentence-train")) == 21
+    assert "by domain, for the 50 commonest of" in page
     assert len(page.encode()) < 300_000
 
 

@@ -31,7 +31,11 @@ def cleaning_section(
             *((rule, f"dropped: {reasons[rule]}", count) for rule, count in counts.items()),
         )
     ]
-    files = [item for tally in imported.values() for item in tally["files"].items()]
+    files = [
+        (name if part == "train" else f"{name}, as {part}", counts)
+        for part, tally in imported.items()
+        for name, counts in tally["files"].items()
+    ]
     passed_over = [item for tally in imported.values() for item in tally["passed_over"].items()]
     sheets = {
         "cleaning": Sheet(

@@ -13,10 +13,11 @@ _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 _FIGURES = ("score", "low", "high", "gain", "gain_low", "gain_high", "p_value")
 
 
-def scores_section(test: Comparison, dev: Comparison) -> Section:
+def scores_section(test: Comparison, dev: Comparison, labels: int) -> Section:
+    """`labels` is how many the test text has."""
     sheets = {"systems": _overall(test)}
     if test.by_label:
-        sheets |= {f"domains-{metric}": _by_label(test, metric) for metric in _METRICS}
+        sheets |= {f"domains-{metric}": _by_label(test, metric, labels) for metric in _METRICS}
     # An untouched backbone is often so far behind that it would flatten the rest.
     trained = [s["bleu"] for name, s in test.overall.items() if system_named(name).on_baseline]
     values = {
@@ -58,7 +59,7 @@ def _with_gain(found: Estimate) -> tuple[Estimate, Number, Number]:
     return found, Number(found.gain, "+.2f"), Number(found.p_value, ".3f")
 
 
-def _by_label(test: Comparison, metric: str) -> Sheet:
+def _by_label(test: Comparison, metric: str, labels: int) -> Sheet:
     """The longer of the two lists, systems or labels, runs down the page."""
     parts, systems = [*test.by_label.items(), ("All", test.overall)], list(test.overall)
     if len(systems) >= len(test.by_label):
@@ -69,7 +70,9 @@ def _by_label(test: Comparison, metric: str) -> Sheet:
     else:
         header = ["Domain", *systems]
         rows = [[label, *(own[name][metric] for name in systems)] for label, own in parts]
-    caption = f"Test {_METRICS[metric]} by domain. {_legend(test)}"
+    scored = len(test.by_label)
+    scope = f", for the {scored} commonest of {labels:,}" if scored < labels else ""
+    caption = f"Test {_METRICS[metric]} by domain{scope}. {_legend(test)}"
     if test.units >= MIN_UNITS:
         caption += " The domains' p-values are corrected by Holm's method."
         if any(own[test.baseline][metric].low is None for own in test.by_label.values()):

@@ -67,7 +67,7 @@ def build(params: Params) -> Duel | None:
     }
     sections = [
         verdict_section(found, test, routings[0].k if routings else None),
-        scores_section(test, dev),
+        scores_section(test, dev, len(labels["test"].names)),
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
         layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),

@@ -41,11 +41,17 @@
   }
 
   // A cluster's number stands where its points are thickest, so colour is never the only cue.
-  function numeral(group) {
-    const own = places.filter((_, n) => colouring.groups[n] === group);
-    const crowds = own.map((place) => own.filter((other) => distance(place, other) < 60).length);
-    const [x, y] = own[crowds.indexOf(Math.max(...crowds))];
-    return make("text", { x, y }, group);
+  function numerals(groups) {
+    const taken = [];
+    return groups.flatMap((group) => {
+      const own = places.filter((_, n) => colouring.groups[n] === group);
+      const free = own.filter((place) => taken.every((other) => distance(place, other) > 32));
+      if (!free.length) return [];
+      const crowds = free.map((place) => own.filter((other) => distance(place, other) < 60).length);
+      const [x, y] = free[crowds.indexOf(Math.max(...crowds))];
+      taken.push([x, y]);
+      return make("text", { x, y }, group);
+    });
   }
 
   function recolour() {
@@ -57,7 +63,7 @@
     });
     const groups = [...new Set(colouring.groups)].sort((a, b) => (a < 0) - (b < 0) || a - b);
     part("legend").replaceChildren(...groups.map(legendEntry));
-    part("numbers").replaceChildren(...(colouring.numbered ? groups.map(numeral) : []));
+    part("numbers").replaceChildren(...(colouring.numbered ? numerals(groups) : []));
     filter();
   }
 
