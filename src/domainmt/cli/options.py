@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from domainmt.errors import InputError
-from domainmt.storage import atomic, cache_folder, json_line  # noqa: F401
+from domainmt.storage import atomic, cache_folder
 
 if TYPE_CHECKING:
     from domainmt.tracking.store import Store
