@@ -77,6 +77,8 @@ def build(params: Params) -> Duel | None:
     ]
     title = f"{params.tracking.name}: {params.languages.src} → {params.languages.tgt}"
     facts = [Path(params.backbone.name).name, f"{len(labels['train'].codes):,} training pairs"]
+    if "outside" in (*params.layers.models, *(system_named(name).encoder for name in names)):
+        facts.append(f"outside encoder {Path(params.outside.name).name}")
     write_report(layout.REPORT, title, facts, sections)
     return found
 
