@@ -1,9 +1,6 @@
 """The model in service, which is replaced when its alias moves."""
 
-import ctypes
-import gc
 import logging
-import sys
 import threading
 import time
 import weakref
@@ -12,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from domainmt.serving import heap
 from domainmt.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -55,8 +53,9 @@ class Deployment:
         self._failure: _Failure | None = None
         self._replaced: list[weakref.ref[Model]] = []
         self._loading, self._stopped = threading.Lock(), threading.Event()
+        heap.limit_arenas()
         self.model = self._open(version)
-        _release_memory()
+        heap.release()
 
     @contextmanager
     def following(self, seconds: float) -> Iterator[None]:
@@ -110,7 +109,7 @@ class Deployment:
                 self.model, self.problem, self._failure = model, None, None
                 self.switches += 1
                 return
-        _release_memory()  # what was loaded before the failure
+        heap.release()  # what was loaded before the failure
 
     def _open(self, version: str) -> Model:
         log.info("Loading version %s.", version)
@@ -129,11 +128,4 @@ class Deployment:
         if self._replaced:
             # In this order, or one whose request ends in between would never be released.
             self._replaced = [model for model in self._replaced if model()]
-            _release_memory()
-
-
-def _release_memory() -> None:
-    """Models are full of reference cycles, and glibc keeps what is freed unless it is asked."""
-    gc.collect()
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
+            heap.release()
