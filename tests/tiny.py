@@ -11,8 +11,12 @@ import transformers
 from sentencepiece import sentencepiece_model_pb2
 
 from domainmt.corpus.pair import Pair
+from domainmt.models.architecture import Architecture
+from domainmt.models.scratch import create_backbone
 
-FAMILIES = ("t5", "marian", "mbart25", "mbart50", "m2m100", "nllb")
+FAMILIES = ("t5", "marian", "mbart25", "mbart50", "m2m100", "nllb", "scratch")
+
+ARCHITECTURE = Architecture(200, 2, 2, width=64, feed_forward=128, heads=4, seed=1)
 
 WORDS = {
     "clinic": "doctor:Arzt tablet:Tablette dose:Dosis patient:Patient blood:Blut fever:Fieber "
@@ -51,6 +55,9 @@ def write_corpus(folder, pairs):
 
 def save_model(family, folder):
     """Random weights in the family's real architecture, with its real tokenizer class."""
+    if family == "scratch":
+        create_backbone(corpus(), "en", "de", ARCHITECTURE, folder)
+        return folder
     folder.mkdir(parents=True)
     tokenizer = _tokenizer(family, folder)
     torch.manual_seed(0)
@@ -60,7 +67,8 @@ def save_model(family, folder):
     return folder
 
 
-def _pieces(folder):
+def pieces_for(folder):
+    """A SentencePiece file beside the folder, and its ordinary pieces with their scores."""
     lines = [side for pair in corpus() for side in pair[:2]]
     lines += ["translate English to German:", " ".join(string.ascii_letters + "0123456789[],!?")]
     stored = io.BytesIO()
@@ -80,7 +88,7 @@ def _pieces(folder):
 
 
 def _tokenizer(family, folder):
-    spm, pieces = _pieces(folder)
+    spm, pieces = pieces_for(folder)
     names = [name for name, _ in pieces]
     fairseq_order = ["<s>", "<pad>", "</s>", "<unk>"]
 

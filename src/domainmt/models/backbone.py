@@ -14,7 +14,9 @@ from safetensors import SafetensorError
 
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec
+from domainmt.models.fairseq import Checkpoint, find_checkpoint, read_checkpoint
 from domainmt.models.families import find_framing
+from domainmt.models.transformer import is_fairseq, keeping_positions, lost_positions
 from domainmt.storage import atomic, read_metadata, write_metadata
 
 _FORMAT = 1
@@ -27,7 +29,7 @@ warnings.filterwarnings("ignore", "Recommended: pip install sacremoses")  # whic
 
 @dataclass(frozen=True)
 class Backbone:
-    location: str  # a name on the hub, or a folder
+    location: str  # a name on the hub, a folder, or a fairseq checkpoint
     src: str
     tgt: str | None  # None where the model only embeds
     prefix: str | None = None
@@ -38,7 +40,14 @@ class Backbone:
         return cls(str(folder), **read_metadata(folder / METADATA, _FORMAT))
 
     @cached_property
+    def _checkpoint(self) -> Checkpoint | None:
+        file = find_checkpoint(self.location)
+        return read_checkpoint(file, self.src, self.tgt) if file else None
+
+    @cached_property
     def config(self) -> Any:
+        if self._checkpoint:
+            return self._checkpoint.config
         with self._explained():
             config = transformers.AutoConfig.from_pretrained(self.location, trust_remote_code=False)
         if not config.is_encoder_decoder:
@@ -51,10 +60,15 @@ class Backbone:
     @cached_property
     def codec(self) -> Codec:
         config = self.config
-        with self._explained():
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self.location, trust_remote_code=False
+        if self._checkpoint:
+            tokenizer = self._checkpoint.tokenizer
+        else:
+            # AutoTokenizer may go by the model's family, which for these is not the tokenizer's.
+            kind = (
+                transformers.MarianTokenizer if is_fairseq(config) else transformers.AutoTokenizer
             )
+            with self._explained():
+                tokenizer = kind.from_pretrained(self.location, trust_remote_code=False)
         framing = find_framing(config, tokenizer, self.src, self.tgt, self.prefix)
         positions = getattr(config, "max_position_embeddings", _DEFAULT_POSITIONS)
         return Codec(tokenizer, framing, positions)
@@ -63,16 +77,27 @@ class Backbone:
         """A fresh float32 copy on the CPU, in evaluation mode. `dropout` replaces the model's."""
         names = ("dropout", "dropout_rate") if dropout is not None else ()
         changes = {name: dropout for name in names if hasattr(self.config, name)}
+        if self._checkpoint:
+            return self._checkpoint.load_model(changes)
         with self._explained():
-            return transformers.AutoModelForSeq2SeqLM.from_pretrained(
+            model = transformers.AutoModelForSeq2SeqLM.from_pretrained(
                 self.location, dtype=torch.float32, trust_remote_code=False, **changes
             ).eval()
+        if not is_fairseq(self.config):
+            return model
+        if lost_positions(model):
+            raise InputError(
+                "the model has lost its table of positions, as transformers drops it on saving",
+                "Use the folder that domainmt wrote.",
+                file=self.location,
+            )
+        return keeping_positions(model)
 
-    def save(self, model: Any, folder: Path) -> None:
-        """Write `model` with this backbone's tokenizer, as a folder that transformers loads too."""
+    def save(self, model: Any, folder: Path, tokenizer: Any = None) -> None:
+        """Write a folder that transformers loads too. The tokenizer is by default this one's."""
         with atomic(folder) as scratch:
             model.save_pretrained(scratch)
-            self.codec.tokenizer.save_pretrained(scratch)
+            (tokenizer or self.codec.tokenizer).save_pretrained(scratch)
             fields = {"src": self.src, "tgt": self.tgt, "prefix": self.prefix}
             write_metadata(scratch / METADATA, _FORMAT, fields)
 
@@ -83,7 +108,8 @@ class Backbone:
         except (OSError, ValueError, SafetensorError) as error:
             reason = str(error).strip().partition("\n")[0]
             remedy = (
-                "The folder must hold a whole Hugging Face model, with its tokenizer."
+                "The folder must hold a Hugging Face model with its tokenizer, "
+                "or a fairseq checkpoint."
                 if Path(self.location).is_dir()
                 else "Check the name and the network. Give a model on huggingface.co, "
                 "such as google-t5/t5-small, or a folder."

@@ -1,5 +1,6 @@
 """Text to token ids and back, in the form that one model expects."""
 
+import threading
 from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
@@ -20,6 +21,7 @@ class Codec:
         self.eos: int = tokenizer.eos_token_id
         self.unk: int | None = tokenizer.unk_token_id
         self._special = frozenset(tokenizer.all_special_ids)
+        self._lock = threading.Lock()  # tokenizers change their own state as they work
         self.knows = cache(partial(self._has, target=False))
         self.writes = cache(partial(self._has, target=True))
 
@@ -28,7 +30,8 @@ class Codec:
         if not texts:
             return []
         side = "text_target" if target and hasattr(self.tokenizer, "spm_target") else "text"
-        encoded = self.tokenizer(**{side: list(texts)}, add_special_tokens=False, verbose=False)
+        with self._lock:
+            encoded = self.tokenizer(**{side: list(texts)}, add_special_tokens=False, verbose=False)
         return list(encoded["input_ids"])
 
     def encode_source(self, texts: Sequence[str]) -> list[list[int]]:
@@ -50,11 +53,12 @@ class Codec:
     def decode(self, rows: Sequence[Ids]) -> list[str]:
         if not rows:
             return []
-        texts = self.tokenizer.batch_decode(
-            [list(ids) for ids in rows],
-            skip_special_tokens=True,
-            clean_up_tokenization_spaces=False,
-        )
+        with self._lock:
+            texts = self.tokenizer.batch_decode(
+                [list(ids) for ids in rows],
+                skip_special_tokens=True,
+                clean_up_tokenization_spaces=False,
+            )
         return [text.strip() for text in texts]
 
     def _has(self, character: str, target: bool) -> bool:

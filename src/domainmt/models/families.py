@@ -8,6 +8,7 @@ import regex
 
 from domainmt.corpus.languages import language_of
 from domainmt.errors import InputError
+from domainmt.models.transformer import is_fairseq
 
 _T5_LANGUAGES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}
 _LANGUAGE_TOKEN = regex.compile(r"[a-z]{2,3}_(?:[A-Z]{2}|[A-Z][a-z]{3})|__[a-z]{2,3}__")
@@ -34,6 +35,9 @@ def find_framing(
         prefix = f"translate {_english_name(src)} to {_english_name(tgt)}: "
     if prefix:
         task = tuple(tokenizer(prefix.strip(), add_special_tokens=False)["input_ids"])
+
+    if is_fairseq(config):
+        return Framing(task, (), (eos,), (eos,))
 
     if config.model_type in ("mbart", "m2m_100"):
         tokens = _language_tokens(tokenizer)

@@ -1,13 +1,21 @@
-"""Fetch the pretrained model, so that DVC versions the very weights that were used."""
+"""Fetch or make the model to start from, so that DVC versions the very weights that were used."""
 
+from domainmt.corpus.table import read_table
+from domainmt.models.architecture import SCRATCH
 from domainmt.models.backbone import Backbone
+from domainmt.models.scratch import create_backbone
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import BACKBONE
+from domainmt.stages.layout import BACKBONE, part_table
 
 
 def run(context: Context) -> Metrics:
-    languages, pretrained = context.params.languages, context.params.backbone
-    backbone = Backbone(pretrained.name, languages.src, languages.tgt, pretrained.prefix)
-    model = backbone.load_model()
-    backbone.save(model, BACKBONE)
+    params = context.params
+    src, tgt = params.languages.src, params.languages.tgt
+    if params.backbone.name == SCRATCH:
+        pairs = read_table(part_table("train"))
+        model = create_backbone(pairs, src, tgt, params.scratch, BACKBONE).load_model()
+    else:
+        backbone = Backbone(params.backbone.name, src, tgt, params.backbone.prefix)
+        model = backbone.load_model()
+        backbone.save(model, BACKBONE)
     return {"parameters": model.num_parameters()}

@@ -5,12 +5,16 @@ from collections.abc import Sequence
 
 from domainmt.training.recipe import Recipe
 
-_PLATEAU_CHECKS = 3
+PLATEAU_CHECKS = 3
+
+
+def warmup_updates(recipe: Recipe, total: int) -> int:
+    return max(1, round(recipe.warmup * total if recipe.warmup < 1 else recipe.warmup))
 
 
 def learning_rate(recipe: Recipe, update: int, total: int, dev_losses: Sequence[float]) -> float:
     """The rate for `update`, counted from 1, of `total`, after the dev checks so far."""
-    warmup = max(1, round(recipe.warmup * total if recipe.warmup < 1 else recipe.warmup))
+    warmup = warmup_updates(recipe, total)
     if update <= warmup:
         return recipe.rate * update / warmup
     match recipe.schedule:
@@ -29,6 +33,6 @@ def _plateaus(dev_losses: Sequence[float]) -> int:
     for loss in dev_losses:
         stalled = 0 if loss < best else stalled + 1
         best = min(best, loss)
-        if stalled == _PLATEAU_CHECKS:
+        if stalled == PLATEAU_CHECKS:
             stalled, plateaus = 0, plateaus + 1
     return plateaus

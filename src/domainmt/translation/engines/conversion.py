@@ -12,6 +12,7 @@ import torch
 from ctranslate2.converters import transformers as converters
 
 from domainmt.models.codec import Codec
+from domainmt.models.transformer import NORMS, is_fairseq
 from domainmt.storage import cache_folder, digest_of, remove
 
 _LOADERS = {
@@ -50,24 +51,26 @@ def converted(key: str, load_model: Callable[[], Any], codec: Codec, precision: 
 
 @torch.no_grad()
 def _convert(model: Any, codec: Codec, precision: str, folder: Path) -> None:
-    family = model.config.model_type
+    config, family = model.config, model.config.model_type
+    size = source_size = len(model.get_output_embeddings().weight)
+    if is_fairseq(config):  # BART's converter takes any placing of the norms, and stored positions
+        if config.encoder_attention_heads != config.decoder_attention_heads:
+            raise NotConvertible("its encoder and decoder differ in their number of heads")
+        family, source_size = "bart", len(model.get_encoder().embed_tokens.weight)
     if family not in _LOADERS:
         raise NotConvertible(f"it has no converter for {family} models")
-    size = len(model.get_output_embeddings().weight)
     start = codec.framing.decoder_start[0]
     if family == "marian":  # CTranslate2 drops the last row, and starts from zeros in its place
         if start != size - 1 or model.get_decoder().embed_tokens.weight[start].any():
             raise NotConvertible("this Marian model does not start decoding from a zero vector")
-        size, start = size - 1, codec.eos
+        size, source_size, start = size - 1, size - 1, codec.eos
     if family in ("bart", "mbart"):  # the converter reads settings that newer configs leave out
-        model.config.normalize_before = family == "mbart"
-        model.config.normalize_embedding = True
+        config.normalize_before, config.normalize_embedding = NORMS[config.model_type]
     try:
         spec = _LOADERS[family]().get_model_spec(model)
         # Tokens are named by their ids, so no tokenizer's spelling of them can go astray.
-        vocabulary = [str(index) for index in range(size)]
-        spec.register_source_vocabulary(vocabulary)
-        spec.register_target_vocabulary(vocabulary)
+        spec.register_source_vocabulary([str(index) for index in range(source_size)])
+        spec.register_target_vocabulary([str(index) for index in range(size)])
         spec.config.bos_token = spec.config.decoder_start_token = str(start)
         spec.config.eos_token, spec.config.unk_token = str(codec.eos), str(codec.unk)
         spec.validate()
