@@ -6,6 +6,7 @@ from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
 from domainmt.models.architecture import SCRATCH
 from domainmt.models.backbone import Backbone
+from domainmt.models.shortlist import Shortlist
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.finetuning import (
     load_examples,
@@ -17,6 +18,8 @@ from domainmt.stages.finetuning import (
 from domainmt.stages.layout import BACKBONE, BASELINE, FIRST_EPOCH
 from domainmt.training.budget import total_updates
 from domainmt.training.fairseq_trainer import require_fairseq, train_with_fairseq
+
+_SHORTLIST_PAIRS = 100_000
 
 
 def run(context: Context) -> Metrics:
@@ -38,6 +41,9 @@ def run(context: Context) -> Metrics:
     else:
         trained = train_logged(context, "baseline", *task, on_first_epoch=keep)
     Tuning.load(first_epoch).save(FIRST_EPOCH)
-    backbone.save(trained.tuning.apply(backbone.load_model()), BASELINE)
+    model = trained.tuning.apply(backbone.load_model())
+    backbone.save(model, BASELINE)
+    if shortlist := Shortlist.fit(model, backbone.codec, examples.spread(_SHORTLIST_PAIRS)):
+        shortlist.save(BASELINE)
     write_curves(context, {"baseline": trained.checks})
-    return summarise(trained, examples)
+    return {**summarise(trained, examples), "shortlist": len(shortlist.tokens) if shortlist else 0}

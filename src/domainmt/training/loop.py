@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from domainmt.models.adapters import Tensors, Tuning, add_adapters, trainable, u
 from domainmt.models.backbone import Backbone
 from domainmt.progress import progress
 from domainmt.training.checkpoint import Check, State, restore_state, save_state
+from domainmt.training.dropout import QuickDropout
 from domainmt.training.examples import Examples
 from domainmt.training.objective import summed_loss
 from domainmt.training.recipe import Recipe
@@ -110,6 +112,7 @@ class _Run:
         self.weights = trainable(self.model.to(device))
         self.optimizer = torch.optim.Adam(self.weights.values(), betas=(0.9, 0.98), fused=True)
         self.state = State()
+        self.quick_dropout = device == "cpu" and recipe.method == "full"
         on_recent_gpu = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
         mixed = recipe.precision == "bfloat16" or (recipe.precision == "auto" and on_recent_gpu)
         self.autocast = lambda: torch.autocast(device, torch.bfloat16, enabled=mixed)
@@ -122,12 +125,14 @@ class _Run:
         state, examples = self.state, self.examples
         state.update += 1
         # Dropout depends on the update alone, so resuming needs no generator state.
-        torch.manual_seed(self.recipe.seed * 1_000_003 + state.update)
+        seed = self.recipe.seed * 1_000_003 + state.update
+        torch.manual_seed(seed)
+        dropout = QuickDropout(seed) if self.quick_dropout else nullcontext()
         self.model.train()
         tokens = sum(map(examples.target_tokens, batches))
         for batch in batches:
             sides = examples.sources(batch), examples.targets(batch)
-            with self.autocast():
+            with self.autocast(), dropout:
                 loss = summed_loss(
                     self.model, self.backbone.codec, *sides, self.recipe.label_smoothing
                 )

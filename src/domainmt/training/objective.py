@@ -63,10 +63,11 @@ class _OutputLoss(torch.autograd.Function):
         loss = torch.zeros((), device=states.device)
         ctx.by_states = torch.empty_like(states)
         ctx.by_weight = torch.zeros_like(weight) if learning and weight.requires_grad else None
+        bias = bias if bias is not None and bias.any() else None
         for first in range(0, len(states), size):
             part = slice(first, first + size)
-            logits = states[part] @ weight.T
-            log_p = (logits if bias is None else logits + bias).log_softmax(1, torch.float32)
+            logits = torch.nn.functional.linear(states[part], weight, bias).float()
+            log_p = torch.log_softmax(logits, 1, out=logits)
             right = (torch.arange(len(log_p), device=states.device), labels[part])
             loss -= (1 - smoothing) * log_p[right].sum() + smoothing * log_p.mean(1).sum()
             if learning:
