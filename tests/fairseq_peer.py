@@ -32,8 +32,8 @@ VARIANTS = {
 }
 TRAINING = """--arch transformer --encoder-layers 2 --decoder-layers 1 --encoder-embed-dim 32
     --encoder-ffn-embed-dim 64 --encoder-attention-heads 2 --decoder-attention-heads 2 --dropout 0
-    --optimizer adam --lr 0.01 --max-tokens 1000 --required-batch-size-multiple 1 --max-update 40 --num-workers 0 --cpu
-    --save-dir . --save-interval 99 --validate-interval 99"""
+    --optimizer adam --lr 0.01 --max-tokens 1000 --required-batch-size-multiple 1 --max-update 40
+    --num-workers 0 --cpu --save-dir . --save-interval 99 --validate-interval 99"""
 
 
 def run(command, options):
