@@ -81,3 +81,20 @@ def test_without_labels_the_silhouette_still_tells_the_layers_apart(tmp_path, la
 def test_one_sentence_is_no_error(tmp_path):
     study, *_ = studied(tmp_path, tiny.KNOWN[:1], Study())
     assert [(layer.silhouette, layer.tsne.shape) for layer in study.layers] == [(None, (1, 2))] * 2
+
+
+def test_a_test_set_with_other_labels_has_no_purity(untrained, tmp_path):
+    write_table(tiny.KNOWN, tmp_path / "train")
+    write_table([pair._replace(label="other") for pair in tiny.KNOWN], tmp_path / "test")
+    sample, backbone = (
+        draw_sample(tmp_path / "train", tmp_path / "test", Study(points=3)),
+        untrained("t5"),
+    )
+    vectors = {
+        part: embed_every_layer(
+            backbone.load_model(), backbone.codec, "encoder", [pair.src for pair in pairs]
+        )
+        for part, pairs in sample.pairs.items()
+    }
+    layer = next(examine("backbone", "encoder", vectors, sample, Study()))
+    assert (layer.purity["test"], layer.counts["test"]) == (None, [[0, 0, 0]] * 3)

@@ -58,7 +58,7 @@ class LayerStudy:
             remedy = "Restore it with `dvc checkout`, or make it again with `dvc repro`."
             raise InputError(f"the layer study is damaged ({error})", remedy, file=folder) from None
         layers = [
-            Layer(**fields, **{key: arrays[f"{index}.{key}"] for key in _ARRAYS})
+            Layer(**fields | {key: arrays[f"{index}.{key}"] for key in _ARRAYS})
             for index, fields in enumerate(stored["layers"])
         ]
         return cls(stored["labels"], arrays["point_labels"], layers)

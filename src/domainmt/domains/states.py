@@ -53,7 +53,7 @@ def decoder_means(model: Any, codec: Codec, sources: Sequence[Ids]) -> np.ndarra
         pad_token_id=codec.pad,
         use_cache=True,
     )
-    with _recording(layers_of(model.get_decoder())) as calls:
+    with _recording(list(layers_of(model.get_decoder()))) as calls:
         written = model.generate(
             input_ids=ids,
             attention_mask=mask.long(),
@@ -75,10 +75,8 @@ def _recording(layers: Sequence[Any]) -> Iterator[list[list[torch.Tensor]]]:
     The stack's own output would have passed through the norm that follows its last layer.
     """
 
-    def keep(calls: list[torch.Tensor], layer: Any, _inputs: Any, output: Any) -> None:
-        states = output[0] if isinstance(output, tuple | list) else output
-        tokens_first = "fsmt" in type(layer).__module__
-        calls.append(states.transpose(0, 1) if tokens_first else states)
+    def keep(calls: list[torch.Tensor], _layer: Any, _inputs: Any, output: Any) -> None:
+        calls.append(output[0] if isinstance(output, tuple | list) else output)
 
     recorded: list[list[torch.Tensor]] = [[] for _ in layers]
     with ExitStack() as hooks:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from domainmt.domains.layers import Layer, LayerStudy
+from domainmt.domains.layers import Layer, LayerStudy, Side
 from domainmt.domains.study import Model, Sample, draw_sample, examine
 from domainmt.progress import progress
 from domainmt.stages.context import Context, Metrics
@@ -24,7 +24,7 @@ def run(context: Context) -> Metrics:
     columns = ("train_purity", "test_purity", "silhouette")
     rows, metrics = [], {}
     for layer in study.layers:
-        purities = (value and round(value, 2) for value in map(layer.purity.get, ("train", "test")))
+        purities = (value and round(value, 2) for value in layer.purity.values())
         figures = dict(zip(columns, (*purities, layer.silhouette), strict=True))
         name = f"{layer.model}-{layer.side}-{layer.number:02}"
         rows.append((name, *figures.values()))
@@ -47,8 +47,9 @@ def _examine(name: Model, sample: Sample, params: Params) -> Iterator[Layer]:
     model = source.load_model()
     if name == "first-epoch":
         Tuning.load(FIRST_EPOCH).apply(model)
-    texts = {part: [pair.src for pair in pairs] for part, pairs in sample.pairs.items() if pairs}
-    for side in ("encoder",) if name == "outside" else ("encoder", "decoder"):
+    texts = {part: [pair.src for pair in pairs] for part, pairs in sample.pairs.items()}
+    sides: list[Side] = ["encoder"] if name == "outside" else ["encoder", "decoder"]
+    for side in sides:
         vectors = {
             part: embed_every_layer(model, source.codec, side, own) for part, own in texts.items()
         }
