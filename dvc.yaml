@@ -29,6 +29,9 @@ stages:
       - artifacts/corpus/train.parquet
       - src/domainmt/stages/backbone.py
       - src/domainmt/models
+      - src/domainmt/translation/markup.py
+      - src/domainmt/translation/masking.py
+      - src/domainmt/translation/spelling.py
     params: [languages, backbone, scratch]
     outs: [artifacts/backbone]
     metrics:
