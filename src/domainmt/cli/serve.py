@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -44,9 +45,10 @@ def serve(
     require_files(token_file, glossary, *(memory or ()))
     token = read_token(token_file)
     with listen(host, port, token) as socket:  # first, since a model takes long to load
-        deployment = _deploy(
-            model, lambda *found: models.open_translator(*found, beam, engine, memory, glossary)
+        open_translator = partial(
+            models.open_translator, beam=beam, engine=engine, memory=memory, glossary=glossary
         )
+        deployment = _deploy(model, open_translator)
         from domainmt.serving.server import run
 
         run(socket, deployment, Limits(max_bytes, max_segments, max_queue), token, poll)

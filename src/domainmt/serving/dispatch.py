@@ -5,7 +5,7 @@ import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -45,7 +45,7 @@ class Dispatcher:
         runner = _SharedRunner(self._routing, self.decoding)
         result = asyncio.get_running_loop().run_in_executor(self._threads, job, runner)
         result.add_done_callback(self._finished)
-        leaving = asyncio.ensure_future(gone())
+        leaving: asyncio.Future[Any] = asyncio.ensure_future(gone())
         try:
             await asyncio.wait([result, leaving], return_when=asyncio.FIRST_COMPLETED)
         finally:
