@@ -4,7 +4,7 @@ import stat
 import pytest
 
 from domainmt.errors import InputError
-from domainmt.storage import atomic, read_metadata, write_metadata, write_text
+from domainmt.storage import atomic, code_digest, read_metadata, write_metadata, write_text
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -36,3 +36,13 @@ def test_a_newer_format_is_refused_and_an_older_one_read(tmp_path):
     assert read_metadata(tmp_path / "meta.json", 3) == {"k": 4}
     with pytest.raises(InputError, match=r"format 2.*Upgrade domainmt"):
         read_metadata(tmp_path / "meta.json", 1)
+
+
+def test_the_code_digest_covers_templates_and_ignores_what_only_some_installs_have(tmp_path):
+    write_text(tmp_path / "report" / "page.html", "one")
+    before = code_digest(tmp_path)
+    for stray in ("__pycache__/a.pyc", "project/files/dvc.yaml", "report/.DS_Store", "a.py~"):
+        write_text(tmp_path / stray, "")
+    assert code_digest(tmp_path) == before
+    write_text(tmp_path / "report" / "page.html", "two")
+    assert code_digest(tmp_path) != before

@@ -1,8 +1,10 @@
 """Outputs that appear whole or not at all, and JSON that states its format."""
 
+import errno
 import hashlib
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,6 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from domainmt.errors import InputError
+
+PACKAGE = Path(__file__).parent
+
+# The system's words, which Rust and Arrow pass on in errors of their own, and SQLite's.
+_FULL_DISK = re.compile(r"no space left|not enough space|quota exceeded|disk is full", re.I)
+_NO_ROOM = 2**16  # bytes
 
 
 @contextmanager
@@ -21,27 +29,62 @@ def atomic(path: Path) -> Iterator[Path]:
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    replaced = path.with_name(f".{path.name}.old.{os.getpid()}.partial")
     _remove_abandoned(path)
     try:
-        yield scratch
-        if scratch.is_dir():
-            remove(path)
+        with naming_full_disk(path):
+            yield scratch
+        if scratch.is_dir() and path.exists():
+            path.rename(replaced)  # to delete it in place would leave half of it after a kill
         elif path.is_file():
             shutil.copymode(path, scratch)
         scratch.replace(path)
     finally:
         remove(scratch)
+        remove(replaced)
+
+
+@contextmanager
+def naming_full_disk(path: Path) -> Iterator[None]:
+    """Report a full disk in one way, whichever library met it while writing `path`."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        folder = next(folder for folder in path.absolute().parents if folder.exists())
+        # NumPy and torch say only that fewer bytes were written than they asked for.
+        vague = isinstance(error, OSError | RuntimeError) and not getattr(error, "errno", None)
+        if reports_full_disk(error) or (vague and shutil.disk_usage(folder).free < _NO_ROOM):
+            cause = "the disk is full. Free some space, and run the command again."
+            raise OSError(errno.ENOSPC, cause, str(path)) from error
+        raise
+
+
+def reports_full_disk(error: BaseException) -> bool:
+    numbered = isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return numbered or bool(_FULL_DISK.search(str(error)))
+
+
+def reserve(file: Path) -> None:
+    """Claim a sparse file's room. Through a memory map, a full disk would kill the process."""
+    if hasattr(os, "posix_fallocate"):
+        with file.open("r+b") as stream:
+            try:
+                os.posix_fallocate(stream.fileno(), 0, file.stat().st_size)
+            except OSError as error:
+                if reports_full_disk(error):  # else the file system cannot, and we go without
+                    raise
 
 
 def _remove_abandoned(path: Path) -> None:
     """Remove what killed processes left while they were writing `path`."""
-    prefix = f".{path.name}."
-    for other in path.parent.glob(".*.partial"):
-        pid = other.name.removeprefix(prefix).removesuffix(".partial")
-        if other.name.startswith(prefix) and pid.isdecimal():
+    pattern = re.compile(rf"\.{re.escape(path.name)}\.(?:old\.)?(\d+)\.partial(?:-journal)?")
+    for other in path.parent.glob(".*.partial*"):
+        if found := pattern.fullmatch(other.name):
             import psutil  # absent from bare GPU hosts, and rarely needed
 
-            if int(pid) == os.getpid() or not psutil.pid_exists(int(pid)):
+            if int(found[1]) == os.getpid() or not psutil.pid_exists(int(found[1])):
                 remove(other)
 
 
@@ -115,6 +158,17 @@ def digest(path: Path) -> str:
 def digest_of(value: object) -> str:
     """SHA-256 of anything that JSON can hold."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
+
+
+def code_digest(package: Path = PACKAGE) -> str:
+    """SHA-256 of domainmt's code, templates and pages: the same for a checkout and its wheel."""
+    found = {file.relative_to(package).as_posix(): file for file in package.rglob("*")}
+    # Only a wheel has project/files. The rest is left by Python and by editors.
+    stray = re.compile(r"^project/files/|(^|/)(\.|__pycache__/)|~$")
+    names = sorted(
+        name for name, file in found.items() if file.is_file() and not stray.search(name)
+    )
+    return digest_of([(name, digest(found[name])) for name in names])
 
 
 def cache_folder(name: str) -> Path:

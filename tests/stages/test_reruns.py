@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from domainmt.tracking.journal import waiting_records
 from domainmt.tracking.store import Store
 from tests.projects import environment, make_project, set_params, sh, stages_run
 
@@ -16,17 +17,16 @@ def killed(untrained, tmp_path_factory):
     """A project whose first run was killed while it trained, and what then lay in artifacts/."""
     root = make_project(tmp_path_factory.mktemp("killed"), untrained("t5"))
     set_params(root, {"baseline": {"epochs": 15}})
-    store = Store(root, "domainmt")
     process = subprocess.Popen(
         ["dvc", "repro", "-q"], cwd=root, env=environment(), start_new_session=True
     )
-    while not any("curve.baseline.train_loss" in run.data.metrics for run in store.runs("")):
+    while "curve.baseline.train_loss" not in str([r.events() for r in waiting_records(root)]):
         assert process.poll() is None
         time.sleep(0.1)
     os.killpg(process.pid, signal.SIGKILL)
     process.wait()
     left = sorted(path.name for path in (root / "artifacts").iterdir())
-    return root, store, left, sh(root, "dvc", "repro")
+    return root, Store(root, "domainmt"), left, sh(root, "dvc", "repro")
 
 
 def test_a_kill_leaves_no_partial_output_and_no_run_stuck(killed):

@@ -61,6 +61,8 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
     first = registry.champion(store)
     assert first.tags["system"] == "routed-document"
     assert first.tags["best_single"] == "concat"
+    assert first.tags["dvc.data"] in (root / "data.dvc").read_text()
+    assert first.tags["git.changed"] == "params.yaml"
 
     # A better model, on more data, so that the dev text is no longer the champion's.
     (root / "data" / "shop.tsv").rename(root / "data" / "sales.tsv")

@@ -1,18 +1,14 @@
 """How a project without the source depends on the installed domainmt."""
 
-from pathlib import Path
-
-import domainmt
+from domainmt import __version__
 from domainmt.errors import InputError
 from domainmt.stages.layout import PIN
-from domainmt.storage import digest, digest_of
+from domainmt.storage import code_digest
 
 
 def installed_version() -> str:
     """The release and a digest of its code, since installs from git share a release number."""
-    package = Path(domainmt.__file__).parent
-    code = digest_of([digest(file) for file in sorted(package.rglob("*.py"))])
-    return f"{domainmt.__version__}+{code[:12]}"
+    return f"{__version__}+{code_digest()[:12]}"
 
 
 def check_pin() -> None:

@@ -1,15 +1,16 @@
 """Complete the pipeline's MLflow run: every stage's figures, and the ensembles as models."""
 
+from pathlib import Path
+
 from domainmt.stages import layout
 from domainmt.stages.context import Context
 from domainmt.stages.inputs import stage_inputs
 from domainmt.storage import digest, read_json, write_text
 from domainmt.systems import system_named
-from domainmt.tracking.candidates import record_candidates
-from domainmt.tracking.packaging import log_ensemble
 
 _NEXT = """\
 Next, with the environment active (in the checkout: source .venv/bin/activate):
+  domainmt report       open the report
   domainmt promote      make the best routed ensemble the champion
   echo "Your order has been cancelled." | domainmt translate
   domainmt ui           compare runs in MLflow
@@ -23,18 +24,24 @@ def run(context: Context) -> None:
         if stage != context.name:
             parent.adopt(stage, inputs, read_json(layout.metrics_file(stage)))
 
-    models = {
-        name: log_ensemble(parent, name, layout.ENSEMBLES / name, params.decode)
+    servable = {
+        name: layout.ENSEMBLES / name
         for name in systems
         if system_named(name).on_baseline and system_named(name).routing != "given"
     }
+    parent.log_ensembles(servable, params.decode)
     for name in systems:
         experts = layout.ENSEMBLES / name / "experts"
         if system_named(name).routing == "given" and experts.exists():  # these cannot serve
             parent.log_files(experts, f"experts/{name}")
-    outputs = {name: layout.TRANSLATIONS / name / "dev.jsonl" for name in systems}
-    record_candidates(parent, models, outputs, digest(layout.part_table("dev")))
+        parent.log_files(layout.TRANSLATIONS / name / "dev.jsonl", f"translations/{name}")
     parent.log_files(layout.COMPARISON, "comparison")
+    if layout.REPORT.exists():
+        parent.log_files(layout.REPORT, "report")
+    for file in (layout.PARAMS, Path("data.dvc"), Path("dvc.lock")):
+        if file.exists():
+            parent.log_files(file, "project")
+    parent.set_tags({"dev": digest(layout.part_table("dev"))})  # last: it marks the run complete
 
     summary = (layout.COMPARISON / "test.txt").read_text(encoding="utf-8")
     write_text(layout.SUMMARY, f"Test results\n\n{summary}\n{_NEXT}")

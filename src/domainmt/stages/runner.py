@@ -1,16 +1,19 @@
 """What happens around every stage: params, the MLflow run, resumable state and metrics."""
 
+import re
+from dataclasses import asdict
 from importlib import import_module
 
 from domainmt.errors import InputError, suggest
 from domainmt.stages import layout
 from domainmt.stages.context import Context
 from domainmt.stages.inputs import stage_inputs
+from domainmt.stages.naming import run_name
 from domainmt.stages.params import load_params
-from domainmt.stages.pin import check_pin
+from domainmt.stages.pin import check_pin, installed_version
 from domainmt.storage import digest_of, remove, write_json
-from domainmt.tracking.runs import stage_run
-from domainmt.tracking.store import Store
+from domainmt.tracking import provenance
+from domainmt.tracking.runs import Pipeline, stage_run
 
 
 def run_stage(name: str) -> None:
@@ -29,11 +32,23 @@ def run_stage(name: str) -> None:
     scratch.mkdir(parents=True, exist_ok=True)
 
     kind = name.partition("@")[0]
-    store = Store(layout.store_root(), params.tracking.name)
-    with stage_run(store, name, params, inputs) as run:
+    tags = {**provenance.code_tags(), "domainmt.version": installed_version()}
+    pipeline = Pipeline(
+        layout.store_root(), params.tracking.name, run_name(params), asdict(params), tags
+    )
+    with stage_run(pipeline, name, inputs, _may_be_last(kind)) as run:
         module = import_module(f"domainmt.stages.{'ingest' if kind == 'import' else kind}")
         metrics = module.run(Context(name, params, run, scratch))
         if metrics is not None:
             write_json(layout.metrics_file(name), metrics)
             run.log_figures(metrics)
     remove(states)
+
+
+def _may_be_last(kind: str) -> bool:
+    """Whether nothing may follow: DVC goes on to `register`, unless its command names stages."""
+    command = provenance.pipeline_command()
+    if command is None or kind == "register":
+        return True
+    words = {word for argument in command for word in re.split(r"[:@]", argument)}
+    return kind in words or "--glob" in words

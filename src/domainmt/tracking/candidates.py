@@ -1,7 +1,6 @@
 """The routed ensembles that finished pipeline runs offer for promotion."""
 
 import tempfile
-from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,6 @@ from mlflow.entities import Run
 
 from domainmt.errors import InputError
 from domainmt.systems import SYSTEMS, system_named
-from domainmt.tracking.runs import PipelineRun
 from domainmt.tracking.store import Store
 from domainmt.translation.outputs import read_outputs
 
@@ -47,15 +45,6 @@ class Candidate:
         return max(singles, key=self.dev_score, default=None)
 
 
-def record_candidates(
-    run: PipelineRun, models: Mapping[str, str], dev_outputs: Mapping[str, Path], dev_digest: str
-) -> None:
-    for system, file in dev_outputs.items():
-        run.log_files(file, f"translations/{system}")
-    run.set_tags({f"model.{system}": model_id for system, model_id in models.items()})
-    run.set_tags({"dev": dev_digest})  # last, as it marks the run complete
-
-
 def rank_candidates(store: Store, dev_digest: str | None) -> list[Candidate]:
     """Best first by dev BLEU. Scores on another dev text do not compare, and go last."""
     found = [
@@ -75,6 +64,6 @@ def _is_routed(system: str) -> bool:
 
 
 def dev_outputs(store: Store, run_id: str, system: str) -> list[str]:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, store.files():
         file = store.client.download_artifacts(run_id, f"translations/{system}/dev.jsonl", folder)
         return read_outputs(Path(file))

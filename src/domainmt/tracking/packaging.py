@@ -1,22 +1,23 @@
 """Ensembles into MLflow models, and back."""
 
+import tempfile
 import warnings
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
 
 import mlflow
+from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from yaml import YAMLError
 
-import domainmt
 from domainmt.errors import InputError
-from domainmt.storage import atomic, cache_folder, digest, digest_of
-from domainmt.tracking.runs import PipelineRun
-from domainmt.tracking.store import Store
+from domainmt.storage import PACKAGE, atomic, cache_folder, code_digest, digest, digest_of
+from domainmt.tracking.store import Store, reason_for
 from domainmt.translation.decoding import Decoding
 
 # What translation imports. domainmt's own code travels inside the model.
@@ -39,32 +40,49 @@ _SIGNATURE = ModelSignature(
 )
 
 
-def log_ensemble(run: PipelineRun, system: str, folder: Path, decoding: Decoding) -> str:
+def log_ensemble(
+    store: Store, run_id: str, system: str, folder: Path, decoding: Decoding, code: Path = PACKAGE
+) -> str:
     """The id of the logged model. One that an earlier run logged is not stored again."""
-    store, package = run.store, Path(domainmt.__file__).parent
-    code = [digest(file) for file in sorted(package.rglob("*.py"))]
-    content = digest_of([digest(folder), asdict(decoding), code])
-    for model in store.client.search_logged_models(
-        [store.experiment_id], f"tags.content = '{content}'"
-    ):
+    client, folder = store.client, folder.absolute()
+    content = digest_of([digest(folder), asdict(decoding), code_digest(code)])
+    same = client.search_logged_models([store.experiment_id], f"tags.content = '{content}'")
+    for model in same:
         if model.status == "READY":
             return str(model.model_id)
+    # An upload of this run's that was cut off is made again, under the same id.
+    run = client.get_run(run_id)
+    model = next((model for model in same if model.source_run_id == run_id), None)
+    model = model or client.create_logged_model(
+        store.experiment_id, system, run_id, {"content": content}, run.data.params
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        saved = Path(scratch) / "model"
+        _save(saved, folder, decoding, code, Model(run_id=run_id, model_id=model.model_id))
+        with store.files(), store.patience():
+            client.log_model_artifacts(model.model_id, str(saved))
+    outputs = run.outputs.model_outputs if run.outputs else []
+    if model.model_id not in {output.model_id for output in outputs}:
+        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
+    client.finalize_logged_model(model.model_id, "READY")
+    return str(model.model_id)
+
+
+def _save(target: Path, folder: Path, decoding: Decoding, code: Path, model: Model) -> None:
     # MLflow asks for an input example, and would load the whole model to try it.
-    quiet = warnings.catch_warnings(action="ignore", category=UserWarning)
-    with quiet, mlflow.start_run(run.id, store.experiment_id):
-        logged = mlflow.pyfunc.log_model(
-            name=system,
-            python_model=str(package / "tracking" / "pyfunc.py"),
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        mlflow.pyfunc.save_model(
+            str(target),
+            mlflow_model=model,
+            python_model=str(code / "tracking" / "pyfunc.py"),
             artifacts={"ensemble": str(folder)},
             model_config=asdict(decoding),
-            code_paths=[str(package)],
+            code_paths=[str(code)],
             signature=_SIGNATURE,
             pip_requirements=[
                 f"{name}=={version(name).partition('+')[0]}" for name in _REQUIREMENTS
             ],
-            tags={"content": content},
         )
-    return str(logged.model_id)
 
 
 def fetch_model(store: Store, uri: str) -> Path:
@@ -77,18 +95,19 @@ def fetch_model(store: Store, uri: str) -> Path:
         elif kind == "models" and path.rpartition("/")[2].isdecimal():
             uri = client.get_model_version(*path.rsplit("/", 1)).source
         if not uri.startswith("models:/m-"):
-            return Path(mlflow.artifacts.download_artifacts(uri))
+            with store.files(), store.patience():
+                return Path(mlflow.artifacts.download_artifacts(uri)).absolute()
         model = client.get_logged_model(uri.removeprefix("models:/"))
         location = urlparse(model.artifact_location)
         if location.scheme in ("", "file"):
-            return Path(url2pathname(location.path))
+            return (store.file.parent if store.file else Path()) / url2pathname(location.path)
         folder = cache_folder("models") / model.model_id
         if not folder.is_dir():
-            with atomic(folder) as scratch:
+            with atomic(folder) as scratch, store.patience():
                 mlflow.artifacts.download_artifacts(uri, dst_path=str(scratch))
         return folder
     except (MlflowException, OSError) as error:
-        cause = f"cannot fetch the model '{uri}' ({str(error).splitlines()[0]})"
+        cause = f"cannot fetch the model '{uri}' ({reason_for(error)})"
         raise InputError(cause, "`domainmt runs` lists the versions.") from None
 
 
@@ -96,7 +115,11 @@ def unpack_model(folder: Path) -> tuple[Path, Decoding]:
     """The ensemble inside an MLflow model, and the settings that it was evaluated with."""
     try:
         flavor = Model.load(str(folder)).flavors["python_function"]
-        return folder / flavor["artifacts"]["ensemble"]["path"], Decoding(**flavor["config"])
-    except (MlflowException, KeyError):
-        cause = "this is not an MLflow model that domainmt logged"
+        ensemble, settings = folder / flavor["artifacts"]["ensemble"]["path"], flavor["config"]
+    except (MlflowException, KeyError, TypeError, YAMLError):
+        cause = "this is not a whole MLflow model that domainmt logged"
         raise InputError(cause, "`domainmt runs` lists the versions.", file=folder) from None
+    if unknown := sorted(settings.keys() - {field.name for field in fields(Decoding)}):
+        cause = f"a newer release made this model, with the setting '{unknown[0]}'"
+        raise InputError(cause, "Upgrade domainmt.", file=folder)
+    return ensemble, Decoding(**settings)

@@ -42,23 +42,23 @@ class Outcome:
 
 def promote(store: Store, dev_table: Path, rules: Rules, run_id: str | None = None) -> Outcome:
     """Consider the best candidate on the text in `dev_table`, or the best of one run."""
-    with store.lock("registry"):
-        candidate = _pick(store, dev_table, run_id)
-        pairs, language = list(read_table(dev_table)), candidate.run.data.params["languages.tgt"]
-        outputs = dev_outputs(store, candidate.run_id, candidate.system)
+    candidate = _pick(store, dev_table, run_id)
+    pairs, language = list(read_table(dev_table)), candidate.run.data.params["languages.tgt"]
+    outputs = dev_outputs(store, candidate.run_id, candidate.system)
 
-        def against(rival: Sequence[str]) -> Estimate:
-            both = {"rival": rival, "candidate": outputs}
-            return compare(pairs, both, "rival", language).overall["candidate"]["bleu"]
+    def against(rival: Sequence[str]) -> Estimate:
+        both = {"rival": rival, "candidate": outputs}
+        return compare(pairs, both, "rival", language).overall["candidate"]["bleu"]
 
-        tags = {"dev_bleu": f"{candidate.dev_score():.2f}"}
-        against_single = "The run has no single model to compare it with."
-        if single := candidate.best_single:
-            gain = against(dev_outputs(store, candidate.run_id, single))
-            against_single = f"Against the best single model, {single}: {difference(gain)} on dev."
-            tags |= {"best_single": single, "gain_on_best_single": f"{gain.gain:.2f}"}
-            tags["against_best_single"] = against_single
+    tags = {"dev_bleu": f"{candidate.dev_score():.2f}"}
+    against_single = "The run has no single model to compare it with."
+    if single := candidate.best_single:
+        gain = against(dev_outputs(store, candidate.run_id, single))
+        against_single = f"Against the best single model, {single}: {difference(gain)} on dev."
+        tags |= {"best_single": single, "gain_on_best_single": f"{gain.gain:.2f}"}
+        tags["against_best_single"] = against_single
 
+    while True:
         champion = registry.champion(store)
         if champion is None:
             moves, reason = True, "There was no champion."
@@ -67,8 +67,11 @@ def promote(store: Store, dev_table: Path, rules: Rules, run_id: str | None = No
         else:
             rival = _champion_outputs(store, champion, candidate.dev_digest, pairs)
             moves, reason = decide(against(rival), f"version {champion.version}", rules)
-        version = str(registry.crown(store, candidate, reason, tags).version) if moves else None
-    return Outcome(candidate, version, reason, against_single)
+        if not moves:
+            return Outcome(candidate, None, reason, against_single)
+        if version := registry.crown(store, candidate, champion, reason, tags):
+            return Outcome(candidate, str(version.version), reason, against_single)
+        log.info("The champion has changed meanwhile, so the candidate faces the new one.")
 
 
 def decide(estimate: Estimate, champion: str, rules: Rules) -> tuple[bool, str]:

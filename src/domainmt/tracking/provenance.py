@@ -7,19 +7,31 @@ import sys
 
 import psutil
 
-from domainmt import __version__, hardware
+from domainmt import hardware
+
+# The pipeline itself changes these, so they do not make a tree dirty.
+_WRITTEN = ("dvc.lock", "results", ".dvc/tmp")
+
+
+def git(*arguments: str) -> str:
+    """What git prints, or nothing if it fails."""
+    try:
+        command = ["git", "--no-optional-locks", "-c", "core.quotePath=false", *arguments]
+        done = subprocess.run(command, capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return ""
+    return done.stdout.decode(errors="replace").strip()
 
 
 def code_tags() -> dict[str, str]:
-    def git(*arguments: str) -> str:
-        done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
-        return done.stdout.strip() if done.returncode == 0 else ""
-
-    return {
+    changed = git("diff", "--name-only", "HEAD", "--", ".", *(f":!{path}" for path in _WRITTEN))
+    tags = {
         "mlflow.source.git.commit": git("rev-parse", "HEAD"),
-        "git.dirty": str(bool(git("status", "--porcelain", "--untracked-files=no"))).lower(),
-        "domainmt.version": __version__,
+        "git.dirty": str(bool(changed)).lower(),
+        "git.changed": changed[:4000],
+        "dvc.experiment": os.environ.get("DVC_EXP_NAME", ""),
     }
+    return {name: value for name, value in tags.items() if value}
 
 
 def device_tags() -> dict[str, str]:
@@ -53,11 +65,24 @@ def process_id(process: psutil.Process | None = None) -> str:
 
 
 def pipeline_id() -> str:
-    """Names the `dvc repro` that runs this stage: the nearest ancestor that is not in a stage."""
+    """Names the `dvc repro` that runs this stage."""
+    return process_id(_pipeline_process()) + os.environ.get("DVC_EXP_NAME", "")
+
+
+def pipeline_command() -> list[str] | None:
+    """The DVC command that runs this stage, if one does."""
+    try:
+        return _pipeline_process().cmdline() if "DVC_STAGE" in os.environ else None
+    except psutil.Error:
+        return None
+
+
+def _pipeline_process() -> psutil.Process:
+    """The nearest ancestor that is not in a stage."""
     process = psutil.Process()
     if "DVC_STAGE" in os.environ:
-        process = next((p for p in process.parents() if not _in_stage(p)), process)
-    return process_id(process)
+        return next((p for p in process.parents() if not _in_stage(p)), process)
+    return process
 
 
 def _in_stage(process: psutil.Process) -> bool:

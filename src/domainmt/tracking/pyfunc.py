@@ -7,13 +7,15 @@ import mlflow
 import pandas as pd
 
 from domainmt.translation.decoding import Decoding
-from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.segment import Segment
-from domainmt.translation.translator import Translator
 
 
 class RoutedModel(mlflow.pyfunc.PythonModel):
     def load_context(self, context: Any) -> None:
+        # MLflow runs this file to save the model too, which needs no torch.
+        from domainmt.translation.ensemble import Ensemble
+        from domainmt.translation.translator import Translator
+
         ensemble = Ensemble.load(Path(context.artifacts["ensemble"]))
         self._translator = Translator(ensemble, Decoding(**context.model_config))
 

@@ -1,50 +1,85 @@
-"""One parent run for each `dvc repro`, and a child for each stage that it runs."""
+"""One parent run for each `dvc repro`, and a child for each stage that it runs.
 
-import os
+A stage writes to the outbox, so that it never depends on the store. See `delivery` for the rest.
+"""
+
+import logging
+import math
 import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from mlflow.entities import Metric, Param, RunTag
-
-from domainmt.storage import digest_of
+from domainmt.errors import InputError
+from domainmt.storage import PACKAGE, digest_of
 from domainmt.tracking import provenance
-from domainmt.tracking.store import Store
+from domainmt.tracking.journal import Record, is_shared, new_record
+from domainmt.translation.decoding import Decoding
 
-_COSTS = ("seconds", "peak_memory_mb", "peak_gpu_memory_mb")
+log = logging.getLogger(__name__)
+
 _MAX_VALUE = 6000  # characters that MLflow keeps of a param
+_INTERVAL = 30  # seconds of a stage's work between deliveries
+_PAUSE = 600  # the same, after one has failed
 
 Inputs = Mapping[str, object]  # by path: DVC's hash, or for params.yaml the values read
 
 
 @dataclass(frozen=True)
+class Pipeline:
+    """What the stages of one `dvc repro` have in common."""
+
+    root: Path  # the project that has the outbox
+    experiment: str
+    name: str
+    params: Mapping[str, Any]
+    tags: Mapping[str, str]
+
+
+@dataclass
+class _Courier:
+    root: Path
+    due: float
+
+    def deliver_if_due(self) -> None:
+        if time.monotonic() >= self.due:
+            self.deliver(wait=False)
+
+    def deliver(self, wait: bool) -> None:
+        from domainmt.tracking.delivery import deliver
+
+        try:
+            deliver(self.root, wait)
+            self.due = time.monotonic() + _INTERVAL
+        except InputError as error:
+            log.warning("warning: %s", error)
+            self.due = time.monotonic() + _PAUSE
+
+
+@dataclass(frozen=True)
 class _Run:
-    store: Store
-    id: str
+    _record: Record
+    _role: Literal["stage", "pipeline"]
 
     def log_metrics(self, figures: Mapping[str, Any], prefix: str = "", step: int = 0) -> None:
-        now = int(time.time() * 1000)
-        metrics = [
-            Metric(_metric_name(name), value, now, step)
-            for name, value in _flatten(figures, prefix)
-            if isinstance(value, int | float)
-        ]
-        self.store.client.log_batch(self.id, metrics=metrics)
-
-    def log_params(self, params: Mapping[str, Any]) -> None:
-        flat = [Param(name, str(value)[:_MAX_VALUE]) for name, value in _flatten(params)]
-        self.store.client.log_batch(self.id, params=flat)
+        values = {
+            _metric_name(name): float(value)
+            for name, value in flatten(figures, prefix)
+            if isinstance(value, int | float) and math.isfinite(value)
+        }
+        self._add("metrics", values=values, step=step)
 
     def set_tags(self, tags: Mapping[str, str]) -> None:
-        self.store.client.log_batch(self.id, tags=[RunTag(*item) for item in tags.items()])
+        self._add("tags", values=dict(tags))
 
     def log_files(self, path: Path, under: str | None = None) -> None:
-        log = self.store.client.log_artifacts if path.is_dir() else self.store.client.log_artifact
-        log(self.id, str(path), under)
+        self._add("files", path=self._record.keep(path), under=under)
+
+    def _add(self, kind: str, **fields: object) -> None:
+        self._record.add(kind, run=self._role, **fields)
 
 
 class PipelineRun(_Run):
@@ -52,19 +87,20 @@ class PipelineRun(_Run):
         """Carry a stage's figures, with the cost of the run that made them, now or earlier."""
         self.log_metrics(figures, _prefix(stage))
         self.set_tags(_hash_tags(inputs))
-        condition = (
-            f"tags.inputs = '{digest_of([stage, inputs])}' and attributes.status = 'FINISHED'"
-        )
-        for child in self.store.runs(condition, most=1):
-            costs = {name: child.data.metrics.get(name) for name in _COSTS}
-            self.log_metrics(costs, stage)
-            self.set_tags({f"run.{_metric_name(stage)}": child.info.run_id})
+        self._add("costs", stage=_metric_name(stage), inputs=digest_of([stage, inputs]))
+
+    def log_ensembles(self, folders: Mapping[str, Path], decoding: Decoding) -> None:
+        """Each becomes an MLflow model, with today's code, and its id the tag `model.SYSTEM`."""
+        shared = {"code": self._record.keep(PACKAGE), "decoding": asdict(decoding)}
+        for system, folder in folders.items():
+            self._add("model", system=system, path=self._record.keep(folder), **shared)
 
 
 @dataclass(frozen=True)
 class StageRun(_Run):
     stage: str
     parent: PipelineRun
+    _courier: _Courier
 
     def log_figures(self, figures: Mapping[str, Any]) -> None:
         self.log_metrics(figures)
@@ -72,64 +108,69 @@ class StageRun(_Run):
 
     def log_curve(self, title: str, step: int, figures: Mapping[str, Any]) -> None:
         self.log_metrics(figures, f"curve.{title}", step)
+        self._courier.deliver_if_due()
 
 
 @contextmanager
-def stage_run(store: Store, stage: str, params: Any, inputs: Inputs) -> Iterator[StageRun]:
-    """The parent is RUNNING only while a stage is, since no stage knows that it is the last."""
-    started, client = time.monotonic(), store.client
-    end_dead_runs(store)
-    tags = {**provenance.code_tags(), "process": provenance.process_id()}
-    parent = _pipeline_run(store, params, tags)
-    tags |= {"mlflow.parentRunId": parent.id, "stage": stage, "inputs": digest_of([stage, inputs])}
-    created = client.create_run(store.experiment_id, tags=tags | _hash_tags(inputs), run_name=stage)
-    run = StageRun(store, created.info.run_id, stage, parent)
-    for values in inputs.values():
-        if isinstance(values, Mapping):
-            run.log_params(values)
-
-    status = "FAILED"
+def stage_run(pipeline: Pipeline, stage: str, inputs: Inputs, last: bool) -> Iterator[StageRun]:
+    """A quick stage that is not the `last` leaves its record to a later one, and saves the seconds
+    that MLflow takes to import."""
+    started, status = time.monotonic(), "FAILED"
+    courier = _Courier(pipeline.root, started + _INTERVAL)
     try:
-        yield run
-        status = "FINISHED"
-    except KeyboardInterrupt:
-        status = "KILLED"
-        raise
+        with new_record(pipeline.root, _header(pipeline, stage, inputs)) as record:
+            run = StageRun(record, "stage", stage, PipelineRun(record, "pipeline"), courier)
+            try:
+                yield run
+                status = "FINISHED"
+            except KeyboardInterrupt:
+                status = "KILLED"
+                raise
+            finally:
+                # A full disk must not hide what made the stage fail.
+                with suppress(*(() if status == "FINISHED" else (OSError,))):
+                    costs = {"seconds": time.monotonic() - started, **provenance.peak_memory()}
+                    run.log_metrics(costs)
+                    run.parent.log_metrics(costs, stage)
+                    record.add("end", status=status, device=provenance.device_tags())
     finally:
-        costs = {"seconds": time.monotonic() - started, **provenance.peak_memory()}
-        run.log_metrics(costs)
-        parent.log_metrics(costs, stage)
-        device = provenance.device_tags()
-        run.set_tags(device)
-        if device["device"] != "cpu" or "device" not in client.get_run(parent.id).data.tags:
-            parent.set_tags(device)
-        client.set_terminated(run.id, status)
-        client.set_terminated(parent.id, status)
+        if last or status == "FAILED":
+            courier.deliver(wait=True)
+        elif status == "FINISHED":
+            courier.deliver_if_due()
 
 
-def end_dead_runs(store: Store) -> None:
-    """Mark as KILLED the runs whose process on this host ended without a word."""
-    for run in store.runs("attributes.status = 'RUNNING'"):
-        if "process" in run.data.tags and provenance.has_ended(run.data.tags["process"]):
-            store.client.set_terminated(run.info.run_id, "KILLED")
+def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in tree.items():
+        name = f"{prefix}.{key}" if prefix else str(key)
+        if isinstance(value, Mapping):
+            yield from flatten(value, name)
+        else:
+            yield name, list(value) if isinstance(value, tuple) else value
 
 
-def _pipeline_run(store: Store, params: Any, tags: Mapping[str, str]) -> PipelineRun:
-    pipeline = digest_of(provenance.pipeline_id())[:32]
-    for found in store.runs(f"tags.pipeline = '{pipeline}'", most=1):
-        run = PipelineRun(store, found.info.run_id)
-        run.set_tags({"process": tags["process"]})
-        store.client.update_run(run.id, "RUNNING")
-        return run
-    name = (
-        f"{os.environ.get('DVC_EXP_NAME') or time.strftime('%m-%d %H:%M:%S')} k={params.cluster.k}"
-    )
-    created = store.client.create_run(
-        store.experiment_id, tags={**tags, "pipeline": pipeline}, run_name=name
-    )
-    run = PipelineRun(store, created.info.run_id)
-    run.log_params(asdict(params))
-    return run
+def _header(pipeline: Pipeline, stage: str, inputs: Inputs) -> dict[str, object]:
+    def as_params(tree: Mapping[str, Any]) -> dict[str, str]:
+        return {name: str(value)[:_MAX_VALUE] for name, value in flatten(tree)}
+
+    read = {
+        key: value
+        for values in inputs.values()
+        if isinstance(values, Mapping)
+        for key, value in values.items()
+    }
+    own = {"stage": stage, "inputs": digest_of([stage, inputs]), **_hash_tags(inputs)}
+    return {
+        "experiment": pipeline.experiment,
+        "shared": is_shared(),
+        "pipeline": {
+            "key": digest_of(provenance.pipeline_id())[:32],
+            "name": pipeline.name,
+            "params": as_params(pipeline.params),
+            "tags": dict(pipeline.tags),
+        },
+        "stage": {"name": stage, "params": as_params(read), "tags": {**pipeline.tags, **own}},
+    }
 
 
 def _prefix(stage: str) -> str:
@@ -139,15 +180,6 @@ def _prefix(stage: str) -> str:
 
 def _hash_tags(inputs: Inputs) -> dict[str, str]:
     return {f"dvc.{path}": value for path, value in inputs.items() if isinstance(value, str)}
-
-
-def _flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in tree.items():
-        name = f"{prefix}.{key}" if prefix else str(key)
-        if isinstance(value, Mapping):
-            yield from _flatten(value, name)
-        else:
-            yield name, list(value) if isinstance(value, tuple) else value
 
 
 def _metric_name(name: str) -> str:

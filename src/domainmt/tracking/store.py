@@ -1,6 +1,10 @@
 """The project's MLflow store."""
 
 import os
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, chdir, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,8 +16,13 @@ from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
+from domainmt.storage import reports_full_disk
+from domainmt.tracking import database
 
 _VARIABLE = "MLFLOW_TRACKING_URI"
+_TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
+_TRANSFER_SECONDS = 600  # a server passes a whole file on to its bucket before it answers
+_DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
 @dataclass(frozen=True)
@@ -33,28 +42,41 @@ class Store:
         return os.environ.get(_VARIABLE) or f"sqlite:///{self.root / 'mlflow.db'}"
 
     @cached_property
+    def file(self) -> Path | None:
+        """The database, if it is a file. Relative addresses of artifacts start from its folder."""
+        path = self.uri.removeprefix("sqlite:///")
+        return Path(path).absolute() if path != self.uri else None
+
+    @cached_property
     def client(self) -> MlflowClient:
-        chosen = _VARIABLE in os.environ
-        mlflow.set_tracking_uri(self.uri)  # for the parts of MLflow that take no client
-        if not chosen:  # that call exports it, where it would pass for the user's choice
-            os.environ.pop(_VARIABLE, None)
-        with self.lock("store"):  # the first use creates the database
-            try:
-                client = MlflowClient(self.uri)
-                client.get_experiment_by_name(self.name)
-            except MlflowException as error:
-                cause = f"cannot open the MLflow store ({str(error).strip().splitlines()[0]})"
-                raise InputError(cause, "Check MLFLOW_TRACKING_URI, or unset it.") from None
+        chosen, uri = _VARIABLE in os.environ, f"sqlite:///{self.file}" if self.file else self.uri
+        with self.explained():
+            mlflow.set_tracking_uri(uri)  # for the parts of MLflow that take no client
+            if not chosen:  # that call exports it, where it would pass for the user's choice
+                os.environ.pop(_VARIABLE, None)
+            if self.file and not self.file.exists():
+                with self._lock():
+                    if not self.file.exists():
+                        database.create_database(self.file)
+            if uri.startswith(_DATABASES):
+                _knock(uri)
+            client = MlflowClient(uri)
+            client.get_experiment_by_name(self.name)
+            self.settle()
         return client
 
     @cached_property
     def experiment_id(self) -> str:
         client = self.client
-        with self.lock("store"):
-            experiment = client.get_experiment_by_name(self.name)
-            if experiment is None:
-                files = None if self.remote else (self.root / "mlruns" / self.name).as_uri()
-                return str(client.create_experiment(self.name, files))
+        if client.get_experiment_by_name(self.name) is None:
+            files = None if self.remote else (self.root / "mlruns" / self.name).as_uri()
+            try:
+                client.create_experiment(self.name, files)
+            except MlflowException as error:
+                if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another was quicker
+                    raise
+        self.settle()
+        experiment = client.get_experiment_by_name(self.name)
         if experiment.lifecycle_stage != "active":
             raise InputError(
                 f"the MLflow experiment '{self.name}' has been deleted",
@@ -66,8 +88,69 @@ class Store:
         """Runs that meet an MLflow search condition, newest first."""
         return list(self.client.search_runs([self.experiment_id], condition, max_results=most))
 
-    def lock(self, name: str) -> FileLock:
+    def settle(self) -> None:
+        """Bring the addresses in a database file into the form that survives a move."""
+        if self.file == self.root / "mlflow.db":
+            database.make_relative(self.root / "mlflow.db", self.name)
+        if self.file:
+            database.anchor_versions(self.file)
+
+    def files(self) -> AbstractContextManager[object]:
+        """Artifacts are read and written inside this. It changes the working directory."""
+        self.client  # noqa: B018  (opening it makes the folder)
+        return chdir(self.file.parent) if self.file else nullcontext()
+
+    @contextmanager
+    def patience(self) -> Iterator[None]:
+        """For transfers. Other requests give up on a silent server within seconds."""
+        usual = os.environ[_TIMEOUT]
+        os.environ[_TIMEOUT] = str(max(int(usual), _TRANSFER_SECONDS))
+        try:
+            yield
+        finally:
+            os.environ[_TIMEOUT] = usual
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """Turn the store's failure into a message."""
+        try:
+            yield
+        except (MlflowException, sqlite3.Error) as error:
+            cause = f"cannot use the MLflow store at {_without_password(self.uri)}"
+            remedy = f"Check {_VARIABLE}, or unset it." if os.environ.get(_VARIABLE) else ""
+            raise InputError(f"{cause} ({reason_for(error)})", remedy) from error
+
+    def _lock(self) -> FileLock:
         """Held against the other processes that work in this project."""
         folder = self.root / ".domainmt"
         folder.mkdir(parents=True, exist_ok=True)
-        return FileLock(folder / f"{name}.lock")
+        return FileLock(folder / "store.lock")
+
+
+def reason_for(error: BaseException) -> str:
+    """The gist of a store's error, which may run to pages."""
+    text = _without_password(str(error).strip()) or type(error).__name__
+    if reports_full_disk(error):
+        return "the disk is full"
+    if "timeout exception" in text or "timed out" in text:
+        return "the server does not answer"
+    if found := re.search(r"\[(?:Errno|WinError) -?\d+\] ([\w ]+)|(too many \d+ error \w+)", text):
+        return (found[1] or f"the server fails, with status {found[2].split()[2]}").lower()
+    return text.splitlines()[0][:300]
+
+
+def _without_password(text: str) -> str:
+    return re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1:***@", text)
+
+
+def _knock(uri: str) -> None:
+    """Fail at once on a database that is down, which MLflow would try for minutes."""
+    import sqlalchemy
+
+    waiting = {"connect_timeout": 10} if uri.startswith(("postgresql", "mysql")) else {}
+    try:
+        engine = sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool, connect_args=waiting)
+        with engine.connect() as connection:
+            sqlalchemy.inspect(connection).get_table_names()
+    except (sqlalchemy.exc.SQLAlchemyError, ImportError) as error:
+        raise MlflowException(str(error)) from error

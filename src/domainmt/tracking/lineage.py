@@ -1,0 +1,83 @@
+"""What a registered version was made from."""
+
+from dataclasses import dataclass
+
+from mlflow.exceptions import MlflowException
+
+from domainmt.errors import InputError
+from domainmt.tracking import registry
+from domainmt.tracking.store import Store
+
+
+@dataclass(frozen=True)
+class Lineage:
+    version: int
+    champion: bool
+    rolled_back: bool
+    replaced: int | None
+    reason: str
+    system: str
+    run: str
+    dvc_experiment: str | None
+    commit: str | None
+    uncommitted: list[str]  # the files that differed from the commit
+    data: str | None  # DVC's hash of data/, as in data.dvc
+    domainmt: str | None
+    params: dict[str, str]
+
+    def text(self) -> str:
+        state = "the champion" if self.champion else "rolled back" if self.rolled_back else ""
+        dirty = f"DIRTY, with changes to {', '.join(self.uncommitted)}"
+        facts = {
+            "version": f"{self.version}{f', {state}' if state else ''}",
+            "replaced": self.replaced and f"version {self.replaced}",
+            "reason": self.reason,
+            "system": self.system,
+            "run": self.run,
+            "experiment": self.dvc_experiment,
+            "commit": self.commit or "unknown",
+            "tree": self.commit and (dirty if self.uncommitted else "clean"),
+            "data": self.data or "unknown",
+            "domainmt": self.domainmt,
+        }
+        lines = [f"{name:<12}{value}" for name, value in facts.items() if value]
+        params = [f"  {name}: {value}" for name, value in self.params.items()]
+        return "\n".join([*lines, "params", *params])
+
+
+def trace(store: Store, number: int | None) -> Lineage:
+    """The lineage of a version, by default the champion's."""
+    champion = registry.champion(store)
+    versions = {int(version.version): version for version in registry.versions(store)}
+    if number is None and champion is None:
+        raise InputError("there is no champion", "Name a version, or run `domainmt promote`.")
+    number = number or int(champion.version)  # type: ignore[union-attr]
+    if number not in versions:
+        known = ", ".join(map(str, versions)) or "none"
+        raise InputError(f"'{store.name}' has no version {number}", f"Its versions: {known}.")
+    version = versions[number]
+    tags, params = dict(version.tags), {}
+    try:
+        run = store.client.get_run(version.run_id).data
+        tags, params = run.tags | tags, run.params
+    except MlflowException as error:  # the version's own tags outlive `mlflow gc`
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+    changed = tags.get("git.changed") or (
+        "unknown files" if tags.get("git.dirty") == "true" else ""
+    )
+    return Lineage(
+        number,
+        champion is not None and int(champion.version) == number,
+        "rolled_back" in tags,
+        int(tags["replaced"]) if "replaced" in tags else None,
+        tags.get("reason", ""),
+        tags.get("system", ""),
+        str(version.run_id),
+        tags.get("dvc.experiment"),
+        tags.get("mlflow.source.git.commit") or None,
+        changed.splitlines(),
+        tags.get("dvc.data"),
+        tags.get("domainmt.version"),
+        dict(sorted(params.items())),
+    )
