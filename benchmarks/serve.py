@@ -31,7 +31,6 @@ from reporting import Figure, report
 from domainmt import hardware
 from domainmt.tracking.packaging import log_ensemble
 from domainmt.tracking.registry import ALIAS
-from domainmt.tracking.runs import PipelineRun
 from domainmt.tracking.store import Store
 from domainmt.translation.decoding import Decoding
 from domainmt.translation.ensemble import Ensemble
@@ -143,8 +142,8 @@ def two_versions(model: Path, scratch: Path) -> Store:
     """Both hold the same weights, which the server neither knows nor shares between them."""
     os.environ["MLFLOW_TRACKING_URI"] = f"sqlite:///{scratch / 'mlflow.db'}"
     store = Store(scratch, "domainmt")
-    run = PipelineRun(store, store.client.create_run(store.experiment_id).info.run_id)
-    logged = log_ensemble(run, "routed", model, Decoding())
+    run = store.client.create_run(store.experiment_id).info.run_id
+    logged = log_ensemble(store, run, "routed", model, Decoding())
     store.client.create_registered_model(store.name)
     for _ in range(2):
         store.client.create_model_version(store.name, f"models:/{logged}", model_id=logged)

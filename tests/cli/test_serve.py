@@ -12,7 +12,6 @@ import requests
 
 from domainmt.serving.listening import listen, read_token
 from domainmt.tracking.packaging import log_ensemble
-from domainmt.tracking.runs import PipelineRun
 from domainmt.tracking.store import Store
 from domainmt.translation.decoding import Decoding
 from tests.ensembles import SAYINGS
@@ -83,8 +82,8 @@ def store(ensemble, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'mlflow.db'}")
     monkeypatch.chdir(tmp_path)
     store = Store(tmp_path, "domainmt")
-    run = PipelineRun(store, store.client.create_run(store.experiment_id).info.run_id)
-    whole = log_ensemble(run, "routed-sentence", ensemble.folder, Decoding())
+    run = store.client.create_run(store.experiment_id).info.run_id
+    whole = log_ensemble(store, run, "routed-sentence", ensemble.folder, Decoding())
     hollow = store.client.create_logged_model(store.experiment_id).model_id
     store.client.create_registered_model("domainmt")
     for model in (whole, whole, hollow):

@@ -7,7 +7,7 @@ from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
 from domainmt.tracking.registry import champion_uri
-from domainmt.tracking.store import Store
+from domainmt.tracking.store import Store, reason_for
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Alias:
         try:
             aliases = self.store.client.get_registered_model(self.model).aliases
         except MlflowException as error:
-            cause = f"cannot look up the model '{self.model}' ({str(error).splitlines()[0]})"
+            cause = f"cannot look up the model '{self.model}' ({reason_for(error)})"
             raise InputError(cause, "Check the name, and MLFLOW_TRACKING_URI.") from None
         if self.name not in aliases:
             cause = f"no version of '{self.model}' has the alias '{self.name}'"
