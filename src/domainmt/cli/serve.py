@@ -41,7 +41,7 @@ def serve(
     beam: models.Beam = None,
     engine: models.Engine = "auto",
 ) -> None:
-    """Serve translation over HTTP, and follow the champion as it moves."""
+    """Serve translation over HTTP, and follow the champion."""
     require_files(token_file, glossary, *(memory or ()))
     token = read_token(token_file)
     with listen(host, port, token) as socket:  # first, since a model takes long to load
