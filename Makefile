@@ -13,6 +13,7 @@ test: install
 	"$(BIN)/pytest" -m "not slow"
 
 test-full: install
+	"$(BIN)/pip" install --no-deps fairseq==0.12.2 bitarray
 	"$(BIN)/pytest"
 
 lint: install

@@ -32,6 +32,8 @@ class Shortlist:
 
         None where the text is too little, or the list too long, to be of use.
         """
+        if getattr(codec.tokenizer, "separate_vocabs", False):  # then no source id can be copied
+            return None
         seen = np.array(sorted({t for src, tgt in pairs for t in set(tgt).difference(src)}))
         if len(seen) < _MIN_SEEN:
             return None
