@@ -11,10 +11,12 @@ import pytest
 import torch
 from omegaconf import OmegaConf
 
+from domainmt.domains.embedding import Embedder
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.dictionaries import read_dictionary, write_dictionary
 from domainmt.models.transformer import SIDES, dictionaries_of, fairseq_weights
+from domainmt.storage import digest
 from domainmt.translation.engines.base import Search
 from domainmt.translation.engines.conversion import converted
 from domainmt.translation.engines.ctranslate import CTranslateEngine
@@ -77,6 +79,14 @@ def test_a_folder_or_a_file_is_a_backbone(folder, original):
     assert load(folder).config.dropout == 0.3
 
 
+def test_a_checkpoint_that_names_no_languages_embeds_without_a_target(folder, weights):
+    name = "encoder.embed_tokens.weight"
+    write(folder, weights | {name: torch.cat([weights[name], torch.zeros(1, 64)])}, task={})
+    with (folder / "dict.en.txt").open("a") as file:
+        file.write("madeupword0000 0\n")
+    assert Embedder(Backbone(str(folder), "en", None)).embed(["doctor"]).shape == (1, 64)
+
+
 def test_settings_may_be_nested_and_held_by_omegaconf(folder, weights, original):
     model = {side: {"attention_heads": 4, "layers_to_keep": [1]} for side in SIDES}
     cfg = OmegaConf.create({"model": model, "task": TASK})
@@ -124,9 +134,12 @@ def test_each_layout_survives_saving_and_runs_on_both_engines(folder, weights, f
     write(folder, weights, encoder_normalize_before=pre_norm, decoder_normalize_before=pre_norm)
     imported = Backbone(str(folder), "en", "de")
     imported.save(imported.load_model(), folder / "saved")
+    again = Backbone(str(folder), "en", "de")
+    again.save(again.load_model(), folder / "again")
     saved = Backbone.open(folder / "saved")
 
     assert (saved.config.model_type, saved.codec.max_length) == (family, 64)
+    assert digest(folder / "saved") == digest(folder / "again")
     torch.testing.assert_close(logits(saved), logits(imported), atol=0, rtol=0)
     sources = saved.codec.encode_source([pair.src for pair in KNOWN])
     exact = CTranslateEngine(
@@ -161,6 +174,7 @@ def test_a_pickle_that_would_run_code_is_refused(folder, zipped):
         ({"encoder_normalize_before": True}, "--normalize-before"),
         ({"encoder_normalize_before": True, "decoder_normalize_before": True}, "lacks the weight"),
         ({"activation_fn": "relu_squared"}, "relu_squared"),
+        ({"dropout": "much"}, "much"),
         ({"decoder_attention_heads": 5}, "5 heads"),
         ({"task": {"_name": "language_modeling"}}, "language_modeling"),
         ({"task": TASK | {"source_lang": "de", "target_lang": "en"}}, "translates de to en"),
@@ -207,5 +221,5 @@ def test_a_dictionary_of_other_tokens_is_refused(folder, original):
 
 def test_a_repeated_token_keeps_every_id(tmp_path):
     file = tmp_path / "dict.txt"
-    file.write_bytes(b"a 9\r\n<unk> 1 #fairseq:overwrite\r\na 1 #fairseq:overwrite\r\n")
+    file.write_bytes(b"\xef\xbb\xbfa 9\r\n<unk> 1 #fairseq:overwrite\r\na 1 #fairseq:overwrite\r\n")
     assert read_dictionary(file)[3:] == ["<unk>", "<unused-4>", "<unused-5>", "a"]

@@ -32,7 +32,8 @@ def read_dictionary(file: Path) -> list[str]:
     with file.open("rb") as stream:
         for number, line in enumerate(stream, 1):
             try:
-                token, count = line.decode().rstrip().removesuffix(_OVERWRITE).rsplit(" ", 1)
+                entry = line.decode("utf-8-sig" if number == 1 else "utf-8").rstrip()
+                token, count = entry.removesuffix(_OVERWRITE).rsplit(" ", 1)
                 int(count)
             except ValueError:
                 cause = "this is no line of a fairseq dictionary"

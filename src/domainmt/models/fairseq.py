@@ -99,8 +99,13 @@ def find_checkpoint(location: str) -> Path | None:
 def read_checkpoint(file: Path, src: str, tgt: str | None) -> Checkpoint:
     stored = read_pickle(file)
     settings, weights = _settings(stored, file), _weights(stored, file)
-    trained = settings.get("source_lang") or src, settings.get("target_lang") or tgt or src
-    for asked, own in zip((src, tgt), map(str, trained), strict=True):
+    # Unless fairseq-train was told the languages, it took them from the data and stored neither.
+    others = (name.split(".")[1] for name in sorted(f.name for f in file.parent.glob("dict.*.txt")))
+    trained = (
+        str(settings.get("source_lang") or src),
+        str(settings.get("target_lang") or tgt or next((o for o in others if o != src), src)),
+    )
+    for asked, own in zip((src, tgt), trained, strict=True):
         # Many a model is trained on "src" and "tgt", which say nothing.
         if asked and len(own) == 2 and language_of(own) not in (None, language_of(asked)):
             cause = f"it translates {trained[0]} to {trained[1]}"
@@ -109,7 +114,10 @@ def read_checkpoint(file: Path, src: str, tgt: str | None) -> Checkpoint:
     try:
         config = _config(settings, weights, file)
     except KeyError as error:
-        raise _unsupported(f"it lacks {error.args[0]}", file) from None
+        cause = f"its architecture, {settings.get('arch')}, has no {error.args[0]}"
+        raise _unsupported(cause, file) from None
+    except (TypeError, ValueError) as error:
+        raise _unsupported(f"its settings make no sense ({error})", file) from None
     return Checkpoint(file, config, read_tokenizer(file.parent, trained, sizes), weights)
 
 

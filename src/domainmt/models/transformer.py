@@ -118,20 +118,22 @@ def load_weights(model: Any, weights: Tensors) -> Any:
             model.final_logits_bias[:, len(weight) :] = _UNUSED_TOKEN_BIAS
         elif "embed_tokens" in name:
             own[len(weight) :] = 0
+    # Untied, all but Marian keep one more table, which is unused and would stay random.
+    model.get_input_embeddings().weight.copy_(model.get_encoder().embed_tokens.weight)
     return model
 
 
 def fairseq_weights(model: Any, source_tokens: int, target_tokens: int) -> Tensors:
     """What `load_weights` takes. Sinusoids are left out, as fairseq does not store them."""
     weights = {_OUTPUT: model.lm_head.weight.detach()[:target_tokens]}
-    positions, width = model.config.max_position_embeddings, model.config.d_model
+    positions = model.config.max_position_embeddings
+    fixed = sinusoids(positions, model.config.d_model)
     for side, tokens in zip(SIDES, (source_tokens, target_tokens), strict=True):
         own = getattr(model.model, side).state_dict()
         own["embed_tokens.weight"] = own["embed_tokens.weight"][:tokens]
-        table = own.pop("embed_positions.weight")[-positions:]
-        if not torch.allclose(table, sinusoids(positions, width)[FIRST_POSITION:], atol=1e-3):
-            own["embed_positions.weight"] = torch.nn.functional.pad(
-                table, (0, 0, FIRST_POSITION, 0)
-            )
+        table = own.pop("embed_positions.weight")
+        if not torch.allclose(table[-positions:], fixed[-positions:], atol=1e-3):
+            margins = (0, 0, len(fixed) - len(table), 0)
+            own["embed_positions.weight"] = torch.nn.functional.pad(table, margins)
         weights |= {f"{side}.{name}": weight for name, weight in own.items()}
     return weights

@@ -7,12 +7,11 @@ import os
 import subprocess
 import sys
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from safetensors.torch import save_file
@@ -39,7 +38,7 @@ from domainmt.training.fairseq_options import (
 )
 from domainmt.training.loop import Trained
 from domainmt.training.recipe import Recipe
-from domainmt.training.validation import dev_bleu, dev_loss
+from domainmt.training.validation import dev_loss
 
 log = logging.getLogger(__name__)
 
@@ -133,15 +132,14 @@ def write_job(
 
 
 def _first_check(backbone: Backbone, dev: Examples, recipe: Recipe) -> Check:
-    """fairseq does not score the model that it starts from."""
+    """fairseq does not score the model that it starts from. Our BLEU would not compare with its."""
     if not len(dev):
         return Check(0, 0.0, None, None, None)
     model = backbone.load_model().to(hardware.device())
-    bleu = dev_bleu(model, backbone, dev) if recipe.select_by == "bleu" else None
-    return Check(0, 0.0, None, dev_loss(model, backbone.codec, dev, recipe), bleu)
+    return Check(0, 0.0, None, dev_loss(model, backbone.codec, dev, recipe), None)
 
 
-def _run(command: list[str], log_file: Path) -> Any:
+def _run(command: list[str], log_file: Path) -> Generator[dict[str, str], None, None]:
     """Yield the figures that fairseq prints. All else that it prints goes to `log_file`."""
     environment = os.environ | {"LOGLEVEL": "INFO", "PYTHONIOENCODING": "utf-8"}
     last = ""
@@ -176,10 +174,10 @@ def _checks(reports: Iterator[dict[str, str]], updates: int) -> Iterator[Check]:
                 loss = float(report["valid_loss"]) * _NATS
                 bleu = float(report["valid_bleu"]) if "valid_bleu" in report else None
                 train_loss = loss_sum / token_sum if token_sum else None
-                yield Check(int(report["valid_num_updates"]), rate, train_loss, loss, bleu)
+                yield Check(update, rate, train_loss, loss, bleu)
                 loss_sum = token_sum = 0.0
             else:
-                update, rate = int(report["num_updates"]), float(report["lr"])
+                update, rate = int(float(report["num_updates"])), float(report["lr"])
                 loss_sum += float(report["loss"]) * _NATS * float(report["wpb"])
                 token_sum += float(report["wpb"])
                 bar.update(update - bar.n)
