@@ -36,8 +36,7 @@ def run(context: Context) -> None:
             parent.log_files(experts, f"experts/{name}")
         parent.log_files(layout.TRANSLATIONS / name / "dev.jsonl", f"translations/{name}")
     parent.log_files(layout.COMPARISON, "comparison")
-    if layout.REPORT.exists():
-        parent.log_files(layout.REPORT, "report")
+    parent.log_files(layout.REPORT, "report")
     for file in (layout.PARAMS, Path("data.dvc"), Path("dvc.lock")):
         if file.exists():
             parent.log_files(file, "project")
