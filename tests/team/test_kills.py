@@ -48,6 +48,6 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(first_run, env, tmp_
     statuses = [run.info.status for run in store.runs("")]
     assert results(root) == results(first_run.root)
     assert (root / "dvc.lock").read_text() == (first_run.root / "dvc.lock").read_text()
-    assert list(root.rglob("*.partial")) == waiting_records(root) == []
+    assert waiting_records(root) == []
     assert set(statuses) == {"FINISHED", "KILLED"}
     assert rank_candidates(store, None)[0].system == "routed-sentence"

@@ -125,6 +125,21 @@ def test_a_colleague_pulls_runs_no_stage_and_translates_alike(team):
     assert not (team.a / "mlflow.db").exists() and not (team.b / "mlflow.db").exists()
 
 
+def test_the_server_alone_is_enough_to_translate(team, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", team.user["MLFLOW_TRACKING_URI"])
+    monkeypatch.chdir(team.a)
+    inside = cli(
+        "translate",
+        "--model",
+        "artifacts/ensembles/routed-sentence",
+        "--beam",
+        2,
+        stdin=TEXT.encode(),
+    )
+    monkeypatch.chdir(tmp_path)
+    assert cli("translate", stdin=TEXT.encode())[:2] == (0, inside.out)
+
+
 def test_the_champion_leads_back_to_its_commit_data_and_params(team, first_run):
     found = json.loads(sh(team.b, "domainmt", "lineage", "--json", env=team.colleague))
     assert (found["version"], found["commit"], found["uncommitted"]) == (1, first_run.commit, [])

@@ -16,14 +16,14 @@ from typing import Any, Literal
 from domainmt.errors import InputError
 from domainmt.storage import PACKAGE, digest_of
 from domainmt.tracking import provenance
-from domainmt.tracking.journal import Record, is_shared, new_record
+from domainmt.tracking.journal import Record, is_shared, new_record, outbox
 from domainmt.translation.decoding import Decoding
 
 log = logging.getLogger(__name__)
 
 _MAX_VALUE = 6000  # characters that MLflow keeps of a param
 _INTERVAL = 30  # seconds of a stage's work between deliveries
-_PAUSE = 600  # the same, after one has failed
+_PAUSE = 600  # seconds for which all stages leave a failed store alone, but for the last
 
 Inputs = Mapping[str, object]  # by path: DVC's hash, or for params.yaml the values read
 
@@ -45,6 +45,9 @@ class _Courier:
     due: float
 
     def deliver_if_due(self) -> None:
+        with suppress(FileNotFoundError):
+            if 0 <= time.time() - self._failure.stat().st_mtime < _PAUSE:
+                return
         if time.monotonic() >= self.due:
             self.deliver(wait=False)
 
@@ -53,10 +56,16 @@ class _Courier:
 
         try:
             deliver(self.root, wait)
-            self.due = time.monotonic() + _INTERVAL
+            self._failure.unlink(missing_ok=True)
         except InputError as error:
             log.warning("warning: %s", error)
-            self.due = time.monotonic() + _PAUSE
+            with suppress(OSError):
+                self._failure.touch()
+        self.due = time.monotonic() + _INTERVAL
+
+    @property
+    def _failure(self) -> Path:
+        return outbox(self.root) / "failed"
 
 
 @dataclass(frozen=True)
