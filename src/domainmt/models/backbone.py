@@ -1,5 +1,6 @@
 """A Hugging Face encoder-decoder, with the languages that it translates between."""
 
+import json
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -107,6 +108,13 @@ class Backbone:
             yield
         except (OSError, ValueError, SafetensorError) as error:
             reason = str(error).strip().partition("\n")[0]
+            if isinstance(error, SafetensorError | json.JSONDecodeError) or "valid JSON" in reason:
+                what = (
+                    "its weights are" if isinstance(error, SafetensorError) else "a file of it is"
+                )
+                cause = f"cannot load the model: {what} damaged or cut short ({reason})"
+                remedy = "Restore it with `dvc checkout`, or copy it again."
+                raise InputError(cause, remedy, file=self.location) from None
             remedy = (
                 "The folder must hold a Hugging Face model with its tokenizer, "
                 "or a fairseq checkpoint."

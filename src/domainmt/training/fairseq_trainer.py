@@ -24,7 +24,7 @@ from domainmt.models.dictionaries import write_dictionary
 from domainmt.models.fairseq import read_weights
 from domainmt.models.transformer import dictionaries_of, fairseq_weights, load_weights
 from domainmt.progress import progress
-from domainmt.storage import read_json, remove, write_json
+from domainmt.storage import naming_full_disk, read_json, remove, write_json
 from domainmt.training import fairseq_launcher
 from domainmt.training.checkpoint import Check
 from domainmt.training.examples import Examples
@@ -75,7 +75,8 @@ def train_with_fairseq(
     for check in checks.values():
         on_check(check)
     if updates and not finished.exists():
-        command = write_job(backbone, examples, dev, recipe, updates, folder)
+        with naming_full_disk(folder):
+            command = write_job(backbone, examples, dev, recipe, updates, folder)
         with closing(_run(command, folder / "fairseq.log")) as reports:
             for check in _checks(reports, updates):
                 checks[check.update] = check

@@ -13,7 +13,7 @@ from ctranslate2.converters import transformers as converters
 
 from domainmt.models.codec import Codec
 from domainmt.models.transformer import NORMS, is_fairseq
-from domainmt.storage import cache_folder, digest_of, remove
+from domainmt.storage import cache_folder, digest_of, naming_full_disk, remove
 
 _LOADERS = {
     "bart": converters.BartLoader,
@@ -39,7 +39,8 @@ def converted(key: str, load_model: Callable[[], Any], codec: Codec, precision: 
         cache.mkdir(parents=True, exist_ok=True)
         scratch = Path(tempfile.mkdtemp(dir=cache))
         try:
-            _convert(load_model(), codec, precision, scratch)
+            with naming_full_disk(cache):
+                _convert(load_model(), codec, precision, scratch)
             _make_room(cache)
             with suppress(OSError):  # another process was quicker
                 scratch.rename(folder)
