@@ -23,6 +23,7 @@ from domainmt.models.backbone import Backbone
 from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec
 from domainmt.progress import progress
+from domainmt.storage import reserve
 from domainmt.translation.masking import Masker
 
 _CHUNK = 8192  # texts sorted by length together
@@ -70,6 +71,7 @@ class Embedder:
         """Embed a corpus table's source side into a memory-mapped .npy file."""
         shape = (count_rows(table), self.width)
         vectors = np.lib.format.open_memmap(file, "w+", np.float32, shape)
+        reserve(file)
         texts, done = (pair.src for pair in read_table(table)), 0
         with progress(f"embedding {table.stem}", "sentences", total=len(vectors)) as bar:
             while chunk := list(islice(texts, _CHUNK)):
