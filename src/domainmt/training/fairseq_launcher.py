@@ -37,7 +37,7 @@ def import_fairseq() -> None:
             made.__hash__ = object.__hash__
         return made
 
-    dataclasses.dataclass = hashable  # type: ignore[assignment]
+    dataclasses.dataclass = hashable
     try:
         layers = import_module("fairseq.modules.transformer_layer")
     finally:
