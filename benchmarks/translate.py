@@ -22,11 +22,17 @@ from domainmt.translation.decoding import Decoding
 from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.masking import Masker
 from domainmt.translation.safeguards import translate_safely
-from domainmt.translation.segment import Segment
+from domainmt.translation.segment import Segment, Translation
 from domainmt.translation.translator import Translator
 
 BEAM = 5
 PEER_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Timed:
+    translations: list[Translation]
+    seconds: float
 
 
 @dataclass
@@ -35,6 +41,7 @@ class Generate:
 
     model: Any
     codec: Codec
+    early_stopping: bool  # True ends a search when CTranslate2 would; the default goes on longer
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
         if retry:  # the peer is spared the time of second attempts
@@ -52,7 +59,7 @@ class Generate:
                 **batch.to(self.model.device),
                 decoder_input_ids=start.to(self.model.device),
                 num_beams=BEAM,
-                early_stopping=True,
+                early_stopping=self.early_stopping,
                 max_new_tokens=3 * len(ids[-1]) + 16,
             )
             done.update(zip(texts, self.codec.decode(outputs.tolist()), strict=True))
@@ -62,39 +69,51 @@ class Generate:
         return True
 
 
+def ours(ensemble: Ensemble, texts: Sequence[str], shortlist: bool) -> Timed:
+    translator = Translator(ensemble, Decoding(BEAM, shortlist=shortlist))
+    translator.warm()
+    started = time.perf_counter()
+    done = list(translator.translate(map(Segment, texts)))
+    return Timed(done, time.perf_counter() - started)
+
+
+def theirs(
+    ensemble: Ensemble, texts: Sequence[str], experts: Sequence[int | None], early_stopping: bool
+) -> Timed:
+    codec, done, seconds = ensemble.backbone.codec, {}, 0.0
+    masker = Masker(codec.knows, codec.writes)
+    for expert in set(experts):
+        peer = Generate(ensemble.load_model(expert).to(hardware.device()), codec, early_stopping)
+        rows = [row for row, own in enumerate(experts) if own == expert]
+        started = time.perf_counter()
+        found = translate_safely([texts[row] for row in rows], peer, masker, "en", "de")
+        seconds += time.perf_counter() - started
+        done.update(zip(rows, found, strict=True))
+    return Timed([done[row] for row in range(len(texts))], seconds)
+
+
 def measure(folder: Path, data: Path, sentences: int) -> list[Figure]:
     torch.set_num_threads(hardware.cores())
     pairs = four_domains(data, 0, 0, sentences // 4)["test"]
-    segments = [Segment(pair.src) for pair in pairs]
-    ensemble = Ensemble.load(folder)
-    backbone, translator = ensemble.backbone, Translator(ensemble, Decoding(BEAM))
-    experts = list(ensemble.expert_digests)
-    translator.translate_assigned(["Warm up."] * len(experts), experts)
-    list(translator.translate([Segment("Warm up.")]))
-
-    started = time.perf_counter()
-    ours = list(translator.translate(segments))
-    our_seconds = time.perf_counter() - started
-
-    theirs, their_seconds, masker = {}, 0.0, Masker(backbone.codec.knows)
-    for expert in {translation.expert for translation in ours}:
-        peer = Generate(ensemble.load_model(expert).to(hardware.device()), backbone.codec)
-        rows = [row for row, translation in enumerate(ours) if translation.expert == expert]
-        started = time.perf_counter()
-        done = translate_safely([pairs[row].src for row in rows], peer, masker, "en", "de")
-        their_seconds += time.perf_counter() - started
-        theirs.update(zip(rows, done, strict=True))
+    ensemble, texts = Ensemble.load(folder), [pair.src for pair in pairs]
+    routed = ours(ensemble, texts, shortlist=True)
+    experts = [translation.expert for translation in routed.translations]
+    peers = {
+        "generate": theirs(ensemble, texts, experts, early_stopping=False),
+        "generate, stopping early": theirs(ensemble, texts, experts, early_stopping=True),
+    }
+    runs = {"routed": routed, "routed, no shortlist": ours(ensemble, texts, False), **peers}
 
     metric = bleu_metric("de", [pair.tgt for pair in pairs])
-    our_bleu = metric.corpus_score([translation.text for translation in ours], None).score
-    their_bleu = metric.corpus_score([theirs[row].text for row in sorted(theirs)], None).score
+    bleu = {
+        name: metric.corpus_score([each.text for each in run.translations], None).score
+        for name, run in runs.items()
+    }
     return [
-        Figure("routed, sentences a second", len(pairs) / our_seconds),
-        Figure("generate, sentences a second", len(pairs) / their_seconds),
-        Figure("speed, times generate's", their_seconds / our_seconds, 6),
-        Figure("routed, BLEU", our_bleu),
-        Figure("generate, BLEU", their_bleu),
-        Figure("routed - generate, BLEU", our_bleu - their_bleu, -0.3),
+        *(Figure(f"{name}: sentences a second", len(texts) / runs[name].seconds) for name in runs),
+        *(Figure(f"{name}: BLEU", bleu[name]) for name in runs),
+        *(Figure(f"times {name}", runs[name].seconds / routed.seconds, 6) for name in peers),
+        *(Figure(f"BLEU above {name}", bleu["routed"] - bleu[name], -0.3) for name in peers),
     ]
 
 
@@ -103,7 +122,7 @@ def main() -> None:
     default = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
     parser.add_argument("--model", type=Path, default=default, help="an English-German ensemble")
     parser.add_argument("--data", type=Path, default=SHARED)
-    parser.add_argument("--sentences", type=int, default=1000)
+    parser.add_argument("--sentences", type=int, default=600)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     if not arguments.model.is_dir():

@@ -90,7 +90,7 @@ def _interval(resampled: np.ndarray) -> tuple[float | None, float | None]:
 
 
 def _p_value(observed: float, resampled: np.ndarray) -> float | None:
-    """sacreBLEU's two-sided test, except that no difference is never called significant."""
+    """sacreBLEU's test, except that no difference is never called significant."""
     if observed < 1e-9:
         return 1.0
     if not len(resampled):
