@@ -21,7 +21,7 @@ RANKS = {
     "report": 2,
     "corpus": 0,
 }
-SHARED = {"__init__.py", "errors.py", "hardware.py", "progress.py", "storage.py"}
+SHARED = {"__init__.py", "errors.py", "hardware.py", "heap.py", "progress.py", "storage.py"}
 
 
 @cache

@@ -130,7 +130,7 @@ def test_a_model_whose_last_request_ends_during_a_release_gets_another(
         releases.append("in use" if request else "free")
         request.clear()
 
-    monkeypatch.setattr("domainmt.serving.heap.release", release)
+    monkeypatch.setattr("domainmt.heap.release", release)
     registry.champion = "2"
     for _ in range(3):
         deployment.check()

@@ -8,6 +8,7 @@ import pytest
 
 from domainmt.corpus.table import read_table
 from domainmt.domains.layers import LayerStudy
+from domainmt.models import shortlist
 from domainmt.stages import layout
 from domainmt.stages.runner import run_stage
 from domainmt.storage import read_json
@@ -87,3 +88,18 @@ def test_vectors_are_kept_until_their_origin_changes_and_unlisted_systems_go(pro
         left = [*layout.ARTIFACTS.glob("*/*"), *layout.METRICS.iterdir(), *layout.PLOTS.iterdir()]
         assert [path for path in left if "outside-" in path.name or "-k2" in path.name] == []
         assert (layout.ENSEMBLES / "concat").is_dir()
+
+
+def test_the_baseline_is_stored_with_a_shortlist_of_its_training_targets(
+    project, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(shortlist, "_MIN_SEEN", 10)
+    monkeypatch.setattr(shortlist, "_MAX_SHARE", 1)
+    with chdir(shutil.copytree(project, tmp_path / "copy")):
+        run_stage("baseline")
+        run_stage("experts@concat")
+        ensemble = Ensemble.load(layout.ENSEMBLES / "concat")
+        listed = shortlist.Shortlist.load(ensemble.folder / "backbone").tokens
+        ((german,),) = ensemble.backbone.codec.pieces(["Rechnung"], target=True)
+        assert german in listed
+        assert read_json(layout.metrics_file("baseline"))["shortlist"] == len(listed)

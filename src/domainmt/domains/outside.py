@@ -1,7 +1,6 @@
 """A Hugging Face encoder from outside the translation model, such as XLM-R."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,11 +8,10 @@ from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
-from domainmt.errors import InputError
 from domainmt.models.codec import Codec
 from domainmt.models.families import Framing
+from domainmt.models.loading import explained
 from domainmt.storage import atomic
 
 _MAX_POSITIONS = 512
@@ -75,14 +73,9 @@ class OutsideEncoder:
             model.save_pretrained(scratch)
             self.codec.tokenizer.save_pretrained(scratch)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError, SafetensorError) as error:
-            reason = str(error).strip().partition("\n")[0]
-            raise InputError(
-                f"cannot load the encoder '{self.location}' ({reason})",
-                "Check outside.name and the network. Give a model on huggingface.co, "
-                "such as FacebookAI/xlm-roberta-base, or a folder.",
-            ) from None
+    def _explained(self) -> AbstractContextManager[None]:
+        remedy = (
+            "Check outside.name and the network. Give a model on huggingface.co, "
+            "such as FacebookAI/xlm-roberta-base, or a folder."
+        )
+        return explained("encoder", self.location, remedy)

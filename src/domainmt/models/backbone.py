@@ -1,9 +1,7 @@
 """A Hugging Face encoder-decoder, with the languages that it translates between."""
 
-import json
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +9,12 @@ from typing import Any, Self
 
 import torch
 import transformers
-from safetensors import SafetensorError
 
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec
 from domainmt.models.fairseq import Checkpoint, find_checkpoint, read_checkpoint
 from domainmt.models.families import find_framing
+from domainmt.models.loading import explained
 from domainmt.models.transformer import is_fairseq, keeping_positions, lost_positions
 from domainmt.storage import atomic, read_metadata, write_metadata
 
@@ -102,26 +100,11 @@ class Backbone:
             fields = {"src": self.src, "tgt": self.tgt, "prefix": self.prefix}
             write_metadata(scratch / METADATA, _FORMAT, fields)
 
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (OSError, ValueError, SafetensorError) as error:
-            reason = str(error).strip().partition("\n")[0]
-            if isinstance(error, SafetensorError | json.JSONDecodeError) or "valid JSON" in reason:
-                what = (
-                    "its weights are" if isinstance(error, SafetensorError) else "a file of it is"
-                )
-                cause = f"cannot load the model: {what} damaged or cut short ({reason})"
-                remedy = "Restore it with `dvc checkout`, or copy it again."
-                raise InputError(cause, remedy, file=self.location) from None
-            remedy = (
-                "The folder must hold a Hugging Face model with its tokenizer, "
-                "or a fairseq checkpoint."
-                if Path(self.location).is_dir()
-                else "Check the name and the network. Give a model on huggingface.co, "
-                "such as google-t5/t5-small, or a folder."
-            )
-            raise InputError(
-                f"cannot load the model '{self.location}' ({reason})", remedy
-            ) from None
+    def _explained(self) -> AbstractContextManager[None]:
+        remedy = (
+            "The folder must hold a Hugging Face model with its tokenizer, or a fairseq checkpoint."
+            if Path(self.location).is_dir()
+            else "Check the name and the network. Give a model on huggingface.co, "
+            "such as google-t5/t5-small, or a folder."
+        )
+        return explained("model", self.location, remedy)

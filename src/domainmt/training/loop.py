@@ -12,12 +12,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from domainmt import hardware
+from domainmt import hardware, heap
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tensors, Tuning, add_adapters, trainable, unfreeze
 from domainmt.models.backbone import Backbone
 from domainmt.progress import progress
-from domainmt.training.allocator import keep_freed_memory
 from domainmt.training.checkpoint import Check, State, restore_state, save_state
 from domainmt.training.dropout import QuickDropout
 from domainmt.training.examples import Examples
@@ -58,7 +57,7 @@ def train(
     A run that finds its `state_file` goes on from there, to the result of an unbroken run.
     `on_first_epoch` is given the weights after one epoch, or the last ones of a shorter run.
     """
-    keep_freed_memory()
+    heap.keep_freed()
     run = _Run(backbone, examples, dev, recipe, updates)
     if state_file:
         run.state = restore_state(state_file, run.weights, run.optimizer)
