@@ -15,6 +15,15 @@ from tests.services import mlflow_serving
 pytestmark = pytest.mark.slow
 
 BLEU, PURITY = "test.routed-sentence.bleu", "cluster.routed-sentence.test_purity"
+# The metrics are no table, but cells that are placed one by one.
+CELLS_BESIDE = """([link]) => {
+    if (!link) return [];
+    const label = link.parentElement, top = cell => cell.getBoundingClientRect().top;
+    return [...document.querySelectorAll('div[style*="position: absolute"]')]
+        .filter(cell => cell.style.top === label.style.top && cell !== label)
+        .filter(cell => Math.abs(top(cell) - top(label)) < 20)
+        .map(cell => cell.textContent);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -64,10 +73,14 @@ def test_plain_mlflow_ui_shows_a_moved_projects_runs_side_by_side(project, tmp_p
     try:
         with (
             mlflow_serving(moved, "mlflow", "ui", "--workers", "1") as (server, _),
-            open_tab(1300, 1000) as tab,
+            open_tab(1300, 2200) as tab,
         ):
             table = {"run_uuid": pair[0].info.run_id, "path": "comparison/test.txt"}
             assert "routed-sentence" in server.get("/get-artifact", params=table).text
+            listed = server.get(
+                "/api/2.0/mlflow/artifacts/list", params={"run_id": table["run_uuid"]}
+            )
+            assert "report" in [each["path"] for each in listed.json()["files"]]
             model = f"logged-models/{pair[0].data.tags['model.routed-sentence']}/artifacts/files"
             described = server.get(f"/ajax-api/2.0/mlflow/{model}?artifact_file_path=MLmodel")
             assert "python_function" in described.text
@@ -77,17 +90,26 @@ def test_plain_mlflow_ui_shows_a_moved_projects_runs_side_by_side(project, tmp_p
             page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
             page.goto(f'{server.url}/#/compare-runs?runs=[{ids}]&experiments=["1"]')
 
-            def row(title):
-                cells = page.locator(
-                    f"""tr:has(> th :text-is("{title}")), tr:has(> th:text-is("{title}"))"""
-                ).first.locator("td")
-                cells.first.scroll_into_view_if_needed()
-                return cells.all_inner_texts()
+            names = page.locator("tr", has=page.get_by_text("Run Name:"))
+            names.wait_for()
+            assert names.locator("td").all_inner_texts() == [run.info.run_name for run in pair]
 
-            assert row("Run Name:") == [run.info.run_name for run in pair]
+            page.set_default_timeout(30_000)
+            link = page.get_by_role("link", name="baseline.best_update", exact=True)
+            link.scroll_into_view_if_needed()
+            box = link.bounding_box()
+            page.mouse.move(box["x"] + 5, box["y"] + 5)  # the names scroll the values too
             for name in (PURITY, BLEU):
+                link = page.locator(f'a[title="Plot chart"]:text-is("{name}")')
+                for _ in range(100):  # the grid holds only the rows that are near the view
+                    if shown := link.evaluate_all(CELLS_BESIDE):
+                        break
+                    page.mouse.wheel(0, 200)
+                    page.wait_for_timeout(200)
                 wanted = [run.data.metrics[name] for run in pair]
-                assert list(map(float, row(name))) == pytest.approx(wanted, abs=0.06)
-            page.screenshot(path=tmp_path / "compare.png")
+                assert list(map(float, shown)) == pytest.approx(wanted, rel=1e-3), (name, shown)
+                page.mouse.wheel(0, 200)
+                page.wait_for_timeout(500)
+                page.screenshot(path=tmp_path / f"{name}.png")
     finally:
         moved.rename(root)

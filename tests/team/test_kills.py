@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from domainmt.tracking.candidates import rank_candidates
+from domainmt.tracking.delivery import deliver
 from domainmt.tracking.journal import waiting_records
 from domainmt.tracking.store import Store
 from tests.projects import sh
@@ -43,6 +44,7 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(first_run, env, tmp_
         again = missed or unreached
         options = ["--force", "--single-item", again[0]] if again else []
     repro(root, env)
+    deliver(root)  # a stage that ran again has left its record, if DVC then skipped `register`
 
     store = Store(root, "domainmt")
     statuses = [run.info.status for run in store.runs("")]

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import psutil
 
+from domainmt.stages.layout import metrics_file
 from tests.services import kill_tree
 
 
@@ -24,9 +25,11 @@ def repro(root, env, *options, stop=lambda stage, seconds: False):
                         found = dvc.children(recursive=True)
                         child = next(each for each in found if each.cmdline()[-2:-1] == ["stage"])
                         stage = child.cmdline()[-1]
-                    seconds[stage] = sum(child.cpu_times()[:2])
-                    if child.status() != psutil.STATUS_ZOMBIE and stop(stage, seconds[stage]):
-                        killed = stage
+                    # Its metrics are the last that it writes. After them it only shuts down.
+                    done = (root / metrics_file(stage)).exists()
+                    if not done and child.status() != psutil.STATUS_ZOMBIE:
+                        seconds[stage] = sum(child.cpu_times()[:2])
+                        killed = stage if stop(stage, seconds[stage]) else None
                 time.sleep(0.05)
         finally:
             if dvc.poll() is None:
