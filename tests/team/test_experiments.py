@@ -94,22 +94,19 @@ def test_plain_mlflow_ui_shows_a_moved_projects_runs_side_by_side(project, tmp_p
             names.wait_for()
             assert names.locator("td").all_inner_texts() == [run.info.run_name for run in pair]
 
-            page.set_default_timeout(30_000)
-            link = page.get_by_role("link", name="baseline.best_update", exact=True)
-            link.scroll_into_view_if_needed()
-            box = link.bounding_box()
-            page.mouse.move(box["x"] + 5, box["y"] + 5)  # the names scroll the values too
+            # The names and the values are two grids, which hold only the rows near their view.
+            grids = page.locator(".ReactVirtualized__Grid")
+            grids.last.wait_for()
             for name in (PURITY, BLEU):
                 link = page.locator(f'a[title="Plot chart"]:text-is("{name}")')
-                for _ in range(100):  # the grid holds only the rows that are near the view
-                    if shown := link.evaluate_all(CELLS_BESIDE):
-                        break
-                    page.mouse.wheel(0, 200)
-                    page.wait_for_timeout(200)
+                top = 45 * sorted(pair[0].data.metrics | pair[1].data.metrics).index(name) - 90
+                scroll = "(grids, top) => grids.forEach(grid => grid.scrollTop = top)"
+                grids.evaluate_all(scroll, top)
+                link.wait_for(timeout=20_000)
+                page.wait_for_timeout(1000)
+                page.screenshot(path=tmp_path / f"{name}.png")
+                shown = link.evaluate_all(CELLS_BESIDE)
                 wanted = [run.data.metrics[name] for run in pair]
                 assert list(map(float, shown)) == pytest.approx(wanted, rel=1e-3), (name, shown)
-                page.mouse.wheel(0, 200)
-                page.wait_for_timeout(500)
-                page.screenshot(path=tmp_path / f"{name}.png")
     finally:
         moved.rename(root)
