@@ -15,15 +15,6 @@ from tests.services import mlflow_serving
 pytestmark = pytest.mark.slow
 
 BLEU, PURITY = "test.routed-sentence.bleu", "cluster.routed-sentence.test_purity"
-# The metrics are no table, but cells that are placed one by one.
-CELLS_BESIDE = """([link]) => {
-    if (!link) return [];
-    const label = link.parentElement, top = cell => cell.getBoundingClientRect().top;
-    return [...document.querySelectorAll('div[style*="position: absolute"]')]
-        .filter(cell => cell.style.top === label.style.top && cell !== label)
-        .filter(cell => Math.abs(top(cell) - top(label)) < 20)
-        .map(cell => cell.textContent);
-}"""
 
 
 @pytest.fixture(scope="module")
@@ -68,12 +59,11 @@ def test_experiments_put_no_outputs_into_git(project):
 def test_plain_mlflow_ui_shows_a_moved_projects_runs_side_by_side(project, tmp_path):
     root, runs = project[0], parents(project[0])
     pair = [runs["3"], runs["8"]]
-    ids = ",".join(f'"{run.info.run_id}"' for run in pair)
     moved = root.rename(root.with_name("renamed"))
     try:
         with (
             mlflow_serving(moved, "mlflow", "ui", "--workers", "1") as (server, _),
-            open_tab(1300, 2200) as tab,
+            open_tab(2400, 700) as tab,
         ):
             table = {"run_uuid": pair[0].info.run_id, "path": "comparison/test.txt"}
             assert "routed-sentence" in server.get("/get-artifact", params=table).text
@@ -86,27 +76,39 @@ def test_plain_mlflow_ui_shows_a_moved_projects_runs_side_by_side(project, tmp_p
             assert "python_function" in described.text
 
             page = tab.page
-            page.set_default_timeout(120_000)
-            page.route(lambda url: not url.startswith(server.url), lambda route: route.abort())
-            page.goto(f'{server.url}/#/compare-runs?runs=[{ids}]&experiments=["1"]')
-
-            names = page.locator("tr", has=page.get_by_text("Run Name:"))
-            names.wait_for()
-            assert names.locator("td").all_inner_texts() == [run.info.run_name for run in pair]
-
-            # The names and the values are two grids, which hold only the rows near their view.
-            grids = page.locator(".ReactVirtualized__Grid")
-            grids.last.wait_for()
-            for name in (PURITY, BLEU):
-                link = page.locator(f'a[title="Plot chart"]:text-is("{name}")')
-                top = 45 * sorted(pair[0].data.metrics | pair[1].data.metrics).index(name) - 90
-                scroll = "(grids, top) => grids.forEach(grid => grid.scrollTop = top)"
-                grids.evaluate_all(scroll, top)
-                link.wait_for(timeout=20_000)
-                page.wait_for_timeout(1000)
-                page.screenshot(path=tmp_path / f"{name}.png")
-                shown = link.evaluate_all(CELLS_BESIDE)
-                wanted = [run.data.metrics[name] for run in pair]
-                assert list(map(float, shown)) == pytest.approx(wanted, rel=1e-3), (name, shown)
+            # MLflow's assistant, if asked, has the server look for language models on this host.
+            page.route(
+                lambda url: not url.startswith(server.url) or "/assistant" in url,
+                lambda route: route.abort(),
+            )
+            shown = runs_table(page, server.url, [BLEU, PURITY])
+            page.screenshot(path=tmp_path / "runs.png")
     finally:
         moved.rename(root)
+    for run in pair:
+        wanted = [run.data.metrics[name] for name in (BLEU, PURITY)]
+        assert shown[run.info.run_name] == pytest.approx(wanted)
+
+
+def runs_table(page, url, metrics):
+    """Choose metrics as columns, as the manual says to, and read each run's values."""
+    page.set_default_timeout(60_000)
+    page.goto(f"{url}/#/experiments/1/runs")
+    page.get_by_role("button", name="Columns").click()
+    for name in metrics:
+        page.get_by_placeholder("Search columns").fill(name)
+        page.get_by_text(name, exact=True).first.click()
+    page.keyboard.press("Escape")
+
+    def column(name):
+        cells = page.locator(f'[role="gridcell"][col-id$="`{name}`"]')
+        cells.first.wait_for()
+        return {
+            cell.locator("..").get_attribute("row-id"): cell.inner_text() for cell in cells.all()
+        }
+
+    values = [column(name) for name in metrics]
+    return {
+        name.splitlines()[-1]: [float(cells[row]) for cells in values]
+        for row, name in column("Run Name").items()
+    }
