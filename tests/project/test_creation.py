@@ -1,14 +1,15 @@
 from contextlib import chdir
 
 import pytest
+from dvc.utils.hydra import apply_overrides
 
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
 from domainmt.project import backbones
 from domainmt.project.sizing import Cost, estimate_seconds, fit_sizes
-from domainmt.project.templates import read_preset, template
+from domainmt.project.templates import apply_preset, read_preset, template
 from domainmt.stages.params import load_params
-from domainmt.stages.settings import read_yaml
+from domainmt.stages.settings import overlay, read_yaml, write_yaml
 from tests import tiny
 from tests.projects import CHECKOUT, sh
 
@@ -141,6 +142,29 @@ def test_every_preset_is_valid_and_a_bad_one_is_named(tmp_path):
     (tmp_path / "own.yaml").write_text("cluster:\n  kk: 3\n")
     with pytest.raises(InputError, match=r"own\.yaml: there is no setting 'cluster\.kk'"):
         read_preset(str(tmp_path / "own.yaml"))
+
+
+@pytest.mark.parametrize("preset", ["smoke", "published", "crawl-en-et-sweep"])
+def test_a_preset_applies_alike_after_dvc_has_rewritten_the_params(tmp_path, preset):
+    fresh, rewritten = tmp_path / "fresh.yaml", tmp_path / "rewritten.yaml"
+    for file in (fresh, rewritten):
+        file.write_text((CHECKOUT / "params.yaml").read_text())
+        apply_preset(file, "smoke")
+    apply_overrides(str(rewritten), ["cluster.k=8"])
+    for file in (fresh, rewritten):
+        apply_preset(file, preset)
+    assert load_params(rewritten) == load_params(fresh)
+    assert "# by whole documents" in rewritten.read_text()
+
+
+@pytest.mark.parametrize("value", [[], ["x", "y"], None, {"inner": 1}])
+def test_a_value_may_change_shape_beside_a_comment(tmp_path, value):
+    file = tmp_path / "settings.yaml"
+    file.write_text("part:\n  items:  # a comment\n    - a\n  one: 1\n  two: 2\n")
+    tree = read_yaml(file)
+    overlay(tree, {"part": {"items": value}})
+    write_yaml(file, tree)
+    assert read_yaml(file) == {"part": {"items": value, "one": 1, "two": 2}}
 
 
 def test_discover_gets_an_encoder_that_reads_the_language():

@@ -1,6 +1,9 @@
 """Reading a YAML file into dataclasses, with errors that name the line and the nearest choice."""
 
 import dataclasses
+import io
+import json
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -8,10 +11,12 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_
 
 from pydantic import TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
-from ruamel.yaml.comments import CommentedMap
+from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from domainmt.errors import InputError, suggest
-from domainmt.storage import atomic
+from domainmt.storage import write_text
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -32,14 +37,26 @@ def read_yaml(file: Path) -> CommentedMap:
 
 
 def write_yaml(file: Path, tree: Mapping[str, Any]) -> None:
-    yaml = YAML()
+    """ruamel can garble a value that has changed shape beside a comment, so the text is checked."""
+    text, values = _dump(tree), json.loads(json.dumps(tree))
+    try:
+        intact = YAML(typ="safe").load(text) == values
+    except YAMLError:
+        intact = False
+    if not intact:
+        log.warning("The comments in %s could not be kept.", file)
+    write_text(file, text if intact else _dump(values))
+
+
+def _dump(tree: Mapping[str, Any]) -> str:
+    yaml, text = YAML(), io.StringIO()
     yaml.width = 100
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.representer.add_representer(
         type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    with atomic(file) as scratch:
-        yaml.dump(tree, scratch)
+    yaml.dump(tree, text)
+    return text.getvalue()
 
 
 def overlay(tree: dict[str, Any], changes: Mapping[str, Any]) -> None:
@@ -47,8 +64,15 @@ def overlay(tree: dict[str, Any], changes: Mapping[str, Any]) -> None:
     for key, value in changes.items():
         if isinstance(value, Mapping) and isinstance(tree.get(key), dict):
             overlay(tree[key], value)
+        elif isinstance(value, list) and _has_an_item_a_line(tree.get(key)):
+            tree[key] = list(value)  # in the same style, which its comments are placed for
         else:
             tree[key] = value
+
+
+def _has_an_item_a_line(value: object) -> bool:
+    """As lists have after `dvc exp run -S`."""
+    return isinstance(value, CommentedSeq) and not value.fa.flow_style()
 
 
 def load_settings(file: Path, schema: type[T]) -> T:
