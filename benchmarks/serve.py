@@ -151,8 +151,11 @@ def two_versions(model: Path, scratch: Path) -> Store:
     return store
 
 
-def switching(model: Path, texts: Sequence[str], requests: int, scratch: Path) -> list[Figure]:
-    """Clients never pause. Versions 1, 2 and again 1 each answer a third of their requests."""
+def switching(
+    model: Path, texts: Sequence[str], requests: int, rounds: int, scratch: Path
+) -> list[Figure]:
+    """Clients never pause. Each turn of a version answers an equal share of their requests."""
+    turns = ["1", *["2", "1"] * rounds]
     store, lock, done = two_versions(model, scratch), threading.Lock(), threading.Event()
     supply, served = cycle(texts), Counter[str | None]()
     slowest, peak, settled = 0.0, 0.0, []
@@ -169,9 +172,10 @@ def switching(model: Path, texts: Sequence[str], requests: int, scratch: Path) -
     with serving(scratch, "--poll", "1") as server, ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(client) for _ in range(CLIENTS)]
         try:
-            for version in ("1", "2", "1"):
+            for version in turns:
                 store.client.set_registered_model_alias(store.name, ALIAS, version)
-                enough, deadline = served[version] + requests / 3, time.monotonic() + PATIENCE
+                enough = served[version] + requests / len(turns)
+                deadline = time.monotonic() + PATIENCE
                 while served[version] < enough:
                     if time.monotonic() > deadline or server.process.status() == "zombie":
                         sys.exit(f"error: version {version} did not serve its share.")
@@ -187,11 +191,9 @@ def switching(model: Path, texts: Sequence[str], requests: int, scratch: Path) -
         Figure("switching, requests", served.total(), requests),
         Figure("switching, % answered", 100 * (1 - served[None] / served.total()), 100),
         Figure("switching, slowest answer, ms", 1000 * slowest),
-        Figure("memory before the promotion, MB", settled[0]),
-        Figure("memory before the rollback, MB", settled[1]),
-        Figure("memory at the end, MB", settled[2]),
+        *(Figure(f"memory after {n} switches, MB", size) for n, size in enumerate(settled)),
         Figure("memory at its peak, MB", peak),
-        Figure("memory, before over at the end", settled[0] / settled[2], 0.9),
+        Figure("memory, before over at the end", settled[0] / settled[-1], 0.9),
     ]
 
 
@@ -202,6 +204,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--sentences", type=int, default=400, help="0 leaves out the speed")
     parser.add_argument("--requests", type=int, default=5000, help="0 leaves out the switching")
+    parser.add_argument("--rounds", type=int, default=1, help="of a promotion and a rollback")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     if not arguments.model.is_dir():
@@ -218,7 +221,7 @@ def main() -> None:
             figures += throughput(model, texts[: arguments.sentences], Path(scratch))
         if arguments.requests:
             short = sorted(texts, key=len)[:SHORT_SENTENCES]
-            figures += switching(model, short, arguments.requests, Path(scratch))
+            figures += switching(model, short, arguments.requests, arguments.rounds, Path(scratch))
     report(figures, arguments.json)
 
 

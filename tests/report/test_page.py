@@ -1,5 +1,7 @@
 """The page in a browser, made from text that tries to be markup."""
 
+from itertools import pairwise
+
 import pytest
 
 from domainmt.corpus.pair import Pair
@@ -109,6 +111,14 @@ def test_nothing_overflows_a_phone(page):
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
 
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_long_descriptions_of_systems_leave_the_gain_axis_readable(page):
+    page.locator(".systems th small").first.evaluate("note => note.textContent = 'ab '.repeat(60)")
+    boxes = [tick.bounding_box() for tick in page.locator(".systems thead .gain text").all()]
+
+    assert len(boxes) >= 3
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(boxes))
 
 
 def test_the_page_s_policy_lets_its_own_script_run(browser, file):
