@@ -29,14 +29,14 @@ def four_domains(data: Path, train: int, dev: int, test: int) -> dict[str, list[
     for label in ("it", "medical", "subtitles"):
         folder = data / "five-domains" / label
         training, testing = (
-            _short([folder / f"{name}.en", folder / f"{name}.de"], label)
+            short_pairs([folder / f"{name}.en", folder / f"{name}.de"], label)
             for name in ("train", "test")
         )
         parts["test"] += islice(testing, test)
         parts["dev"] += islice(training, dev)
         parts["train"] += islice(training, train)
 
-    chat = _short([data / "documents" / "chat.tsv"], "chat")
+    chat = short_pairs([data / "documents" / "chat.tsv"], "chat")
     conversations = (list(rows) for _, rows in groupby(chat, lambda pair: pair.doc))
     for part, size in (("test", test), ("dev", dev), ("train", train)):
         parts[part] += islice((pair for rows in conversations for pair in rows), size)
@@ -50,7 +50,7 @@ def short_documents(data: Path, train: int, dev: int, test: int) -> dict[str, li
     """
     parts: dict[str, list[Pair]] = {"train": [], "dev": [], "test": []}
     for label in ("chat", "europarl", "news", "talks"):
-        pairs = _short([data / "documents" / f"{label}.tsv"], label)
+        pairs = short_pairs([data / "documents" / f"{label}.tsv"], label)
         documents = [
             [pair._replace(doc=f"{label}-{number}") for pair in islice(rows, DOCUMENT_LINES)]
             for number, (_, rows) in enumerate(groupby(pairs, lambda pair: pair.doc))
@@ -63,7 +63,7 @@ def short_documents(data: Path, train: int, dev: int, test: int) -> dict[str, li
     return parts
 
 
-def _short(paths: Iterable[Path], label: str) -> Iterator[Pair]:
+def short_pairs(paths: Iterable[Path], label: str) -> Iterator[Pair]:
     for pair in read_corpus(list(paths), "en", "de"):
         if max(len(pair.src.split()), len(pair.tgt.split())) <= MAX_WORDS:
             yield pair._replace(label=label)

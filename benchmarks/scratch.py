@@ -7,12 +7,11 @@ import time
 from pathlib import Path
 
 import numpy as np
-from corpora import MAX_WORDS, SHARED, require
+from corpora import SHARED, require, short_pairs
 from reporting import Figure, report
 from sacrebleu import corpus_chrf
 
 from domainmt.corpus.pair import Pair
-from domainmt.corpus.reading import read_corpus
 from domainmt.domains.clustering import Clustering, fit_router
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.purity import label_counts, purity
@@ -55,9 +54,8 @@ def five_domains(data: Path) -> Parts:
     for label in DOMAINS:
         training, testing = (
             {
-                pair.src: pair._replace(label=label)
-                for pair in read_corpus([stem.with_suffix(s) for s in (".en", ".de")], "en", "de")
-                if max(len(pair.src.split()), len(pair.tgt.split())) <= MAX_WORDS
+                pair.src: pair
+                for pair in short_pairs([stem.with_suffix(s) for s in (".en", ".de")], label)
             }
             for stem in (data / "five-domains" / label / name for name in ("train", "test"))
         )
