@@ -1,15 +1,25 @@
 """Systems compared on one text, overall and for each label."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from domainmt.corpus.pair import Pair
 from domainmt.domains.units import number_units
 from domainmt.evaluation.metrics import Scorer
-from domainmt.evaluation.significance import Bootstrap, Estimates, estimate, holm
+from domainmt.evaluation.significance import (
+    Bootstrap,
+    Estimate,
+    Estimates,
+    correct_family,
+    estimate,
+)
+from domainmt.storage import read_metadata, write_metadata
 
+_FORMAT = 1
 _MAX_LABELS = 50  # the commonest; a folder of small files can have thousands
 
 
@@ -21,6 +31,21 @@ class Comparison:
     signatures: dict[str, str]
     lines: int
     units: int  # documents, and lines that are in none
+
+    def save(self, file: Path) -> None:
+        write_metadata(file, _FORMAT, asdict(self))
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        def estimates(stored: dict) -> Estimates:
+            return {
+                name: {key: Estimate(**e) for key, e in own.items()} for name, own in stored.items()
+            }
+
+        fields = read_metadata(file, _FORMAT)
+        fields["overall"] = estimates(fields["overall"])
+        fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
+        return cls(**fields)
 
 
 def compare(
@@ -47,17 +72,12 @@ def compare(
     }
     for system in systems:
         for metric in scorer.metrics:
-            _correct([estimates[system] for estimates in by_label.values()], metric)
+            rows = [estimates[system] for estimates in by_label.values()]
+            for row, found in zip(rows, correct_family([row[metric] for row in rows]), strict=True):
+                row[metric] = found
 
     resampling = f"|bs:{bootstrap.resamples}|seed:{bootstrap.seed}|"
     signatures = {
         name: text.replace("|", resampling, 1) for name, text in scorer.signatures().items()
     }
     return Comparison(baseline, overall, by_label, signatures, len(pairs), int(units.max()) + 1)
-
-
-def _correct(family: Sequence[dict], metric: str) -> None:
-    tested = [scores for scores in family if scores[metric].p_value is not None]
-    corrected = holm([scores[metric].p_value for scores in tested])
-    for scores, p_value in zip(tested, corrected, strict=True):
-        scores[metric] = replace(scores[metric], p_value=p_value)

@@ -1,7 +1,7 @@
 """Bootstrap intervals and the paired bootstrap test."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import sparse
@@ -96,6 +96,14 @@ def _p_value(observed: float, resampled: np.ndarray) -> float | None:
     if not len(resampled):
         return None
     return (int((resampled - resampled.mean() >= observed).sum()) + 1) / (len(resampled) + 1)
+
+
+def correct_family(family: Sequence[Estimate]) -> list[Estimate]:
+    """The estimates, with Holm's correction on the p-values of those that were tested."""
+    p_values = iter(holm([each.p_value for each in family if each.p_value is not None]))
+    return [
+        each if each.p_value is None else replace(each, p_value=next(p_values)) for each in family
+    ]
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -1,7 +1,7 @@
 """Did routing beat one model? The two are chosen on dev, and compared on test."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,13 @@ from domainmt.corpus.pair import Pair
 from domainmt.domains.units import number_units
 from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.metrics import Scorer
-from domainmt.evaluation.significance import MIN_UNITS, Bootstrap, Estimate, estimate, holm
+from domainmt.evaluation.significance import (
+    MIN_UNITS,
+    Bootstrap,
+    Estimate,
+    correct_family,
+    estimate,
+)
 from domainmt.report.page import Section
 from domainmt.report.tables import mark
 from domainmt.systems import system_named
@@ -60,9 +66,7 @@ def duel(
     for cluster in np.unique(clusters).tolist():
         own = np.where(clusters == cluster, units, -1)
         by_cluster[cluster] = estimate(scorer, systems, single, own, bootstrap)[routed]["bleu"]
-    tested = {n: found.p_value for n, found in by_cluster.items() if found.p_value is not None}
-    for cluster, p_value in zip(tested, holm(list(tested.values())), strict=True):
-        by_cluster[cluster] = replace(by_cluster[cluster], p_value=p_value)
+    by_cluster = dict(zip(by_cluster, correct_family(list(by_cluster.values())), strict=True))
 
     line_chrf = {name: scorer.scores("chrf", own["chrf"]) for name, own in systems.items()}
     return Duel(routed, single, scores, by_cluster, line_chrf, int(units.max()) + 1)

@@ -1,6 +1,5 @@
 """Score every system on dev and test, and test each against the rival."""
 
-from dataclasses import asdict
 from typing import Any
 
 from domainmt.corpus.table import read_table
@@ -9,10 +8,8 @@ from domainmt.evaluation.significance import Estimate
 from domainmt.report.tables import comparison_table
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.layout import COMPARISON, HELD_OUT, TRANSLATIONS, part_table
-from domainmt.storage import atomic, write_metadata, write_text
+from domainmt.storage import atomic, write_text
 from domainmt.translation.outputs import read_outputs
-
-_FORMAT = 1
 
 
 def run(context: Context) -> Metrics:
@@ -27,7 +24,7 @@ def run(context: Context) -> Metrics:
             found = compare(
                 pairs, outputs, params.evaluate.against, params.languages.tgt, params.evaluate
             )
-            write_metadata(folder / f"{part}.json", _FORMAT, asdict(found))
+            found.save(folder / f"{part}.json")
             write_text(folder / f"{part}.txt", comparison_table(found) + "\n")
             comparisons[part] = found
     context.run.log_files(COMPARISON)

@@ -9,7 +9,6 @@ from domainmt.corpus.table import read_table
 from domainmt.domains.layers import LayerStudy
 from domainmt.domains.router import Router
 from domainmt.evaluation.comparison import Comparison
-from domainmt.evaluation.significance import Estimate, Estimates
 from domainmt.report.changes import changes_section
 from domainmt.report.cleaning import cleaning_section
 from domainmt.report.clusters import Routing, clusters_section
@@ -23,11 +22,9 @@ from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
 from domainmt.stages import layout
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.params import Params
-from domainmt.storage import read_json, read_metadata
+from domainmt.storage import read_json
 from domainmt.systems import system_named
 from domainmt.translation.outputs import read_outputs
-
-_COMPARISON_FORMAT = 1
 
 
 def run(context: Context) -> Metrics:
@@ -43,7 +40,7 @@ def run(context: Context) -> Metrics:
 
 def build(params: Params) -> Duel | None:
     """Write the report, and return the comparison that its verdict rests on."""
-    dev, test = map(_comparison, layout.HELD_OUT)
+    dev, test = (Comparison.load(layout.COMPARISON / f"{part}.json") for part in layout.HELD_OUT)
     routed, single = best_on_dev(dev, "router"), best_on_dev(dev, "none")
     names = [name for name in params.systems if system_named(name).routing == "router"]
     routings = [_routing(name) for name in sorted(names, key=lambda name: name != routed)]
@@ -81,18 +78,6 @@ def build(params: Params) -> Duel | None:
         facts.append(f"outside encoder {Path(params.outside.name).name}")
     write_report(layout.REPORT, title, facts, sections)
     return found
-
-
-def _comparison(part: str) -> Comparison:
-    def estimates(stored: dict) -> Estimates:
-        return {
-            name: {key: Estimate(**e) for key, e in own.items()} for name, own in stored.items()
-        }
-
-    fields = read_metadata(layout.COMPARISON / f"{part}.json", _COMPARISON_FORMAT)
-    fields["overall"] = estimates(fields["overall"])
-    fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
-    return Comparison(**fields)
 
 
 def _routing(name: str) -> Routing:
