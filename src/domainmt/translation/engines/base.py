@@ -29,3 +29,8 @@ class Engine(Protocol):
 def output_limit(source_length: int, codec: Codec) -> int:
     """Tokens that a translation may have before it is taken to have run away."""
     return min(3 * source_length + 16, codec.max_length - len(codec.framing.decoder_start))
+
+
+def within_limit(hypotheses: Hypotheses, source: Ids, codec: Codec) -> Hypotheses:
+    """A batch is searched up to its longest source's limit, which must not favour the others."""
+    return [ids for ids in hypotheses if len(ids) < output_limit(len(source), codec)]

@@ -12,7 +12,7 @@ from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 from domainmt.storage import write_text
-from domainmt.translation.engines.base import Hypotheses, Search, output_limit
+from domainmt.translation.engines.base import Hypotheses, Search, output_limit, within_limit
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 _SHORTLIST = "vmap.txt"
@@ -92,11 +92,12 @@ class CTranslateEngine:
                 return_end_token=True,
             )
             pending.update(zip(batch.tolist(), results, strict=True))
-        return [
+        found = (
             [
                 [int(token) for token in tokens[len(prefix) : -1]]
                 for tokens in pending[row].result().hypotheses
                 if tokens[-1:] == [str(codec.eos)]
             ]
             for row in range(len(sources))
-        ]
+        )
+        return [within_limit(*row, codec) for row in zip(found, sources, strict=True)]

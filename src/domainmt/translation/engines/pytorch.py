@@ -8,7 +8,7 @@ from transformers import GenerationConfig
 
 from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec, Ids, pad_rows
-from domainmt.translation.engines.base import Hypotheses, Search, output_limit
+from domainmt.translation.engines.base import Hypotheses, Search, output_limit, within_limit
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
 
@@ -31,7 +31,7 @@ class TorchEngine:
             for position, ids in enumerate(outputs):
                 if self._codec.eos in ids:
                     found[batch[position // search.beam]].append(ids[: ids.index(self._codec.eos)])
-        return found
+        return [within_limit(*row, self._codec) for row in zip(found, sources, strict=True)]
 
     @torch.no_grad()
     def _generate(self, sources: Sequence[Ids], search: Search) -> list[list[int]]:
