@@ -114,7 +114,9 @@ def best_purity(name: str, backbone: Backbone, parts: Parts) -> dict[str, float]
         for method, layers in found.items():
             clustering = Clustering(len(DOMAINS), method)
             router = fit_router(fitted, np.arange(len(fitted)), "sentence", layer, clustering)
-            clusters = (router.route(vectors, np.arange(len(vectors)))[0] for vectors in held_out)
+            clusters = (
+                router.route(vectors, np.arange(len(vectors))).clusters for vectors in held_out
+            )
             dev, test = (
                 purity(label_counts(own, (pair.label for pair in parts[part])))
                 for own, part in zip(clusters, ("dev", "test"), strict=True)

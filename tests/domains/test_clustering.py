@@ -22,9 +22,11 @@ def blobs(noise):
 
 
 def assign(vectors, units=ROWS, **settings):
-    return fit_router(vectors, units, "document", 4, Clustering(**settings)).route(vectors, units)[
-        0
-    ]
+    return (
+        fit_router(vectors, units, "document", 4, Clustering(**settings))
+        .route(vectors, units)
+        .clusters
+    )
 
 
 @pytest.mark.parametrize("method", ["paper", "best"])
@@ -50,13 +52,14 @@ def test_a_stored_router_routes_alike_and_is_less_sure_between_clusters(method, 
     vectors = blobs(0.3)
     router = fit_router(vectors, ROWS, "sentence", 4, Clustering(3, method))
     router.save(tmp_path / "router")
-    clusters, confidence = Router.load(tmp_path / "router").route(vectors, ROWS)
+    stored = Router.load(tmp_path / "router").route(vectors, ROWS)
+    confidence = stored.confidence
     between = np.linspace(vectors[0], vectors[150], len(ROWS))
 
-    np.testing.assert_array_equal((clusters, confidence), router.route(vectors, ROWS))
+    np.testing.assert_array_equal(stored.probabilities, router.route(vectors, ROWS).probabilities)
     assert (
         1 / 3
-        < router.route(between, ROWS)[1].min()
+        < router.route(between, ROWS).confidence.min()
         < 0.51
         < confidence.min()
         <= confidence.max()

@@ -28,7 +28,7 @@ def find_domains(
     k = len(router.centroids)
     if clustering.k != "auto" and k < clustering.k:
         log.warning("The text repeats itself, and fills only %d of %d clusters.", k, clustering.k)
-    assigned, _ = router.route(vectors, units)
+    assigned = router.route(vectors, units).clusters
     return replace(
         router, clusters=describe((pair.src for pair in read_table(table)), assigned, k)
     ), assigned

@@ -38,6 +38,17 @@ class Space:
 
 
 @dataclass(frozen=True)
+class Routed:
+    """What a router makes of each row. The rows of a unit get the same."""
+
+    clusters: np.ndarray  # (rows,)
+    confidence: np.ndarray  # (rows,): the probability of that cluster
+    # (rows,): the share of held-out known units of about that many sentences that lie nearer
+    strangeness: np.ndarray
+    probabilities: np.ndarray  # (rows, k)
+
+
+@dataclass(frozen=True)
 class Router:
     layer: int
     level: Level
@@ -46,16 +57,21 @@ class Router:
     temperature: float  # of the softmax over squared distances that gives the confidence
     clusters: tuple[Cluster, ...] = ()
 
-    def route(self, vectors: np.ndarray, units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's cluster and the confidence in it. The rows of a unit go together."""
+    def route(self, vectors: np.ndarray, units: np.ndarray) -> Routed:
+        """`units` numbers each row's unit, from 0."""
         means = group_means(vectors, units)
-        nearest, confidence = np.empty(len(means), np.int32), np.empty(len(means), np.float32)
+        odds = np.empty((len(means), len(self.centroids)), np.float32)
         for first in range(0, len(means), _CHUNK):
             part = slice(first, first + _CHUNK)
             gaps = distance_gaps(self.space(means[part]), self.centroids)
-            nearest[part] = gaps.argmin(1)
-            confidence[part] = 1 / np.exp(-gaps / self.temperature).sum(1)
-        return nearest[units], confidence[units]
+            odds[part] = np.exp(-gaps / self.temperature)
+        probabilities = (odds / odds.sum(1, keepdims=True))[units]
+        return Routed(
+            probabilities.argmax(1).astype(np.int32),
+            probabilities.max(1),
+            np.zeros(len(units), np.float32),
+            probabilities,
+        )
 
     def save(self, folder: Path) -> None:
         arrays = {"centroids": self.centroids, **vars(self.space)}

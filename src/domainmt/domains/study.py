@@ -74,7 +74,7 @@ def examine(
     for index, train in enumerate(vectors["train"]):
         router = fit_router(train, np.arange(len(train)), "sentence", index + 1, clustering)
         assigned = {
-            part: router.route(layers[index], np.arange(layers.shape[1]))[0]
+            part: router.route(layers[index], np.arange(layers.shape[1])).clusters
             for part, layers in vectors.items()
         }
         counts = {

@@ -16,7 +16,7 @@ from domainmt.corpus.table import count_rows, read_table
 from domainmt.domains.assignments import by_chance, by_label
 from domainmt.domains.discovery import find_domains
 from domainmt.domains.purity import label_counts, purity
-from domainmt.domains.router import Router
+from domainmt.domains.router import Routed, Router
 from domainmt.domains.units import Level, number_units
 from domainmt.errors import InputError
 from domainmt.report.tables import cluster_table
@@ -24,7 +24,6 @@ from domainmt.stages.context import Context, Metrics
 from domainmt.stages.layout import (
     CLUSTERS,
     ENSEMBLES,
-    HELD_OUT,
     METRICS,
     OUTSIDE_ENCODER,
     PARTS,
@@ -57,7 +56,11 @@ def run(context: Context) -> Metrics:
                 fields["encoder"] = digest(OUTSIDE_ENCODER)
             write_metadata(folder / "parts.json", _FORMAT, fields)
             if system.parts == "cluster":
-                router, assigned = clustered(system.encoder, system.level, k)
+                router, routed = clustered(system.encoder, system.level, k)
+                assigned = {part: own.clusters for part, own in routed.items()}
+                for part in ("train", "dev"):
+                    probabilities = routed[part].probabilities.astype(np.float16)
+                    np.save(folder / f"{part}-probabilities.npy", probabilities)
                 router.save(folder / "router")
                 sizes += [
                     (f"{name} {n}", cluster.size) for n, cluster in enumerate(router.clusters)
@@ -96,17 +99,17 @@ def _pairs(part: str) -> Iterator[Pair]:
 
 def _cluster(
     params: Params, encoder: Encoder, level: Level, k: int | Literal["auto"]
-) -> tuple[Router, Assigned]:
+) -> tuple[Router, dict[str, Routed]]:
     vectors = {part: np.load(embeddings_file(encoder, part), "r") for part in PARTS}
     layer = params.outside.layer if encoder == "outside" else params.embed.layer
-    router, train = find_domains(
+    router, _ = find_domains(
         part_table("train"), vectors["train"], level, layer, replace(params.cluster, k=k)
     )
-    assigned = {"train": train}
-    for part in HELD_OUT:
+    routed = {}
+    for part in PARTS:
         units = number_units((pair.doc for pair in _pairs(part)), level)
-        assigned[part], _ = router.route(vectors[part], units)
-    return router, assigned
+        routed[part] = router.route(vectors[part], units)
+    return router, routed
 
 
 def _random(k: int, params: Params) -> Assigned:

@@ -168,11 +168,9 @@ class Translator:
         if not (router and texts):
             return [Route(0)] * len(texts)
         _, renumbered = np.unique(units, return_inverse=True)
-        clusters, confidences = router.route(
-            runner.embed(self.ensemble.embedder, texts), renumbered
-        )
-        rounded = (round(value, 4) for value in confidences.tolist())
-        return list(map(Route, clusters.tolist(), rounded))
+        routed = router.route(runner.embed(self.ensemble.embedder, texts), renumbered)
+        rounded = (round(value, 4) for value in routed.confidence.tolist())
+        return list(map(Route, routed.clusters.tolist(), rounded))
 
     def _open_decoder(self, expert: int | None) -> TextDecoder:
         ensemble = self.ensemble
