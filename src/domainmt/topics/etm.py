@@ -1,0 +1,72 @@
+"""The Embedded Topic Model (Dieng, Ruiz and Blei 2020), on sparse batches."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from torch import Tensor, nn
+from torch.nn import functional
+
+_FLOOR = 1e-12  # under a word's probability, whose logarithm is taken
+
+
+@dataclass(frozen=True)
+class Batch:
+    """The entries of a (passages, vocabulary) table of counts that are not zero, row by row."""
+
+    rows: Tensor
+    columns: Tensor
+    counts: Tensor
+    starts: Tensor  # (passages,): each row's first entry
+    lengths: Tensor  # (passages,): each row's sum
+
+    @classmethod
+    def of(cls, counts: csr_array, device: torch.device) -> Self:
+        rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+        columns, starts = counts.indices.astype(np.int64), counts.indptr[:-1].astype(np.int64)
+        arrays = rows, columns, counts.data, starts, counts.sum(1)
+        return cls(*(torch.from_numpy(array).to(device) for array in arrays))
+
+
+class ETM(nn.Module):
+    def __init__(self, rho: np.ndarray, alpha: np.ndarray, hidden: int) -> None:
+        super().__init__()
+        self.rho = nn.Parameter(torch.tensor(rho, dtype=torch.float32))  # (vocabulary, dimensions)
+        self.alpha = nn.Parameter(torch.tensor(alpha, dtype=torch.float32))  # (topics, dimensions)
+        # The encoder's first layer. It reads only the rows of the words that a passage has.
+        self.words = nn.Parameter(torch.randn(len(rho), hidden))
+        self.bias = nn.Parameter(torch.zeros(hidden))
+        self.encoder = nn.Sequential(
+            nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, 2 * len(alpha))
+        )
+
+    def posterior(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """The mean and log-variance of each passage's topic logits, both (passages, topics)."""
+        shares = batch.counts / batch.lengths[batch.rows]
+        bags = functional.embedding_bag(
+            batch.columns, self.words, batch.starts, mode="sum", per_sample_weights=shares
+        )
+        mean, log_variance = self.encoder(bags + self.bias).chunk(2, 1)
+        return mean, log_variance
+
+    def theta(self, batch: Batch) -> Tensor:
+        """(passages, topics): each passage's mix of topics."""
+        return self.posterior(batch)[0].softmax(1)
+
+    def beta(self) -> Tensor:
+        """(topics, vocabulary): each topic's distribution over words."""
+        return (self.alpha @ self.rho.T).softmax(1)
+
+    def log_likelihood(self, theta: Tensor, batch: Batch) -> Tensor:
+        """Of all the words in a batch."""
+        probabilities = (theta @ self.beta())[batch.rows, batch.columns]
+        return batch.counts @ (probabilities + _FLOOR).log()
+
+    def loss(self, batch: Batch, noise: Tensor) -> Tensor:
+        """The negative evidence lower bound of a passage. `noise` is (passages, topics), normal."""
+        mean, log_variance = self.posterior(batch)
+        theta = (mean + noise * (log_variance / 2).exp()).softmax(1)
+        divergence = (mean**2 + log_variance.exp() - log_variance - 1).sum() / 2
+        return (divergence - self.log_likelihood(theta, batch)) / len(theta)
