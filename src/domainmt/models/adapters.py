@@ -1,5 +1,6 @@
 """What training changes in a backbone: LoRA adapters, or all of its weights."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
@@ -9,9 +10,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from domainmt.errors import InputError
+from domainmt.models.int8 import use_int8
 from domainmt.storage import atomic, read_metadata, write_metadata
 
 _FORMAT = 1
+_INT8_WIDTH = 256  # in a narrower model, rounding costs more time than it saves
 _DOWN, _UP = ".lora_A.default.weight", ".lora_B.default.weight"
 
 Tensors = dict[str, torch.Tensor]
@@ -26,17 +29,17 @@ class Tuning:
 
     def apply(self, model: Any) -> Any:
         """Merge into a plain copy of the backbone that was trained, and return it."""
-        with torch.no_grad():
-            for name, tensor in self.tensors.items():
-                if self.scale is None:
-                    model.get_parameter(name).copy_(tensor)
-                elif name.endswith(_DOWN):
-                    layer = name.removesuffix(_DOWN)
-                    weight = model.get_submodule(layer).weight
-                    weight.addmm_(
-                        self.tensors[layer + _UP], tensor, alpha=self.scale * _magnitude(weight)
-                    )
-        return model
+        return apply_blend(model, [(self, 1.0)])
+
+    def change(self, name: str, weight: torch.Tensor) -> torch.Tensor | None:
+        """How far training moved the backbone's parameter of this name, if it did."""
+        if name in self.tensors:
+            return self.tensors[name].to(weight) - weight
+        layer = name.removesuffix(".weight")
+        if self.scale is None or layer + _DOWN not in self.tensors:
+            return None
+        product = self.tensors[layer + _UP] @ self.tensors[layer + _DOWN]
+        return product.to(weight).mul_(self.scale * _magnitude(weight))
 
     def save(self, folder: Path) -> None:
         with atomic(folder) as scratch:
@@ -52,6 +55,20 @@ class Tuning:
         except SafetensorError as error:
             remedy = "Restore it with `dvc checkout`, or train it again."
             raise InputError(f"the weights are damaged ({error})", remedy, file=file) from None
+
+
+@torch.no_grad()
+def apply_blend(model: Any, blend: Sequence[tuple[Tuning, float]]) -> Any:
+    """Add a weighted sum of the tunings' changes to a plain copy of their backbone."""
+    for name, weight in model.named_parameters():
+        if len(blend) == 1 and blend[0][1] == 1 and name in blend[0][0].tensors:
+            weight.copy_(blend[0][0].tensors[name])  # adding the difference would round
+            continue
+        changes = [(tuning.change(name, weight), share) for tuning, share in blend]
+        for change, share in changes:
+            if change is not None:
+                weight.add_(change, alpha=share)
+    return model
 
 
 def add_adapters(model: Any, rank: int, scale: float) -> None:
@@ -73,6 +90,13 @@ def add_adapters(model: Any, rank: int, scale: float) -> None:
     )
     for layer in map(model.get_submodule, layers):
         layer.set_scale("default", scale * _magnitude(layer.weight))
+
+
+def round_frozen(model: Any, precision: str) -> None:
+    """Run the layers that adapters leave frozen in 8 bits, if `precision` allows it."""
+    if precision == "int8" or (precision == "auto" and model.config.hidden_size >= _INT8_WIDTH):
+        linear = (layer for layer in model.modules() if isinstance(layer, torch.nn.Linear))
+        use_int8(model, gradients=True, keep={one for one in linear if one.weight.requires_grad})
 
 
 def _magnitude(weight: torch.Tensor) -> float:

@@ -15,7 +15,10 @@ class Int8Matrix:
     """`inputs @ weight.T`. Each row has a scale of its own, so it does not depend on its batch."""
 
     def __init__(self, weight: torch.Tensor) -> None:
-        weight = weight.detach().float().contiguous()
+        weight = weight.detach().float()
+        # An input that dwarfs the others meets small weights, and would use up all the levels.
+        self._importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
+        weight = (weight / self._importance).contiguous()
         scales = weight.abs().amax(1).clamp(min=1e-12).double() / _WEIGHT_LEVELS
         zeros = torch.zeros(len(weight), dtype=torch.long)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
@@ -23,12 +26,13 @@ class Int8Matrix:
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
 
     def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
+        inputs = inputs * self._importance
         lowest, highest = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
         # What comes out of a ReLU needs no sign.
         step, zero = (1 / 127, 128) if (lowest < 0).any() else (1 / 255, 0)
         scales = torch.maximum(highest, lowest.neg_()).clamp_(min=1e-20)
         product: torch.Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            inputs / scales, step, zero, self._packed
+            inputs.div_(scales), step, zero, self._packed
         )
         return product.mul_(scales)
 
@@ -54,6 +58,10 @@ class Int8Linear(torch.nn.Module):
     @cached_property
     def transposed(self) -> Int8Matrix:
         return Int8Matrix(self.weight.T)
+
+    @cached_property
+    def mean_row(self) -> torch.Tensor:
+        return self.weight.mean(0)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         tracked = inputs.requires_grad and torch.is_grad_enabled()

@@ -22,5 +22,5 @@ class Recipe:
     select_by: Literal["loss", "bleu"] = "loss"
     checks_per_epoch: int = field(default=2, metadata={"ge": 1})
     patience: int = field(default=5, metadata={"ge": 1})  # checks without a gain
-    precision: Literal["auto", "float32", "bfloat16"] = "auto"
+    precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     seed: int = field(default=0, metadata={"ge": 0})

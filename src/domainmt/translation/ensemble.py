@@ -4,7 +4,7 @@ Loading or assembling one needs no torch.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -17,22 +17,33 @@ if TYPE_CHECKING:
     from domainmt.domains.embedding import Embedder
     from domainmt.models.backbone import Backbone
 
-_FORMAT = 2
+_FORMAT = 3
+_SHARED = "shared"
 METADATA = "ensemble.json"
 
 # none: all text is cluster 0. router: the router decides. given: the caller must say.
 Routing = Literal["none", "router", "given"]
 
+# A cluster's expert; the model for text far from every cluster; or the shared model.
+Model = int | Literal["fallback"] | None
+
+# Tunings of the backbone, by their folders, and how much of each a model has.
+Blend = Mapping[Path, float]
+
 
 @dataclass(frozen=True)
 class Ensemble:
-    """A cluster without an expert is translated by the backbone."""
+    """The shared model translates for a cluster without an expert, and for a missing fallback."""
 
     folder: Path
     routing: Routing
     backbone_digest: str
     expert_digests: Mapping[int, str]  # by cluster
     encoder_digest: str | None = None  # of an outside encoder that the router reads
+    shared_digest: str | None = None  # of the shared model's tunings, if it has any
+    fallback_digest: str | None = None
+    strangest: float = 1.0  # text of a higher strangeness goes to the fallback
+    blends: Mapping[int | None, Blend] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -43,34 +54,68 @@ class Ensemble:
                 file=folder,
             )
         fields = read_metadata(folder / METADATA, _FORMAT)
-        experts = {int(cluster): value for cluster, value in fields["experts"].items()}
-        return cls(folder, fields["routing"], fields["backbone"], experts, fields.get("encoder"))
+        # Before format 3, each expert was the one tuning that had its number.
+        stored = fields.get("blends") or {name: {name: 1.0} for name in fields["experts"]}
+        digests, blends = {}, {}
+        for model, shares in stored.items():
+            key = None if model == _SHARED else int(model)
+            digests[key] = digest_of([[fields["experts"][name], shares[name]] for name in shares])
+            blends[key] = {folder / "experts" / name: share for name, share in shares.items()}
+        return cls(
+            folder,
+            fields["routing"],
+            fields["backbone"],
+            {cluster: value for cluster, value in digests.items() if cluster is not None},
+            fields.get("encoder"),
+            digests.get(None),
+            fields.get("fallback"),
+            fields.get("strangest", 1.0),
+            blends,
+        )
 
     @classmethod
     def assemble(
         cls,
         folder: Path,
         backbone: Path,
-        experts: Mapping[int, Path],
+        experts: Mapping[int, Path | Blend],
         routing: Routing,
         router: Path | None = None,
         encoder: Path | None = None,
+        *,
+        shared: Path | None = None,
+        fallback: Path | None = None,
+        strangest: float = 1.0,
     ) -> Self:
-        """Copy the saved parts into `folder`."""
+        """Copy the saved parts into `folder`, each once.
+
+        `shared` is a tuning, and `fallback` a backbone with the same tokenizer.
+        """
+        models = {str(cluster): expert for cluster, expert in experts.items()}
+        models |= {_SHARED: shared} if shared else {}
+        blends = {key: {one: 1.0} if isinstance(one, Path) else one for key, one in models.items()}
+        tunings = dict.fromkeys(tuning for blend in blends.values() for tuning in blend)
+        names = {tuning: str(number) for number, tuning in enumerate(tunings)}
+        fields = {
+            "routing": routing,
+            "backbone": digest(backbone),
+            "encoder": digest(encoder) if encoder else None,
+            "fallback": digest(fallback) if fallback else None,
+            "strangest": strangest,
+            "experts": {name: digest(tuning) for tuning, name in names.items()},
+            "blends": {
+                model: {names[tuning]: share for tuning, share in blend.items()}
+                for model, blend in blends.items()
+            },
+        }
+        parts = {"backbone": backbone, "router": router, "encoder": encoder}
+        parts |= {f"experts/{name}": tuning for tuning, name in names.items()}
+        if fields["fallback"] != fields["backbone"]:
+            parts["fallback"] = fallback
         with atomic(folder) as scratch:
-            copy_folder(backbone, scratch / "backbone")
-            for cluster, expert in experts.items():
-                copy_folder(expert, scratch / "experts" / str(cluster))
-            if router:
-                copy_folder(router, scratch / "router")
-            if encoder:
-                copy_folder(encoder, scratch / "encoder")
-            fields = {
-                "routing": routing,
-                "backbone": digest(backbone),
-                "encoder": digest(encoder) if encoder else None,
-                "experts": {str(cluster): digest(expert) for cluster, expert in experts.items()},
-            }
+            for name, part in parts.items():
+                if part:
+                    copy_folder(part, scratch / name)
             write_metadata(scratch / METADATA, _FORMAT, fields)
         return cls.load(folder)
 
@@ -94,16 +139,23 @@ class Ensemble:
         outside = OutsideEncoder(str(self.folder / "encoder"))
         return Embedder(outside if self.encoder_digest else self.backbone, self.router.layer)
 
-    def model_key(self, expert: int | None) -> str:
-        """Names the weights of an expert, or of the backbone, wherever the folder lies."""
-        return digest_of(
-            [self.backbone_digest, None if expert is None else self.expert_digests[expert]]
-        )
+    def backbone_of(self, model: Model) -> "Backbone":
+        """The backbone that a model is, or is a tuning of."""
+        own = model == "fallback" and self.fallback_digest not in (None, self.backbone_digest)
+        return type(self.backbone).open(self.folder / "fallback") if own else self.backbone
 
-    def load_model(self, expert: int | None) -> Any:
-        from domainmt.models.adapters import Tuning
+    def model_key(self, model: Model) -> str:
+        """Names a model's weights, wherever the folder lies."""
+        if model == "fallback" and self.fallback_digest:
+            return digest_of([self.fallback_digest, None])
+        tunings = self.expert_digests[model] if isinstance(model, int) else self.shared_digest
+        return digest_of([self.backbone_digest, tunings])
 
-        model = self.backbone.load_model()
-        if expert is None:
-            return model
-        return Tuning.load(self.folder / "experts" / str(expert)).apply(model)
+    def load_model(self, model: Model) -> Any:
+        from domainmt.models.adapters import Tuning, apply_blend
+
+        if model == "fallback" and self.fallback_digest:
+            return self.backbone_of(model).load_model()
+        blend = self.blends.get(None if model == "fallback" else model, {})
+        tunings = [(Tuning.load(folder), share) for folder, share in blend.items()]
+        return apply_blend(self.backbone.load_model(), tunings)
