@@ -37,6 +37,26 @@ stages:
     metrics:
       - results/metrics/backbone.json: {cache: false}
 
+  topics:
+    foreach: ${topics.models}
+    do:
+      cmd: domainmt stage topics@${item}
+      deps:
+        - data
+        - artifacts/backbone
+        - artifacts/corpus/train.parquet
+        - src/domainmt/stages/topics.py
+        - src/domainmt/corpus
+        - src/domainmt/models
+        - src/domainmt/topics
+        - src/domainmt/translation/markup.py
+      params: [monolingual, topics]
+      outs: [artifacts/topics]
+      metrics:
+        - results/metrics/topics-${item}.json: {cache: false}
+      plots:
+        - results/plots/topics-${item}.csv: {cache: false, template: scatter, x: percent, y: coherence}
+
   baseline:
     cmd: domainmt stage baseline
     deps:
@@ -205,7 +225,7 @@ stages:
       - src/domainmt/report
       - src/domainmt/systems.py
       - src/domainmt/translation/outputs.py
-    params: [languages, clean, backbone.name, embed.layer, systems, evaluate, tracking.name]
+    params: [languages, clean, backbone.name, embed.layer, topics.models, systems, evaluate, tracking.name]
     outs: [artifacts/report]
     metrics:
       - results/metrics/report.json: {cache: false}

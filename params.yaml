@@ -95,6 +95,23 @@ experts:  # the baseline, trained on for each cluster. concat-cont gets the same
   seed: 1
   min_pairs: 50  # the baseline serves a smaller cluster
 
+monolingual: []  # source-language text in data/, for topics and denoising. [] is that of train.
+
+topics:  # the topic model
+  models: []  # [etm] switches it on
+  k: 50
+  dimensions: 300
+  hidden: 800
+  start: text  # or backbone, random
+  passage: 256
+  min_passages: 3
+  stop_words: 100
+  epochs: 100
+  batch: 256
+  rate: 2.0e-3
+  patience: 5
+  seed: 0
+
 # Also: routed-document, outside-sentence, outside-document, oracle, random.
 # A k of a system's own goes at the end of its name: routed-document-k8.
 systems: [backbone, concat, concat-cont, routed-sentence]

@@ -6,6 +6,8 @@ import subprocess
 import sys
 import uuid
 from contextlib import chdir
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from unittest import mock
 
@@ -73,9 +75,13 @@ def run_in_process(root):
 
 def stage_names(root):
     """As DVC names them, in the order of dvc.yaml, where each follows those that it needs."""
-    systems, names = read_yaml(root / "params.yaml")["systems"], []
+    params, names = read_yaml(root / "params.yaml"), []
     for name, stage in read_yaml(root / "dvc.yaml")["stages"].items():
-        names += [f"{name}@{system}" for system in systems] if "foreach" in stage else [name]
+        if "foreach" in stage:
+            items = reduce(getitem, stage["foreach"].strip("${}").split("."), params)
+            names += [f"{name}@{item}" for item in items]
+        else:
+            names.append(name)
     return names
 
 

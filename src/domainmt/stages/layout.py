@@ -15,6 +15,7 @@ ARTIFACTS = Path("artifacts")
 IMPORTED = ARTIFACTS / "imported"
 CORPUS = ARTIFACTS / "corpus"
 BACKBONE = ARTIFACTS / "backbone"
+TOPICS = ARTIFACTS / "topics"
 BASELINE = ARTIFACTS / "baseline"
 FIRST_EPOCH = ARTIFACTS / "first-epoch"  # a tuning of the backbone
 EMBEDDINGS = ARTIFACTS / "embeddings"

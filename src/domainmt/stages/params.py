@@ -18,6 +18,7 @@ from domainmt.models.architecture import Architecture
 from domainmt.stages.layout import DATA
 from domainmt.stages.settings import load_settings
 from domainmt.systems import system_named
+from domainmt.topics.settings import TopicSettings
 from domainmt.training.recipe import Recipe
 from domainmt.translation.decoding import Decoding
 
@@ -53,11 +54,15 @@ class Data:
     test: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for path in (*self.train, *self.dev, *self.test):
-            parts = PurePosixPath(path).parts
-            if not path.startswith(REMOTE) and (parts[:1] != DATA.parts or ".." in parts):
-                cause = f"'{path}' is outside {DATA}/, where DVC would not see it change"
-                raise InputError(cause, f"Move it into {DATA}/.")
+        _check_versioned(*self.train, *self.dev, *self.test)
+
+
+def _check_versioned(*paths: str) -> None:
+    for path in paths:
+        parts = PurePosixPath(path).parts
+        if not path.startswith(REMOTE) and (parts[:1] != DATA.parts or ".." in parts):
+            cause = f"'{path}' is outside {DATA}/, where DVC would not see it change"
+            raise InputError(cause, f"Move it into {DATA}/.")
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,12 @@ class Experts(Recipe):
 
 
 @dataclass(frozen=True)
+class Topics(TopicSettings):
+    # A list, because DVC can leave a stage out only by repeating it for no items.
+    models: tuple[Literal["etm"], ...] = field(default=(), metadata={"max_length": 1})
+
+
+@dataclass(frozen=True)
 class Evaluation(Bootstrap):
     against: SystemName = "concat-cont"
 
@@ -111,12 +122,15 @@ class Params:
     layers: Study
     cluster: Clustering
     experts: Experts
+    monolingual: tuple[str, ...]
+    topics: Topics
     systems: tuple[SystemName, ...]
     decode: Decoding
     evaluate: Evaluation
     tracking: Tracking
 
     def __post_init__(self) -> None:
+        _check_versioned(*self.monolingual)
         if len(set(self.systems)) < len(self.systems):
             raise InputError("systems names a system twice", "List each once.")
         if self.evaluate.against not in self.systems:
