@@ -2,11 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from domainmt.compute.local import Cost
+from domainmt.compute.settings import Compute
+from domainmt.compute.tasks import Result, Task, spread
 from domainmt.stages.layout import PLOTS
 from domainmt.stages.params import Params
 from domainmt.storage import write_text
@@ -25,6 +28,12 @@ class Context:
     @property
     def system(self) -> str:
         return self.name.partition("@")[2]
+
+    def spread(
+        self, work: Callable[[Task], Result], tasks: Iterable[Task], cost: Cost | None = None
+    ) -> Iterator[Result]:
+        """`work(task)` for each task, in order, wherever the `compute` settings say."""
+        return spread(work, tasks, getattr(self.params, "compute", Compute()), self.scratch, cost)
 
     def write_plot(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Write the stage's table for `dvc plots`."""

@@ -1,0 +1,13 @@
+"""Where work runs."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Compute:
+    """docs/scale.md explains each setting."""
+
+    backend: Literal["local", "ray"] = "local"
+    address: str | None = field(default=None, metadata={"pattern": r"^[^/\s]+:\d+$"})
+    workers: int | None = field(default=None, metadata={"ge": 1})
