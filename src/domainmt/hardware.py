@@ -19,6 +19,13 @@ def device() -> str:
     return "cuda" if torch.cuda.is_available() else "cpu"
 
 
+def has_bfloat16() -> bool:
+    """Whether there is a GPU, and it multiplies in bfloat16: NVIDIA's do from Ampere on."""
+    import torch
+
+    return device() == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+
+
 def gpus() -> list[str]:
     """The GPUs open to this process, as CUDA_VISIBLE_DEVICES would name them."""
     import torch
