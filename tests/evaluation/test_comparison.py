@@ -94,3 +94,17 @@ def test_unspaced_languages_get_credit_for_part_of_a_sentence(language, tokenise
     assert language_by_script([text]) == language
     assert found.overall["a"]["bleu"].score > 80
     assert f"tok:{tokeniser}|" in found.signatures["bleu"]
+
+
+def test_streams_in_small_blocks_give_the_same_comparison(monkeypatch):
+    outputs = {"a": spoil(0.3), "b": spoil(0.25)}
+    pairs = [pair._replace(doc=None) if row % 3 else pair for row, pair in enumerate(PAIRS)]
+    whole = compare(pairs, outputs, "a")
+    monkeypatch.setattr("domainmt.evaluation.counting._BLOCK_LINES", 7)
+    monkeypatch.setattr("domainmt.evaluation.significance._LINES", 50)
+    monkeypatch.setattr("domainmt.evaluation.significance._DRAWS", 3000)
+
+    assert compare(iter(pairs), {name: iter(own) for name, own in outputs.items()}, "a") == whole
+    assert whole.units == 80 + 12
+    with pytest.raises(InputError, match="121 translations cannot be scored against 120"):
+        compare(pairs, {"a": [*outputs["a"], "more"]}, "a")

@@ -1,26 +1,24 @@
 """Systems compared on one text, overall and for each label."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-import numpy as np
-
 from domainmt.corpus.pair import Pair
-from domainmt.domains.units import number_units
-from domainmt.evaluation.metrics import Scorer
+from domainmt.evaluation.concerns import Concern
+from domainmt.evaluation.counting import Counted, count
+from domainmt.evaluation.metrics import METRICS, signatures
 from domainmt.evaluation.significance import (
     Bootstrap,
     Estimate,
     Estimates,
-    correct_family,
     estimate,
+    estimate_groups,
 )
 from domainmt.storage import read_metadata, write_metadata
 
-_FORMAT = 1
-_MAX_LABELS = 50  # the commonest; a folder of small files can have thousands
+_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,7 @@ class Comparison:
     signatures: dict[str, str]
     lines: int
     units: int  # documents, and lines that are in none
+    warnings: Sequence[Concern] = ()
 
     def save(self, file: Path) -> None:
         write_metadata(file, _FORMAT, asdict(self))
@@ -45,39 +44,30 @@ class Comparison:
         fields = read_metadata(file, _FORMAT)
         fields["overall"] = estimates(fields["overall"])
         fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
+        fields["warnings"] = tuple(Concern(**each) for each in fields.get("warnings", ()))
         return cls(**fields)
 
 
 def compare(
-    pairs: Sequence[Pair],
-    outputs: Mapping[str, Sequence[str]],
+    pairs: Iterable[Pair],
+    outputs: Mapping[str, Iterable[str]],
     baseline: str,
     language: str | None = None,
     bootstrap: Bootstrap = Bootstrap(),  # noqa: B008
 ) -> Comparison:
     """Test each system's outputs against the baseline's, resampling whole documents."""
-    scorer = Scorer([pair.tgt for pair in pairs], language)
-    systems = {system: scorer.statistics(lines) for system, lines in outputs.items()}
-    units = number_units((pair.doc for pair in pairs), "document")
-    overall = estimate(scorer, systems, baseline, units, bootstrap)
+    return compare_counted(count(pairs, outputs, language), baseline, bootstrap)
 
-    labels = np.array([pair.label or "" for pair in pairs], object)
-    names, sizes = np.unique(labels[labels != ""], return_counts=True)
-    scored = (
-        sorted(names[np.argsort(-sizes, kind="stable")[:_MAX_LABELS]]) if len(names) > 1 else []
-    )
-    by_label = {
-        label: estimate(scorer, systems, baseline, np.where(labels == label, units, -1), bootstrap)
-        for label in scored
-    }
-    for system in systems:
-        for metric in scorer.metrics:
-            rows = [estimates[system] for estimates in by_label.values()]
-            for row, found in zip(rows, correct_family([row[metric] for row in rows]), strict=True):
-                row[metric] = found
 
+def compare_counted(counted: Counted, baseline: str, bootstrap: Bootstrap) -> Comparison:
+    systems, units = counted.systems, counted.units
     resampling = f"|bs:{bootstrap.resamples}|seed:{bootstrap.seed}|"
-    signatures = {
-        name: text.replace("|", resampling, 1) for name, text in scorer.signatures().items()
-    }
-    return Comparison(baseline, overall, by_label, signatures, len(pairs), int(units.max()) + 1)
+    settings = signatures(counted.language)
+    return Comparison(
+        baseline,
+        estimate(systems, baseline, units, bootstrap),
+        estimate_groups(systems, baseline, units, counted.domains(), bootstrap),
+        {metric: settings[metric].replace("|", resampling, 1) for metric in METRICS},
+        len(units),
+        int(units.max()) + 1,
+    )

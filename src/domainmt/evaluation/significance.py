@@ -1,16 +1,18 @@
 """Bootstrap intervals and the paired bootstrap test."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
-from scipy import sparse
 
 from domainmt.evaluation.metrics import Scorer
 
 # With fewer units the resamples hardly differ, and any gap would look certain.
 MIN_UNITS = 5
+_LINES, _RESAMPLES, _DRAWS = 1024, 500, 2**23  # held at once
 
+Name = TypeVar("Name")
 Statistics = Mapping[str, np.ndarray]  # by metric: (lines, counts)
 
 
@@ -37,42 +39,76 @@ Estimates = dict[str, dict[str, Estimate]]  # by system, then by metric
 
 
 def estimate(
-    scorer: Scorer,
+    systems: Mapping[str, Statistics], baseline: str, units: np.ndarray, bootstrap: Bootstrap
+) -> Estimates:
+    """Score every system on the same resamples of whole units. Lines of unit -1 are left out."""
+    scores = resample(systems, units, bootstrap)
+    return {
+        system: {
+            metric: summarise(found, None if system == baseline else scores[baseline][metric])
+            for metric, found in own.items()
+        }
+        for system, own in scores.items()
+    }
+
+
+def estimate_groups(
     systems: Mapping[str, Statistics],
     baseline: str,
     units: np.ndarray,
+    groups: Mapping[Name, np.ndarray],
     bootstrap: Bootstrap,
-) -> Estimates:
-    """Score every system on the same resamples of whole units. Lines of unit -1 are left out."""
+) -> dict[Name, Estimates]:
+    """`estimate` on each group's lines, with p-values corrected for the number of groups."""
+    found = {}
+    for name, lines in groups.items():
+        own = np.full(len(units), -1)
+        own[lines] = units[lines]
+        found[name] = estimate(systems, baseline, own, bootstrap)
+    for system, statistics in systems.items():
+        rows = [estimates[system] for estimates in found.values()]
+        for metric in statistics:
+            for row, each in zip(rows, correct_family([row[metric] for row in rows]), strict=True):
+                row[metric] = each
+    return found
+
+
+def resample(
+    systems: Mapping[str, Statistics], units: np.ndarray, bootstrap: Bootstrap
+) -> dict[str, dict[str, np.ndarray]]:
+    """By system and metric: the score of the real text, and then that of each resample."""
     lines = np.flatnonzero(units >= 0)
     _, numbers = np.unique(units[lines], return_inverse=True)
-    count = int(numbers.max()) + 1
-    membership = sparse.csr_array((np.ones(len(lines)), (numbers, lines)), (count, len(units)))
-    weights = _draws(count, bootstrap)
-
-    estimates: Estimates = {system: {} for system in systems}
-    for metric in scorer.metrics:
-        scores = {
-            system: scorer.scores(metric, weights @ (membership @ statistics[metric]))
-            for system, statistics in systems.items()
-        }
-        for system, own in scores.items():
-            estimates[system][metric] = _estimate(
-                own, None if system == baseline else scores[baseline]
-            )
-    return estimates
-
-
-def _draws(count: int, bootstrap: Bootstrap) -> np.ndarray:
-    """How often each unit is drawn: once in row 0, the real text, and then a row a resample."""
-    rng = np.random.default_rng(bootstrap.seed)
-    weights = np.ones((1 + (bootstrap.resamples if count >= MIN_UNITS else 0), count))
-    for row in weights[1:]:
-        row[:] = np.bincount(rng.choice(count, count), minlength=count)
-    return weights
+    tables = [table for statistics in systems.values() for table in statistics.values()]
+    batches = []
+    for weights in _draws(int(numbers.max()) + 1, bootstrap):
+        batch = np.zeros((len(weights), sum(table.shape[1] for table in tables)))
+        for first in range(0, len(lines), _LINES):
+            block = slice(first, first + _LINES)
+            counts = np.hstack([table[lines[block]] for table in tables], dtype=np.float64)
+            batch += weights.take(numbers[block], 1).astype(np.float64) @ counts
+        batches.append(batch)
+    ends = np.cumsum([table.shape[1] for table in tables])
+    sums = iter(np.hsplit(np.vstack(batches), ends[:-1]))
+    return {
+        system: {metric: Scorer.scores(metric, next(sums)) for metric in statistics}
+        for system, statistics in systems.items()
+    }
 
 
-def _estimate(scores: np.ndarray, baseline: np.ndarray | None) -> Estimate:
+def _draws(count: int, bootstrap: Bootstrap) -> Iterator[np.ndarray]:
+    """(resamples, units), in batches: how often each unit is drawn. The real text comes first."""
+    yield np.ones((1, count), np.uint8)
+    rng, size = np.random.default_rng(bootstrap.seed), min(max(1, _DRAWS // count), _RESAMPLES)
+    for first in range(0, bootstrap.resamples if count >= MIN_UNITS else 0, size):
+        weights = np.empty((min(size, bootstrap.resamples - first), count), np.uint8)
+        for row in weights:
+            row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
+        yield weights
+
+
+def summarise(scores: np.ndarray, baseline: np.ndarray | None) -> Estimate:
+    """From what `resample` gives for a system, and for the baseline unless it is that."""
     if baseline is None:
         return Estimate(float(scores[0]), *_interval(scores[1:]))
     gaps = scores - baseline

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from domainmt.corpus.pair import Pair
-from domainmt.domains.units import number_units
 from domainmt.evaluation.comparison import Comparison
+from domainmt.evaluation.counting import count
 from domainmt.evaluation.metrics import Scorer
 from domainmt.evaluation.significance import (
     MIN_UNITS,
     Bootstrap,
     Estimate,
-    correct_family,
     estimate,
+    estimate_groups,
 )
 from domainmt.report.page import Section
 from domainmt.report.tables import mark
@@ -57,18 +57,15 @@ def duel(
     bootstrap: Bootstrap,
 ) -> Duel:
     """`clusters` has the routed system's cluster for each pair."""
-    scorer = Scorer([pair.tgt for pair in pairs], language)
-    systems = {name: scorer.statistics(outputs[name]) for name in (routed, single)}
-    units = number_units((pair.doc for pair in pairs), "document")
-    scores = estimate(scorer, systems, single, units, bootstrap)
+    counted = count(pairs, {name: outputs[name] for name in (routed, single)}, language)
+    systems, units = counted.systems, counted.units
+    scores = estimate(systems, single, units, bootstrap)
 
-    by_cluster = {}
-    for cluster in np.unique(clusters).tolist():
-        own = np.where(clusters == cluster, units, -1)
-        by_cluster[cluster] = estimate(scorer, systems, single, own, bootstrap)[routed]["bleu"]
-    by_cluster = dict(zip(by_cluster, correct_family(list(by_cluster.values())), strict=True))
+    groups = {number: np.flatnonzero(clusters == number) for number in np.unique(clusters).tolist()}
+    estimates = estimate_groups(systems, single, units, groups, bootstrap)
+    by_cluster = {number: own[routed]["bleu"] for number, own in estimates.items()}
 
-    line_chrf = {name: scorer.scores("chrf", own["chrf"]) for name, own in systems.items()}
+    line_chrf = {name: Scorer.scores("chrf", own["chrf"]) for name, own in systems.items()}
     return Duel(routed, single, scores, by_cluster, line_chrf, int(units.max()) + 1)
 
 
