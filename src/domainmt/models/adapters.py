@@ -90,6 +90,8 @@ def add_adapters(model: Any, rank: int, scale: float) -> None:
     )
     for layer in map(model.get_submodule, layers):
         layer.set_scale("default", scale * _magnitude(layer.weight))
+    if hasattr(model, "fusion"):  # its projection starts at zero, so it is trained whole
+        model.fusion.requires_grad_()
 
 
 def round_frozen(model: Any, precision: str) -> None:
