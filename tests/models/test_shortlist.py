@@ -3,6 +3,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import torch
 
 from domainmt.models.backbone import Backbone
@@ -49,14 +50,15 @@ def test_a_source_token_allows_itself_and_its_start_in_any_case():
     assert sorted(Shortlist([3]).borrowed(codec)[0]) == [0, 1, 2]
 
 
-def test_decoding_keeps_to_it_unless_told_not_to_or_retrying(trained, tmp_path):
+@pytest.mark.parametrize("name", ["native", "ctranslate2"])
+def test_decoding_keeps_to_it_unless_told_not_to_or_retrying(trained, tmp_path, name):
     folder = Path(shutil.copytree(trained("t5").location, tmp_path / "model"))
     backbone = Backbone.open(folder)
     codec = backbone.codec
     (spelt,) = codec.pieces(["Patient"])[0]  # the source has "patient"
     (lost,) = codec.pieces(["Arzt"])[0]
     Shortlist(sorted(set(range(len(codec.tokenizer))) - {spelt, lost})).save(folder)
-    engine = open_engine(backbone, "shortlisted", backbone.load_model, "ctranslate2")
+    engine = open_engine(backbone, "shortlisted", backbone.load_model, name)
 
     def best(decoding, retry=False):
         found = TextDecoder(engine, codec, decoding).decode([p.src for p in KNOWN], retry=retry)

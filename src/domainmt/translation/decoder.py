@@ -1,7 +1,7 @@
 """An engine, seen as masked sentences in and hypotheses out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 from domainmt.models.codec import Codec
@@ -21,11 +21,12 @@ class TextDecoder:
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
         """Each sentence's hypotheses, best first. A retry searches wider, and may not loop."""
-        beam, penalty = self.decoding.beam, self.decoding.length_penalty
+        decoding = self.decoding
+        search = Search(decoding.beam, decoding.length_penalty, copy_penalty=decoding.copy_penalty)
         if retry:
-            search = Search(max(8, beam + 3), penalty, _RETRY_NGRAM)
+            search = replace(search, beam=max(8, search.beam + 3), no_repeat_ngram=_RETRY_NGRAM)
         else:
-            search = Search(beam, penalty, shortlist=self.decoding.shortlist)
+            search = replace(search, shortlist=decoding.shortlist, margin=decoding.margin)
         distinct = list(dict.fromkeys(sentences))
         found = self.engine.search(self.codec.encode_source(distinct), search)
         texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))

@@ -1,1 +1,1 @@
-"""Beam search over token ids, on CTranslate2 or on torch."""
+"""Beam search over token ids, by our own engine, CTranslate2 or transformers' `generate`."""

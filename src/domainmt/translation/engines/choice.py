@@ -8,31 +8,67 @@ from typing import Any
 
 from domainmt import hardware
 from domainmt.errors import InputError
+from domainmt.models import int8
 from domainmt.models.backbone import Backbone
 from domainmt.models.shortlist import Shortlist
+from domainmt.translation.decoding import EngineName
 from domainmt.translation.engines.base import Engine
+from domainmt.translation.engines.native.engine import NativeEngine
+from domainmt.translation.engines.native.network import FAMILIES
 from domainmt.translation.engines.pytorch import TorchEngine
 
 log = logging.getLogger(__name__)
 
+_TITLES = {"native": "The native engine", "ctranslate2": "CTranslate2"}
 
-def open_engine(backbone: Backbone, key: str, load_model: Callable[[], Any], wanted: str) -> Engine:
+
+def open_engine(
+    backbone: Backbone,
+    key: str,
+    load_model: Callable[[], Any],
+    wanted: EngineName,
+    copy_penalty: float = 1.0,
+) -> Engine:
     """An engine for the model that `load_model` gives and `key` identifies."""
     device = hardware.device()
-    if wanted != "torch":
-        opened = _ctranslate(backbone, key, load_model, device)
+    openers: dict[str, Callable[[], Engine | str]] = {
+        "native": lambda: _native(backbone, load_model),
+        "ctranslate2": lambda: _ctranslate(backbone, key, load_model, device, copy_penalty),
+    }
+    for name in _preferred(device) if wanted == "auto" else openers.keys() & {wanted}:
+        opened = openers[name]()
         if not isinstance(opened, str):
             return opened
-        if wanted == "ctranslate2":
-            raise InputError(f"CTranslate2 cannot be used: {opened}", "Set the engine to auto.")
-        log.info("CTranslate2 cannot be used: %s.", opened)
+        if name == wanted:
+            raise InputError(f"{_TITLES[name]} cannot be used: {opened}", "Set the engine to auto.")
+        log.info("%s cannot be used: %s.", _TITLES[name], opened)
     return TorchEngine(load_model().to(device), backbone.codec)
 
 
+def _preferred(device: str) -> list[str]:
+    if device != "cpu":
+        return ["ctranslate2"]
+    # Without torch's 8-bit products, as on ARM, the native engine computes in float32.
+    return ["native", "ctranslate2"] if int8.available() else ["ctranslate2", "native"]
+
+
+def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
+    """The engine, or the reason why there is none."""
+    if backbone.config.model_type not in FAMILIES:
+        return f"it does not know {backbone.config.model_type} models"
+    model = load_model()
+    if (fusion := getattr(model, "fusion", None)) and "decoder" in fusion.sides:
+        return "it cannot add a topic vector to the decoder's embeddings"
+    shortlist = Shortlist.load(Path(backbone.location))
+    return NativeEngine(model, backbone.codec, shortlist, int8.available())
+
+
 def _ctranslate(
-    backbone: Backbone, key: str, load_model: Callable[[], Any], device: str
+    backbone: Backbone, key: str, load_model: Callable[[], Any], device: str, copy_penalty: float
 ) -> Engine | str:
     """The engine, or the reason why there is none."""
+    if copy_penalty != 1:
+        return "it has no copy penalty"
     if not find_spec("ctranslate2"):
         return "it is not installed"
     from domainmt.translation.engines.conversion import NotConvertible, converted

@@ -53,6 +53,8 @@ def converted(key: str, load_model: Callable[[], Any], codec: Codec, precision: 
 @torch.no_grad()
 def _convert(model: Any, codec: Codec, precision: str, folder: Path) -> None:
     config, family = model.config, model.config.model_type
+    if getattr(model, "fusion", None):
+        raise NotConvertible("it cannot add a topic vector to the embeddings")
     size = source_size = len(model.get_output_embeddings().weight)
     if is_fairseq(config):  # BART's converter takes any placing of the norms, and stored positions
         if config.encoder_attention_heads != config.decoder_attention_heads:

@@ -1,23 +1,26 @@
 """Decoding with CTranslate2."""
 
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 import ctranslate2
 
 from domainmt import hardware
+from domainmt.errors import InputError
 from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 from domainmt.storage import write_text
-from domainmt.translation.engines.base import Hypotheses, Search, output_limit, within_limit
+from domainmt.translation.engines.base import (
+    Hypotheses,
+    Search,
+    output_limit,
+    sharing_cores,
+    within_limit,
+)
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 _SHORTLIST = "vmap.txt"
-
-_searching: set[int] = set()  # the threads that are in a search now, on any engine
 
 
 def default_precision(model_type: str, device: str) -> str:
@@ -38,16 +41,6 @@ def add_shortlist(folder: Path, shortlist: Shortlist, codec: Codec) -> None:
         write_text(folder / _SHORTLIST, "".join(lines))
 
 
-@contextmanager
-def _share_of(workers: int) -> Iterator[int]:
-    """The workers that one search may occupy. Splitting a batch pays only while cores are idle."""
-    _searching.add(threading.get_ident())
-    try:
-        yield max(1, workers // len(_searching))
-    finally:
-        _searching.discard(threading.get_ident())
-
-
 class CTranslateEngine:
     def __init__(self, folder: Path, codec: Codec, device: str, precision: str) -> None:
         self._codec, self._device = codec, device
@@ -64,7 +57,9 @@ class CTranslateEngine:
         self.description = f"CTranslate2, {precision} on {device}"
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
-        with _share_of(self._workers) as workers:
+        if search.copy_penalty != 1:
+            raise InputError("CTranslate2 has no copy penalty", "Set the engine to auto.")
+        with sharing_cores(self._workers) as workers:
             return self._search(sources, search, workers)
 
     def _search(self, sources: Sequence[Ids], search: Search, workers: int) -> list[Hypotheses]:

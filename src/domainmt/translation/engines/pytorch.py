@@ -1,14 +1,21 @@
 """Decoding with transformers' `generate`, which runs any model."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
-from transformers import GenerationConfig
+from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
 from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec, Ids, pad_rows
-from domainmt.translation.engines.base import Hypotheses, Search, output_limit, within_limit
+from domainmt.translation.engines.base import (
+    Hypotheses,
+    Search,
+    copyable,
+    output_limit,
+    within_limit,
+)
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
 
@@ -37,7 +44,11 @@ class TorchEngine:
     def _generate(self, sources: Sequence[Ids], search: Search) -> list[list[int]]:
         codec, start = self._codec, self._codec.framing.decoder_start
         ids, mask = pad_rows(sources, codec.pad, self._model.device)
-        beam_settings = {"length_penalty": search.length_penalty, "early_stopping": True}
+        beam_settings = {"length_penalty": search.length_penalty}
+        processors = LogitsProcessorList()
+        if search.copy_penalty != 1:
+            copied = [copyable(source, codec) for source in sources]
+            processors.append(_CopyPenalty(copied, search, ids.device))
         settings = GenerationConfig(
             num_beams=search.beam,
             num_return_sequences=search.beam,
@@ -55,5 +66,18 @@ class TorchEngine:
             attention_mask=mask.long(),
             decoder_input_ids=torch.tensor([start] * len(ids), device=ids.device),
             generation_config=settings,
+            logits_processor=processors,
         )
         return list(outputs[:, len(start) :].tolist())
+
+
+class _CopyPenalty(LogitsProcessor):
+    def __init__(self, copied: Sequence[Ids], search: Search, device: torch.device) -> None:
+        rows = (tokens for tokens in copied for _ in range(search.beam))
+        pairs = [(row, token) for row, tokens in enumerate(rows) for token in tokens]
+        self._where = torch.tensor(pairs, dtype=torch.long, device=device).view(-1, 2).unbind(1)
+        self._change = math.log(search.copy_penalty)
+
+    def __call__(self, input_ids: torch.Tensor, scores: Any) -> Any:
+        scores[self._where] += self._change
+        return scores

@@ -1,0 +1,80 @@
+"""The search for one sentence. With an infinite margin it is that of transformers' `generate`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from domainmt.models.codec import Codec, Ids
+from domainmt.translation.engines.base import Hypotheses, Search, copyable, output_limit
+from domainmt.translation.engines.native.attention import Lease
+from domainmt.translation.engines.native.vocabulary import Choices
+
+
+class Hypothesis(NamedTuple):
+    score: float  # the sum of log-probabilities
+    tokens: tuple[int, ...]  # from the decoder's start tokens on
+    slots: tuple[int, ...]  # in the cache, one for each token
+
+
+class Beam:
+    def __init__(self, source: Ids, search: Search, codec: Codec, lease: Lease) -> None:
+        self._search, self._lease = search, lease
+        self._start, self._eos = codec.framing.decoder_start, codec.eos
+        self._limit = output_limit(len(source), codec)
+        copied = copyable(source, codec) if search.copy_penalty != 1 else []
+        self._copying = dict.fromkeys(copied, math.log(search.copy_penalty))
+        self._finished: list[tuple[float, list[int]]] = []  # by normalised score, best first
+        self.live = [Hypothesis(0.0, self._start[:1], (lease.slot(),))]  # best first
+
+    @property
+    def found(self) -> Hypotheses:
+        return [tokens for _, tokens in self._finished]
+
+    def changes(self, hypothesis: Hypothesis) -> Mapping[int, float]:
+        """What to add to the log-probabilities of its next token."""
+        tokens, size = hypothesis.tokens, self._search.no_repeat_ngram
+        banned = [self._eos] if len(tokens) == len(self._start) else []
+        if size:
+            ending = tokens[len(tokens) - size + 1 :]
+            for last in range(size - 1, len(tokens)):
+                if tokens[last - size + 1 : last] == ending:
+                    banned.append(tokens[last])
+        return self._copying | dict.fromkeys(banned, -math.inf) if banned else self._copying
+
+    def advance(self, choices: Sequence[Choices]) -> None:
+        """Extend the live hypotheses, each by one of its choices. None is left at the end."""
+        search, fed = self._search, len(self.live[0].tokens)
+        if fed < len(self._start):
+            self.live = [self._extend(self.live[0], 0.0, self._start[fed])]
+            return
+        length = fed - len(self._start) + 1
+        divisor = length**search.length_penalty
+        candidates = [
+            (parent.score + score, parent, token)
+            for parent, own in zip(self.live, choices, strict=True)
+            for score, token in own
+        ]
+        candidates.sort(key=itemgetter(0), reverse=True)
+        # A finished hypothesis goes on setting the pace, at its own score for each token.
+        pace = self._finished[0][0] * divisor if self._finished else -math.inf
+        floor = max(candidates[0][0], pace) - search.margin
+
+        self.live = []
+        for rank, (score, parent, token) in enumerate(candidates):
+            if not score > floor or len(self.live) == search.beam:
+                break
+            if token != self._eos:
+                self.live.append(self._extend(parent, score, token))
+            elif rank < search.beam:
+                self._finished.append((score / divisor, list(parent.tokens[len(self._start) :])))
+                self._finished.sort(key=itemgetter(0), reverse=True)
+                del self._finished[search.beam :]
+
+        worst = self._finished[-1][0] if len(self._finished) == search.beam else -math.inf
+        if length >= self._limit or not self.live or self.live[0].score / divisor <= worst:
+            self.live = []
+            self._lease.end()
+
+    def _extend(self, parent: Hypothesis, score: float, token: int) -> Hypothesis:
+        return Hypothesis(score, (*parent.tokens, token), (*parent.slots, self._lease.slot()))

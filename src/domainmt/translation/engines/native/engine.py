@@ -1,0 +1,153 @@
+"""Workers that keep their batches full: a new sentence joins as soon as there is room."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from threading import Event
+from typing import Any
+
+import numpy as np
+import torch
+
+from domainmt import hardware
+from domainmt.models.batches import by_length
+from domainmt.models.codec import Codec, Ids, pad_rows
+from domainmt.models.shortlist import Shortlist
+from domainmt.translation.engines.base import Hypotheses, Search, sharing_cores
+from domainmt.translation.engines.native.attention import Cache, Lease
+from domainmt.translation.engines.native.beam import Beam
+from domainmt.translation.engines.native.network import read_network, take_encoder
+from domainmt.translation.engines.native.vocabulary import Output, shared, shared_output
+
+_ENCODED_TOKENS = 192  # in a batch of the encoder; a larger one would have more padding
+# A worker takes on more sentences while it has fewer hypotheses and source tokens than these.
+_ROWS, _SOURCE_TOKENS = 128, 2048
+_SLOTS_PER_TOKEN = 4  # of the source; a first guess, as a cache grows when it has to
+
+
+@dataclass(frozen=True)
+class _Job:
+    sources: Sequence[Ids]
+    search: Search
+    output: Output
+    waiting: deque[np.ndarray]  # batches of row numbers
+    slots: int
+    found: dict[int, Hypotheses] = field(default_factory=dict)
+    stopped: Event = field(default_factory=Event)
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    row: int
+    slots: list[int]  # of the source
+    borrowed: np.ndarray
+    beam: Beam
+
+
+class NativeEngine:
+    def __init__(self, model: Any, codec: Codec, shortlist: Shortlist | None, int8: bool) -> None:
+        """This spends the model."""
+        self._codec, self._shortlist, self._int8 = codec, shortlist, int8
+        self._embeddings = shared(model.get_decoder().embed_tokens.weight)
+        self._weight = shared(model.get_output_embeddings().weight)
+        self._bias = shared(getattr(model, "final_logits_bias", torch.zeros(1, len(self._weight))))
+        self._outputs: dict[bool, Output] = {}  # with the shortlist and without, once needed
+        self._network = read_network(model, codec.max_length, int8)
+        self._encoder = take_encoder(model, int8)
+        self._encoder.embed_tokens.weight = shared(self._encoder.embed_tokens.weight)
+        self.description = f"the native engine, {'int8' if int8 else 'float32'} on cpu"
+
+    def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        if not sources:
+            return []
+        output = self._output(search.shortlist)
+        lengths = [len(ids) for ids in sources]
+        # Long sentences first, so that the short ones fill the batches while those finish.
+        waiting = deque(reversed(by_length(lengths, _ENCODED_TOKENS)))
+        slots = _SLOTS_PER_TOKEN * min(sum(lengths), _SOURCE_TOKENS)
+        job = _Job(sources, search, output, waiting, slots)
+        threads = torch.get_num_threads()
+        with sharing_cores(hardware.cores()) as cores:
+            count = min(cores, len(waiting))
+            with ThreadPoolExecutor(count, initializer=_use_one_thread) as pool:
+                try:
+                    for worker in [pool.submit(self._work, job) for _ in range(count)]:
+                        worker.result()
+                finally:
+                    job.stopped.set()  # else Ctrl-C would wait for all of the text
+                    torch.set_num_threads(threads)  # the last setting is that of new threads
+        return [job.found[row] for row in range(len(sources))]
+
+    def _output(self, listed: bool) -> Output:
+        shortlist = self._shortlist if listed else None
+        if (key := shortlist is not None) not in self._outputs:
+            self._outputs[key] = shared_output(
+                self._weight, self._bias, shortlist, self._codec, self._int8
+            )
+        return self._outputs[key]
+
+    @torch.inference_mode()
+    def _work(self, job: _Job) -> None:
+        network = self._network
+        cache = Cache(len(network.layers), network.heads, network.head_width, job.slots)
+        active: list[_Sentence] = []
+        while (active or job.waiting) and not job.stopped.is_set():
+            if job.waiting and _has_room(active):
+                if (batch := _take(job.waiting)) is not None:
+                    active += self._admit(batch.tolist(), job, cache)
+                continue
+            self._step(active, job, cache)
+            job.found.update((each.row, each.beam.found) for each in active if not each.beam.live)
+            active = [each for each in active if each.beam.live]
+
+    def _admit(self, rows: Sequence[int], job: _Job, cache: Cache) -> list[_Sentence]:
+        ids, mask = pad_rows([job.sources[row] for row in rows], self._codec.pad, "cpu")
+        states = self._encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state[mask]
+        admitted = []
+        for row in rows:
+            source, lease = job.sources[row], Lease(cache)
+            own = [lease.slot() for _ in source]
+            beam = Beam(source, job.search, self._codec, lease)
+            admitted.append(_Sentence(row, own, job.output.borrowed_by(source), beam))
+        slots = torch.tensor([slot for sentence in admitted for slot in sentence.slots])
+        for number, layer in enumerate(self._network.layers):
+            cache.write(number, slots, layer.source(states))
+        return admitted
+
+    def _step(self, active: Sequence[_Sentence], job: _Job, cache: Cache) -> None:
+        rows = [(sentence, each) for sentence in active for each in sentence.beam.live]
+        states = self._network.step(
+            cache,
+            self._embeddings[[each.tokens[-1] for _, each in rows]],
+            [each.slots for _, each in rows],
+            [sentence.slots for sentence, _ in rows],
+        )
+        choices = job.output.best(
+            states,
+            [sentence.borrowed for sentence, _ in rows],
+            [sentence.beam.changes(each) for sentence, each in rows],
+            job.search.beam + 1,  # one may be the end
+        )
+        remaining = iter(choices)
+        for sentence in active:
+            sentence.beam.advance(list(islice(remaining, len(sentence.beam.live))))
+
+
+def _use_one_thread() -> None:
+    """A worker for each core is about twice as fast as one worker on them all."""
+    torch.get_num_threads()  # a thread's first use of torch would undo the setting
+    torch.set_num_threads(1)
+
+
+def _has_room(active: Sequence[_Sentence]) -> bool:
+    rows = sum(len(sentence.beam.live) for sentence in active)
+    return rows < _ROWS and sum(len(sentence.slots) for sentence in active) < _SOURCE_TOKENS
+
+
+def _take(waiting: deque[np.ndarray]) -> np.ndarray | None:
+    with suppress(IndexError):  # another worker took the last
+        return waiting.popleft()
+    return None

@@ -1,0 +1,135 @@
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+from copy import deepcopy
+from dataclasses import replace
+
+import pytest
+import torch
+import transformers
+
+from domainmt.models import int8
+from domainmt.models.shortlist import Shortlist
+from domainmt.translation.engines.base import Search
+from domainmt.translation.engines.native import engine as native
+from domainmt.translation.engines.native.beam import Beam
+from domainmt.translation.engines.native.engine import NativeEngine
+from domainmt.translation.engines.pytorch import TorchEngine
+from tests.tiny import FAMILIES, KNOWN, corpus
+
+UNSEEN = [pair.src for pair in corpus(1, 2, seed=5)] + ["doctor", "tree river price"]
+SEARCHES = [
+    Search(1),
+    Search(4),
+    Search(3, length_penalty=0.3, no_repeat_ngram=2),
+    Search(1, copy_penalty=50),
+    Search(3, copy_penalty=50),
+]
+
+
+def exact(backbone, shortlist=None):
+    return NativeEngine(backbone.load_model(), backbone.codec, shortlist, int8=False)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_in_float32_with_no_margin_it_finds_what_generate_finds(trained, family):
+    backbone = trained(family)
+    ours, theirs = exact(backbone), TorchEngine(backbone.load_model(), backbone.codec)
+    sources = backbone.codec.encode_source(UNSEEN)
+    for search in SEARCHES if family in ("t5", "mbart50") else SEARCHES[1:2]:
+        found, expected = ours.search(sources, search), theirs.search(sources, search)
+        assert any(expected)
+        if search.copy_penalty == 1:
+            assert found == expected
+        else:  # `generate` gives places to hypotheses that copy for ever
+            assert [own[: len(row)] for own, row in zip(found, expected, strict=True)] == expected
+
+
+@pytest.mark.parametrize(
+    ("family", "settings"),
+    [
+        ("bart", {"scale_embedding": False}),
+        ("pegasus", {"activation_function": "relu"}),
+        ("marian", {"activation_function": "swish", "share_encoder_decoder_embeddings": False}),
+        ("mt5", {}),
+        ("t5", {"feed_forward_proj": "gated-relu", "tie_word_embeddings": False}),
+    ],
+)
+def test_other_layouts_get_the_scores_of_their_own_models(untrained, monkeypatch, family, settings):
+    codec = untrained("t5").codec
+    sizes = {"d_kv": 8, "d_ff": 48, "num_layers": 2, "num_decoder_layers": 2, "num_heads": 2}
+    if "t5" not in family:
+        sizes = {"max_position_embeddings": codec.max_length, "init_std": 0.2}
+        for side, heads in (("encoder", 2), ("decoder", 4)):
+            sizes |= {f"{side}_layers": 2, f"{side}_attention_heads": heads, f"{side}_ffn_dim": 48}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(codec.tokenizer), d_model=32, pad_token_id=0, **sizes, **settings
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+    for name, weight in model.named_parameters():
+        if "norm" in name or name.endswith("bias"):
+            weight.data += 0.1 * torch.randn_like(weight)
+    (source,) = codec.encode_source(["doctor"])
+    engine, seen, advance = NativeEngine(deepcopy(model), codec, None, False), [], Beam.advance
+    monkeypatch.setattr(Beam, "advance", lambda *both: (seen.extend(both[0].live), advance(*both)))
+    engine.search([source], Search(2))
+
+    tokens = torch.tensor([seen[-1].tokens])
+    logits = model(torch.tensor([source]), decoder_input_ids=tokens[:, :-1]).logits[0]
+    expected = logits.log_softmax(1).gather(1, tokens[0, 1:, None]).sum().item()
+    assert tokens.shape[1] > 10
+    assert seen[-1].score == pytest.approx(expected, abs=2e-3)
+
+
+def test_results_do_not_depend_on_workers_or_on_who_shares_a_step(trained, monkeypatch):
+    backbone = trained("t5")
+    engine, sources = exact(backbone), backbone.codec.encode_source(UNSEEN)
+    search, threads = Search(4, margin=6), torch.get_num_threads()
+    alone = [engine.search([source], search)[0] for source in sources]
+    monkeypatch.setattr(native, "_ENCODED_TOKENS", 1)
+    monkeypatch.setattr(native, "_ROWS", 3)
+    monkeypatch.setattr(native, "_SLOTS_PER_TOKEN", 1)
+    monkeypatch.setattr(native, "_SOURCE_TOKENS", 40)
+    for cores in (1, 3):
+        monkeypatch.setattr("domainmt.hardware.cores", lambda cores=cores: cores)
+        assert engine.search(sources, search) == alone
+    with ThreadPoolExecutor(1) as later:
+        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
+
+
+def test_a_margin_saves_most_of_the_work_and_keeps_the_best(trained, monkeypatch):
+    backbone = trained("marian")
+    engine, rows, advance = exact(backbone), [], Beam.advance
+    monkeypatch.setattr(Beam, "advance", lambda *both: (rows.extend(both[1]), advance(*both)))
+    sources = backbone.codec.encode_source([pair.src for pair in KNOWN])
+    pruned, work = engine.search(sources, Search(5, margin=2)), len(rows)
+    assert [row[0] for row in pruned] == [row[0] for row in engine.search(sources, Search(5))]
+    assert work < (len(rows) - work) / 3
+
+
+def test_borrowed_tokens_are_scored_and_penalised_as_listed_ones_are(trained):
+    backbone = trained("t5")
+    codec = backbone.codec
+    (source,) = codec.encode_source([f"{KNOWN[0].src} {KNOWN[0].tgt.split()[0]}"])
+    words = {token for token in source if codec.decode([[token]])[0].isalpha()}
+    engine = exact(backbone, Shortlist(sorted(set(range(len(codec.tokenizer))) - words)))
+    search = Search(3, no_repeat_ngram=1, copy_penalty=300)
+    (found,) = engine.search([source], replace(search, shortlist=True))
+    assert words & set(found[0])
+    assert [found] == engine.search([source], search)
+
+
+def test_experts_share_their_tables_and_let_go_of_their_models(trained):
+    backbone = trained("t5")
+    models = [backbone.load_model() for _ in range(3)]
+    models[2].shared.weight.data[5] += 1
+    references = [weakref.ref(model.get_decoder()) for model in models]
+    first, second, other = (
+        NativeEngine(model, backbone.codec, None, int8.available()) for model in models
+    )
+    assert first._output(False) is second._output(False) is not other._output(False)
+    assert first._embeddings is second._encoder.embed_tokens.weight is not other._embeddings
+    del models
+    gc.collect()
+    assert [reference() for reference in references] == [None] * 3
