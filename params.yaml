@@ -8,6 +8,8 @@ data:  # files or folders in data/. Without your own dev and test, they are cut 
   train: [data]
   dev: []
   test: []
+  general_dev: []  # text of no domain, to choose the fallback on
+  general_test: []  # and to measure forgetting on
 
 clean:  # a pair is dropped past any of these
   max_tokens: 100
@@ -111,6 +113,11 @@ topics:  # the topic model
   rate: 2.0e-3
   patience: 5
   seed: 0
+
+ensemble:
+  fallback: concat  # for text far from every cluster; or backbone, topic, auto
+  strangest: 0.99  # far is farther than this share of known text. 1 switches it off.
+  loaded: 8  # models in memory while translating
 
 # Also: routed-document, outside-sentence, outside-document, oracle, random.
 # A k of a system's own goes at the end of its name: routed-document-k8.

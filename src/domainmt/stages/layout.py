@@ -22,6 +22,8 @@ EMBEDDINGS = ARTIFACTS / "embeddings"
 OUTSIDE_ENCODER = EMBEDDINGS / "outside" / "encoder"  # up to the layer that is clustered
 LAYERS = ARTIFACTS / "layers"
 CLUSTERS = ARTIFACTS / "clusters"
+ROBUST = ARTIFACTS / "robust"
+FALLBACK = ARTIFACTS / "fallback.json"
 ENSEMBLES = ARTIFACTS / "ensembles"
 TRANSLATIONS = ARTIFACTS / "translations"
 COMPARISON = ARTIFACTS / "comparison"
@@ -33,6 +35,8 @@ PLOTS = Path("results/plots")
 
 PARTS = ("train", "dev", "test")
 HELD_OUT = ("dev", "test")
+GENERAL = GENERAL_DEV, GENERAL_TEST = "general_dev", "general_test"  # empty unless given
+SCORED = (*HELD_OUT, GENERAL_TEST)
 
 
 def part_table(part: str) -> Path:

@@ -52,9 +52,11 @@ class Data:
     train: tuple[str, ...] = field(default=("data",), metadata={"min_length": 1})
     dev: tuple[str, ...] = ()
     test: tuple[str, ...] = ()
+    general_dev: tuple[str, ...] = ()
+    general_test: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        _check_versioned(*self.train, *self.dev, *self.test)
+        _check_versioned(*self.train, *self.dev, *self.test, *self.general_dev, *self.general_test)
 
 
 def _check_versioned(*paths: str) -> None:
@@ -99,6 +101,13 @@ class Topics(TopicSettings):
 
 
 @dataclass(frozen=True)
+class Assembly:
+    fallback: Literal["concat", "backbone", "topic", "auto"] = "concat"
+    strangest: float = field(default=0.99, metadata={"ge": 0, "le": 1})
+    loaded: int = field(default=8, metadata={"ge": 1})
+
+
+@dataclass(frozen=True)
 class Evaluation(Bootstrap):
     against: SystemName = "concat-cont"
 
@@ -124,6 +133,7 @@ class Params:
     experts: Experts
     monolingual: tuple[str, ...]
     topics: Topics
+    ensemble: Assembly
     systems: tuple[SystemName, ...]
     decode: Decoding
     evaluate: Evaluation
