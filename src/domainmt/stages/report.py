@@ -18,12 +18,14 @@ from domainmt.report.map import map_section
 from domainmt.report.page import write_report
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
+from domainmt.report.topics import topics_section
 from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
 from domainmt.stages import layout
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.params import Params
 from domainmt.storage import read_json
 from domainmt.systems import system_named
+from domainmt.topics.model import Summary
 from domainmt.translation.outputs import read_outputs
 
 
@@ -68,6 +70,7 @@ def build(params: Params) -> Duel | None:
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
         layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),
+        topics_section(Summary.load(layout.TOPICS)) if params.topics.models else None,
         curves_section(curves),
         changes,
         cleaning_section(imported, prepared, layout.part_table("dropped"), params.clean),

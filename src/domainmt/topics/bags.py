@@ -17,7 +17,7 @@ from domainmt.topics.settings import TopicSettings
 from domainmt.topics.text import Document
 from domainmt.translation.markup import find_markup, gaps
 
-_DOCUMENTS_AT_ONCE = 64
+_SENTENCES_AT_ONCE = 2000
 _PASSAGES_AT_ONCE = 4096
 _MOST_STOP_WORDS = 0.02  # of the vocabulary: in a small one, even the commonest words have a topic
 _FEWEST_PASSAGES = 10
@@ -28,6 +28,7 @@ class Bags:
     ids: np.ndarray  # the backbone's tokens, passage after passage, mapped from a file
     spans: np.ndarray  # (passages, 2): where each starts and ends in `ids`
     tokens: np.ndarray  # (vocabulary,): the token that each column counts
+    words: list[str]  # those tokens, as the tokenizer spells them
     columns: np.ndarray  # (backbone's vocabulary,): each token's column, or -1
 
     def __len__(self) -> int:
@@ -35,6 +36,10 @@ class Bags:
 
     def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, spans=self.spans[rows])
+
+    def first(self, subwords: int) -> Self:
+        """The first passages, up to the one that brings them to so many subwords."""
+        return self.take(slice(np.searchsorted(np.diff(self.spans).cumsum(), subwords) + 1))
 
     def counts(self) -> csr_array:
         """(passages, vocabulary)"""
@@ -76,13 +81,13 @@ def write_bags(
 
     edges = np.fromiter(chain([0], lengths()), np.int64).cumsum()
     special = set(codec.tokenizer.all_special_ids)
-    words = [
+    usable = [
         token
         for token in np.flatnonzero(spread >= settings.min_passages).tolist()
-        if token not in special and any(map(str.isalpha, codec.decode([[token]])[0]))
+        if token not in special and any(map(str.isalpha, spelling[token]))
     ]
-    words.sort(key=lambda token: -spread[token])
-    tokens = np.sort(words[min(settings.stop_words, int(len(words) * _MOST_STOP_WORDS)) :])
+    usable.sort(key=lambda token: -spread[token])
+    tokens = sorted(usable[min(settings.stop_words, int(len(usable) * _MOST_STOP_WORDS)) :])
     if len(tokens) < settings.k:
         raise InputError(
             f"only {len(tokens):,} subwords are in {settings.min_passages} or more passages of the "
@@ -92,7 +97,8 @@ def write_bags(
     columns = np.full(len(spread), -1, np.int32)
     columns[tokens] = np.arange(len(tokens))
     spans = np.stack([edges[:-1], edges[1:]], 1)
-    bags = Bags(np.memmap(file, np.int32, "r"), spans, tokens, columns)
+    words = [spelling[token] for token in tokens]
+    bags = Bags(np.memmap(file, np.int32, "r"), spans, np.array(tokens), words, columns)
     # One subword alone says nothing of which ones go together.
     bags = bags.take(np.concatenate([counts.sum(1) > 1 for counts in bags.batches()]))
     if len(bags) < (needed := max(_FEWEST_PASSAGES, 2 * settings.k)):
@@ -105,13 +111,23 @@ def write_bags(
 
 def _passages(documents: Iterable[Document], codec: Codec, longest: int) -> Iterator[np.ndarray]:
     """Each document's tokens, in equal parts of at most `longest`."""
-    stream = iter(progress("reading", "documents", documents))
-    while group := list(islice(stream, _DOCUMENTS_AT_ONCE)):
+    for group in _groups(progress("reading", "documents", documents)):
         rows = iter(codec.pieces([_prose(text) for document in group for text in document]))
         for document in group:
             ids = np.fromiter(chain.from_iterable(islice(rows, len(document))), np.int32)
             if len(ids):
                 yield from np.array_split(ids, -(-len(ids) // longest))
+
+
+def _groups(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    group, sentences = [], 0
+    for document in documents:
+        group.append(document)
+        sentences += len(document)
+        if sentences >= _SENTENCES_AT_ONCE:
+            yield group
+            group, sentences = [], 0
+    yield group
 
 
 def _prose(text: str) -> str:

@@ -10,6 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 _FLOOR = 1e-12  # under a word's probability, whose logarithm is taken
+_GAIN = 3.0  # a passage's mean row is much shorter than one word's
+_FIRST_LOG_VARIANCE = -2.0  # with the prior's noise, all topics would learn the same at first
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,14 @@ class ETM(nn.Module):
         super().__init__()
         self.rho = nn.Parameter(torch.tensor(rho, dtype=torch.float32))  # (vocabulary, dimensions)
         self.alpha = nn.Parameter(torch.tensor(alpha, dtype=torch.float32))  # (topics, dimensions)
-        # The encoder's first layer. It reads only the rows of the words that a passage has.
-        self.words = nn.Parameter(torch.randn(len(rho), hidden))
+        # The encoder's first layer, of which a passage reads only its own words' rows. Words with
+        # like embeddings start alike, so that what is learnt of one holds for the others.
+        mixing = _GAIN * torch.randn(rho.shape[1], hidden)
+        self.words = nn.Parameter(functional.normalize(self.rho.detach(), dim=1) @ mixing)
         self.bias = nn.Parameter(torch.zeros(hidden))
-        self.encoder = nn.Sequential(
-            nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, 2 * len(alpha))
-        )
+        last = nn.Linear(hidden, 2 * len(alpha))
+        nn.init.constant_(last.bias[len(alpha) :], _FIRST_LOG_VARIANCE)
+        self.encoder = nn.Sequential(nn.ReLU(), nn.Linear(hidden, hidden), nn.ReLU(), last)
 
     def posterior(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The mean and log-variance of each passage's topic logits, both (passages, topics)."""

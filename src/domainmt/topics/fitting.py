@@ -1,6 +1,8 @@
 """Fit the topic model to monolingual text, until held-out perplexity stops falling."""
 
+import logging
 import math
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from domainmt import hardware
+from domainmt import hardware, heap
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec
 from domainmt.progress import progress
@@ -19,10 +21,14 @@ from domainmt.topics.quality import coherence, diversity, top_words
 from domainmt.topics.settings import TopicSettings
 from domainmt.topics.start import starting_point
 from domainmt.topics.text import Document
+from domainmt.training.checkpoint import Check, State, restore_state, save_state
+
+log = logging.getLogger(__name__)
 
 _HELD_OUT = 0.1
 _MOST_HELD_OUT = 5000  # passages
-_SAMPLE = 50_000  # passages that the starting point and the topics' shares are taken from
+_SAMPLE = 4_000_000  # subwords that the starting point and the topics' shares are taken from
+_SAVE_EVERY = 60  # seconds
 
 
 def fit_topics(
@@ -36,29 +42,23 @@ def fit_topics(
 ) -> TopicModel:
     """`embeddings` are the backbone's, (tokens, width), for the setting `start: backbone`.
 
-    `scratch` is a folder for working files. `on_epoch` gets the epoch and held-out perplexity.
+    `scratch` is a folder for working files, from which a killed run with the same inputs goes on.
+    `on_epoch` is given each epoch and its held-out perplexity.
     """
     if (embeddings is not None) != (settings.start == "backbone"):
         raise ValueError("embeddings go with start='backbone', and only with it")
     with TemporaryDirectory(ignore_cleanup_errors=True) as temporary:
-        bags = write_bags(documents, codec, settings, (scratch or Path(temporary)) / "tokens")
+        folder = scratch or Path(temporary)
+        bags = write_bags(documents, codec, settings, folder / "tokens")
         train, held_out = hold_out(bags, settings.seed)
-        sample = train.take(slice(_SAMPLE))
+        sample = train.first(_SAMPLE)
         own = None if embeddings is None else embeddings[bags.tokens]
         with torch.random.fork_rng([]):
             torch.default_generator.manual_seed(settings.seed)
             model = ETM(*starting_point(sample.counts(), own, settings), settings.hidden)
-        perplexities = _train(model.to(hardware.device()), train, held_out, settings, on_epoch)
-
-        shares = _shares(model, sample, settings.batch)
-        order = np.argsort(-shares, kind="stable")
-        rho, alpha = model.rho.numpy(force=True), model.alpha.numpy(force=True)[order]
-        top = top_words(alpha @ rho.T)
-        words = [codec.tokenizer.convert_ids_to_tokens(ids) for ids in bags.tokens[top].tolist()]
-        scores = coherence(top, bags.batches())
-        topics = list(map(Topic, words, shares[order].tolist(), scores.tolist()))
-        summary = Summary(topics, diversity(top), perplexities, len(bags), len(bags.tokens))
-        return TopicModel(bags.tokens, rho, alpha, len(bags.columns), summary)
+        model.to(hardware.device())
+        perplexities = _train(model, train, held_out, settings, folder / "state", on_epoch)
+        return _describe(model, bags, _shares(model, sample, settings.batch), perplexities)
 
 
 def hold_out(bags: Bags, seed: int) -> tuple[Bags, Bags]:
@@ -100,26 +100,49 @@ def _train(
     train: Bags,
     held_out: Bags,
     settings: TopicSettings,
+    state_file: Path,
     on_epoch: Callable[[int, float], None] | None,
 ) -> list[float]:
     """Leave `model` at its best epoch, and return each epoch's perplexity."""
-    optimizer, best = optimizer_for(model, settings), {}
-    perplexities: list[float] = []
-    for epoch in progress("fitting topics", "epochs", range(1, settings.epochs + 1)):
+    heap.keep_freed()
+    optimizer, weights = optimizer_for(model, settings), dict(model.named_parameters())
+    state, saved = restore_state(state_file, weights, optimizer), time.monotonic()
+    perplexities = [check.dev_loss or math.inf for check in state.checks]
+    epochs = range(len(perplexities) + 1, settings.epochs + 1)
+    for epoch in progress("fitting topics", "epochs", epochs):
         rng = np.random.default_rng([settings.seed, epoch])
         train_epoch(model, optimizer, train, settings.batch, rng)
         latest = perplexity(model, held_out, settings.batch)
         if not math.isfinite(latest):
             raise InputError(f"the topic model diverged in epoch {epoch}", "Lower topics.rate.")
         if latest < min(perplexities, default=math.inf):
-            best = {name: weight.clone() for name, weight in model.state_dict().items()}
+            state.best = {name: weight.detach().clone() for name, weight in weights.items()}
         perplexities.append(latest)
         if on_epoch:
             on_epoch(epoch, latest)
-        if min(perplexities[-settings.patience :]) > min(perplexities):
+        if epoch - 1 - np.argmin(perplexities) >= settings.patience:
             break
-    model.load_state_dict(best)
+        if time.monotonic() - saved >= _SAVE_EVERY:
+            checks = [Check(n, settings.rate, None, p, None) for n, p in enumerate(perplexities, 1)]
+            save_state(state_file, State(epoch, checks, best=state.best), weights, optimizer)
+            saved = time.monotonic()
+    model.load_state_dict(state.best)
     return perplexities
+
+
+def _describe(model: ETM, bags: Bags, shares: np.ndarray, perplexities: list[float]) -> TopicModel:
+    order = np.argsort(-shares, kind="stable")
+    rho, alpha = model.rho.numpy(force=True), model.alpha.numpy(force=True)[order]
+    top = top_words(alpha @ rho.T)
+    words = [[bags.words[column] for column in row] for row in top.tolist()]
+    topics = map(Topic, words, shares[order].tolist(), coherence(top, bags.batches()).tolist())
+    summary = Summary(list(topics), diversity(top), perplexities, len(bags), len(bags.tokens))
+    if summary.collapsed:
+        log.warning(
+            "warning: the topics are nearly all the same. "
+            "Give more text, set topics.start to text, or raise topics.patience."
+        )
+    return TopicModel(bags.tokens, rho, alpha, len(bags.columns), summary)
 
 
 @torch.no_grad()

@@ -38,6 +38,12 @@ class Summary:
     def coherence(self) -> float:
         return sum(topic.coherence for topic in self.topics) / len(self.topics)
 
+    @property
+    def collapsed(self) -> bool:
+        """Whether the topics have under a fifth of the distinct top words that they could have."""
+        listed = [word for topic in self.topics for word in topic.words]
+        return 5 * len(set(listed)) < min(len(listed), self.vocabulary)
+
     @classmethod
     def load(cls, folder: Path) -> Self:
         fields = read_metadata(folder / _METADATA, _FORMAT)["summary"]
