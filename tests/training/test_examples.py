@@ -1,3 +1,4 @@
+import pickle
 from itertools import islice
 
 import numpy as np
@@ -51,3 +52,19 @@ def test_experts_together_get_exactly_the_updates_of_one_model(untrained, k):
 
     assert sum(shares) == total
     assert shares == pytest.approx([total * len(part) / len(examples) for part in parts], abs=6)
+
+
+def test_mapped_examples_are_made_once_and_reach_a_worker_by_name(untrained, tmp_path, monkeypatch):
+    codec, folder = untrained("t5").codec, tmp_path / "examples"
+    held = Examples.encode(corpus(), codec)
+    monkeypatch.setattr("domainmt.training.examples._CHUNK", 7)
+    Examples.encode(corpus(), codec, folder)
+    mapped = Examples.encode([], codec, folder)
+    odd, every = np.arange(len(held)) % 2 == 1, np.arange(len(held) // 2)
+    message = pickle.dumps(mapped.where(odd))
+
+    assert isinstance(mapped.tokens, np.memmap)
+    assert pickle.loads(message).targets(every) == held.where(odd).targets(every)
+    assert pickle.loads(message).sources(every) == held.where(odd).sources(every)
+    assert held.tokens.tobytes() not in message
+    assert len(Examples.encode([], codec, tmp_path / "none")) == 0

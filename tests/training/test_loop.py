@@ -1,12 +1,14 @@
 from dataclasses import replace
+from unittest.mock import Mock
 
 import pytest
 import torch
 
 from domainmt.errors import InputError
-from domainmt.training import loop
+from domainmt.training import loop, validation
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
+from domainmt.training.objective import summed_loss
 from domainmt.training.recipe import Recipe
 from domainmt.training.validation import dev_loss
 from tests.tiny import KNOWN, corpus
@@ -103,3 +105,39 @@ def test_a_damaged_state_file_means_starting_again(task, tmp_path):
 def test_divergence_is_named(task):
     with pytest.raises(InputError, match=r"diverged.*learning rate"):
         loop.train(*task, replace(RECIPE, method="full", rate=1e38), 40)
+
+
+def test_a_gpu_that_runs_out_of_memory_makes_the_same_updates_in_pieces(task, monkeypatch):
+    recipe = replace(RECIPE, method="full", rate=1e-3, dropout=0.0, checks_per_epoch=1)
+    failures = []
+    roomy = loop.train(*task, recipe, 4)
+
+    def run_out(_):
+        failures.append(1)
+        raise torch.OutOfMemoryError
+
+    def cramped_loss(model, codec, sources, targets, smoothing):
+        """It fails at the end of the backward pass, when other gradients are already added."""
+        if len(sources) > 3 and not model.training:
+            run_out(None)
+        if len(sources) > 3:
+            first = model.get_encoder().block[0]
+            with first.register_forward_pre_hook(
+                lambda _, given: given[0].register_hook(run_out) and None
+            ):
+                return summed_loss(model, codec, sources, targets, smoothing)
+        return summed_loss(model, codec, sources, targets, smoothing)
+
+    for module in (loop, validation):
+        monkeypatch.setattr(module, "summed_loss", cramped_loss)
+    cramped = loop.train(*task, recipe, 4)
+
+    assert failures
+    assert cramped.checks[-1].train_loss == pytest.approx(roomy.checks[-1].train_loss, rel=1e-5)
+    assert cramped.checks[-1].dev_loss == pytest.approx(roomy.checks[-1].dev_loss, rel=1e-5)
+
+
+def test_a_model_too_large_for_the_gpu_is_named(task, monkeypatch):
+    monkeypatch.setattr(torch.optim.Adam, "step", Mock(side_effect=torch.OutOfMemoryError))
+    with pytest.raises(InputError, match="does not hold the model"):
+        loop.train(*task, RECIPE, 1)

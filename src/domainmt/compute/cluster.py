@@ -90,12 +90,6 @@ def live_nodes(ray: Any) -> list[dict[str, float]]:
 
 
 @contextmanager
-def witnessed_job(work: Callable[..., Any], threads: int, scratch: Path) -> Iterator[Job]:
-    with tempfile.NamedTemporaryFile(dir=scratch, prefix="witness-") as witness:
-        yield Job.of(work, threads, Path(witness.name).absolute())
-
-
-@contextmanager
 def pool(
     work: Callable[[Any], Any], tasks: int | None, compute: Compute, scratch: Path
 ) -> Iterator[Pool]:
@@ -120,8 +114,8 @@ def pool(
 
         return result
 
-    with witnessed_job(work, shares.threads, scratch) as job:
-        stored = ray.put(job)
+    with tempfile.TemporaryDirectory(dir=scratch) as witness:
+        stored = ray.put(Job.of(work, shares.threads, Path(witness).absolute()))
         try:
             yield submit, shares.workers
         except ray.exceptions.RayTaskError as error:

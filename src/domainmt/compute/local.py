@@ -50,16 +50,26 @@ def _duration(cost: Cost, workers: int, cores: int) -> float:
     return float(start + max(loads) / (cores // workers) ** _THREAD_GAIN)
 
 
+def threads_each(workers: int) -> int:
+    return max(1, hardware.cores() // workers)
+
+
 @contextmanager
 def pool(work: Callable[[Any], Any], workers: int) -> Iterator[Pool]:
-    job = Job.of(work, max(1, hardware.cores() // workers))
+    job = Job.of(work, threads_each(workers))
+    with processes(workers) as executor:
+        yield lambda task: executor.submit(job.run, task).result, workers
+
+
+@contextmanager
+def processes(workers: int) -> Iterator[ProcessPoolExecutor]:
     context = multiprocessing.get_context("spawn")  # a fork would hang in OpenMP, or in CUDA
     gpus, (lifeline, held) = context.SimpleQueue(), context.Pipe(duplex=False)
     for gpu in (hardware.gpus() or [""] * workers)[:workers]:
         gpus.put(gpu)
     with ProcessPoolExecutor(workers, context, _start, (gpus, lifeline)) as executor, held:
         try:
-            yield lambda task: executor.submit(job.run, task).result, workers
+            yield executor
         except BrokenProcessPool:
             raise ChildProcessError(
                 "a worker was killed, most likely for lack of memory. "

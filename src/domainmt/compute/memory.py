@@ -35,11 +35,14 @@ class Room:
         return cls(2 ** (fitting.bit_length() - 1))  # so that like runs get the same batches
 
     def map(
-        self, work: Callable[[np.ndarray], Result], lengths: Sequence[int] | np.ndarray
+        self,
+        work: Callable[[np.ndarray], Result],
+        lengths: Sequence[int] | np.ndarray,
+        order: np.ndarray | None = None,
     ) -> Iterator[tuple[np.ndarray, Result]]:
-        """The row numbers of each batch of like length, and `work` of them."""
+        """The row numbers of each batch, and `work` of them. Rows go as in `by_length`."""
         lengths = np.asarray(lengths)
-        waiting = deque(by_length(lengths, self.tokens))
+        waiting = deque(by_length(lengths, self.tokens, order))
         while waiting:
             rows = waiting[0]
             try:
@@ -49,10 +52,10 @@ class Room:
             else:
                 yield waiting.popleft(), result
                 continue
-            self.shrink(len(rows), int(lengths[rows].max()))
+            self._shrink(len(rows), int(lengths[rows].max()))
             waiting = deque(by_length(lengths, self.tokens, np.concatenate(waiting)))
 
-    def shrink(self, rows: int, longest: int) -> None:
+    def _shrink(self, rows: int, longest: int) -> None:
         """Make room, after a batch of this shape did not fit."""
         if rows == 1:
             raise InputError(

@@ -32,17 +32,15 @@ def spread(
     On one machine's CPU, tasks run in this process unless their `cost` makes workers pay.
     """
     count = len(tasks) if isinstance(tasks, Sized) else None
-    if count == 0:
+    if stays_here(count, compute, cost):
+        yield from map(work, tasks)
         return
     if compute.backend == "ray":
         from domainmt.compute import cluster
 
         pool = cluster.pool(work, count, compute, scratch)
-    elif (workers := local.worker_count(count, compute.workers, cost)) > 1:
-        pool = local.pool(work, workers)
     else:
-        yield from map(work, tasks)
-        return
+        pool = local.pool(work, local.worker_count(count, compute.workers, cost))
     with pool as (submit, workers):
         # Tasks of known, unequal cost all go out at once, lest a long one hold back the rest.
         waiting = iter(tasks)
@@ -51,3 +49,10 @@ def spread(
             result = running.popleft()()
             running.extend(map(submit, islice(waiting, 1)))
             yield result
+
+
+def stays_here(count: int | None, compute: Compute, cost: Cost | None = None) -> bool:
+    """Whether so many tasks would run in this process."""
+    return count == 0 or (
+        compute.backend == "local" and local.worker_count(count, compute.workers, cost) == 1
+    )

@@ -23,7 +23,7 @@ class Job:
     work: bytes  # left pickled, so that torch is imported after the threads are set
     threads: int
     folder: Path = field(default_factory=Path.cwd)
-    witness: Path | None = None  # a new file, which a node sees only if the folder is shared
+    witness: Path | None = None  # newly made, which a node sees only if the folder is shared
     code: str = field(default_factory=code_digest)
     log_level: int = logging.WARNING
     key: str = field(default_factory=lambda: uuid.uuid4().hex)

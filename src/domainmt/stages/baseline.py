@@ -31,7 +31,7 @@ def run(context: Context) -> Metrics:
         )
     if recipe.trainer == "fairseq":
         require_fairseq(backbone, recipe)  # before the minutes that a large corpus takes to load
-    examples, dev = load_examples(backbone)
+    examples, dev = load_examples(backbone, context.scratch)
     task = backbone, examples, dev, recipe, total_updates(examples, recipe)
     first_epoch = context.scratch / "first-epoch"  # DVC deletes outputs before a run resumes
     keep = partial(Tuning.save, folder=first_epoch)

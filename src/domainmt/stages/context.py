@@ -29,11 +29,15 @@ class Context:
     def system(self) -> str:
         return self.name.partition("@")[2]
 
+    @property
+    def compute(self) -> Compute:
+        return getattr(self.params, "compute", Compute())
+
     def spread(
         self, work: Callable[[Task], Result], tasks: Iterable[Task], cost: Cost | None = None
     ) -> Iterator[Result]:
         """`work(task)` for each task, in order, wherever the `compute` settings say."""
-        return spread(work, tasks, getattr(self.params, "compute", Compute()), self.scratch, cost)
+        return spread(work, tasks, self.compute, self.scratch, cost)
 
     def write_plot(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Write the stage's table for `dvc plots`."""

@@ -1,28 +1,38 @@
-"""What the two stages that train have in common."""
+"""What the stages that train have in common."""
 
 import logging
-from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 
+from domainmt.compute.local import Cost
+from domainmt.compute.tasks import stays_here
+from domainmt.compute.teams import has_team, run_together
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
 from domainmt.stages.context import Context
+from domainmt.stages.courses import Course, Saved, following
 from domainmt.stages.layout import part_table
 from domainmt.training.checkpoint import Check
 from domainmt.training.examples import Examples
-from domainmt.training.loop import Trained, train
+from domainmt.training.loop import Trained
 from domainmt.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
+# For guessing whether workers will pay.
+_CORE_FLOPS = 6e10
+_UPDATE_SECONDS = 0.02  # that even the smallest model takes
+_PROCESS_BYTES = 2**30
 
-def load_examples(backbone: Backbone) -> tuple[Examples, Examples]:
-    """Train and dev."""
+
+def load_examples(backbone: Backbone, scratch: Path | None = None) -> tuple[Examples, Examples]:
+    """Train and dev. With a `scratch` folder, train is memory-mapped, and tokenised only once."""
     table = part_table("train")
-    examples = Examples.encode(read_table(table), backbone.codec)
+    examples = Examples.encode(read_table(table), backbone.codec, scratch and scratch / "examples")
     if left_out := count_rows(table) - len(examples):
         log.info("Pairs left out, as too long or with unmatched markup: %d.", left_out)
     if not len(examples):
@@ -41,18 +51,42 @@ def train_logged(
     updates: int,
     on_first_epoch: Callable[[Tuning], None] | None = None,
 ) -> Trained:
-    """Train resumably, with the curves going to MLflow under `title`."""
-    return train(
-        backbone,
-        examples,
-        dev,
-        recipe,
-        updates,
-        title=title,
-        state_file=context.scratch / f"{title}.safetensors",
-        on_check=partial(log_check, context, title),
-        on_first_epoch=on_first_epoch,
-    )
+    """Train resumably, data-parallel if there are several workers. Curves go to MLflow."""
+    compute, scratch = context.compute, context.scratch
+    course = Course(title, backbone, examples, dev, recipe, updates, scratch, on_first_epoch)
+    if not has_team(compute):
+        return course.run_here(partial(log_check, context, title))
+    with following([course], partial(log_check, context)):
+        run_together(_light(course).run_away, compute, scratch)
+    saved = course.saved()
+    return Trained(Tuning.load(saved.folder), saved.best, saved.checks)
+
+
+def train_each(context: Context, courses: Sequence[Course]) -> list[Saved]:
+    """Train several models, each in one process, and side by side where that is faster."""
+    longest_first = sorted(courses, key=lambda course: -course.updates)
+    cost = _cost(longest_first) if courses else None
+    if stays_here(len(courses), context.compute, cost):
+        for course in courses:
+            course.save(course.run_here(partial(log_check, context, course.title)))
+    else:
+        with following(courses, partial(log_check, context)):
+            list(context.spread(Course.run_away, list(map(_light, longest_first)), cost))
+    return [course.saved() for course in courses]
+
+
+def _light(course: Course) -> Course:
+    """Without the tokenizer that its backbone has loaded, which a worker can load for itself."""
+    return replace(course, backbone=replace(course.backbone))
+
+
+def _cost(courses: Sequence[Course]) -> Cost:
+    recipe, folder = courses[0].recipe, Path(courses[0].backbone.location)
+    size = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
+    # A token costs about as many operations as the weights have bytes.
+    update = _UPDATE_SECONDS + size * recipe.batch_tokens * recipe.accumulate / _CORE_FLOPS
+    copies = 3 if recipe.method == "lora" else 7  # with gradients, Adam's state and the best so far
+    return Cost([update * course.updates for course in courses], _PROCESS_BYTES + copies * size)
 
 
 def log_check(context: Context, title: str, check: Check) -> None:
@@ -60,7 +94,7 @@ def log_check(context: Context, title: str, check: Check) -> None:
     context.run.log_curve(title, figures.pop("update"), figures)
 
 
-def summarise(trained: Trained, examples: Examples) -> dict[str, float]:
+def summarise(trained: Trained | Saved, examples: Examples) -> dict[str, float]:
     figures: dict[str, float] = {
         "pairs": len(examples),
         "updates": trained.checks[-1].update,

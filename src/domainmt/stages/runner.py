@@ -4,6 +4,7 @@ import re
 from dataclasses import asdict
 from importlib import import_module
 
+from domainmt.compute.settings import under_torchrun
 from domainmt.errors import InputError, suggest
 from domainmt.stages import layout
 from domainmt.stages.context import Context
@@ -18,6 +19,15 @@ from domainmt.tracking.runs import Pipeline, stage_run
 
 def run_stage(name: str) -> None:
     """Run the stage that dvc.yaml calls `name`, in the working directory."""
+    if under_torchrun():
+        from domainmt.compute.teams import join_torchrun
+
+        join_torchrun(lambda: _run(name))
+    else:
+        _run(name)
+
+
+def _run(name: str) -> None:
     check_pin()
     params = load_params(layout.PARAMS)
     inputs = stage_inputs(name).get(name)

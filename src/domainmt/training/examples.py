@@ -1,47 +1,66 @@
 """Pairs as token ids, and their batches."""
 
+import io
+import mmap
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import Self
+from pathlib import Path
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 
 from domainmt.corpus.pair import Pair
 from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec
+from domainmt.storage import atomic
 from domainmt.translation.masking import Masker
 
 _CHUNK = 4096
+_TYPES = {"tokens": np.int32, "bounds": np.int64, "rows": np.int64}
 
 
 @dataclass(frozen=True)
 class Examples:
-    """All tokens in one array, at four bytes each, so that millions of pairs fit in memory."""
+    """All tokens in one array, at four bytes each."""
 
     tokens: np.ndarray
     bounds: np.ndarray  # (examples, 3): where the source starts, the target starts, and it ends
     rows: np.ndarray  # (examples,): the row of the corpus that each came from
 
     @classmethod
-    def encode(cls, pairs: Iterable[Pair], codec: Codec) -> Self:
-        """Mask as translation does. Pairs that cannot be masked or are too long are left out."""
-        masker = Masker(codec.knows, codec.writes)
-        masked = ((row, masker.mask_pair(pair.src, pair.tgt)) for row, pair in enumerate(pairs))
-        usable = ((row, *sides) for row, sides in masked if sides)
-        target_room = codec.max_length - len(codec.framing.decoder_start) + 1
-        tokens, bounds, rows = array("i"), array("q"), array("q")
-        while chunk := list(islice(usable, _CHUNK)):
-            numbers, sources, targets = zip(*chunk, strict=True)
-            encoded = zip(codec.encode_source(sources), codec.encode_target(targets), strict=True)
-            for row, (source, target) in zip(numbers, encoded, strict=True):
-                if len(source) <= codec.max_length and len(target) <= target_room:
-                    start = len(tokens)
-                    tokens.extend(source + target)
-                    bounds.extend((start, start + len(source), len(tokens)))
-                    rows.append(row)
-        return cls(np.asarray(tokens), np.asarray(bounds).reshape(-1, 3), np.asarray(rows))
+    def encode(cls, pairs: Iterable[Pair], codec: Codec, folder: Path | None = None) -> Self:
+        """Mask as translation does. Pairs that cannot be masked or are too long are left out.
+
+        With a `folder` the arrays are memory-mapped from it, and are made only if it is absent.
+        """
+        if folder is None:
+            buffers = [io.BytesIO() for _ in _TYPES]
+            _write(pairs, codec, buffers)
+            tokens, bounds, rows = map(
+                np.frombuffer, (buffer.getbuffer() for buffer in buffers), _TYPES.values()
+            )
+        else:
+            if not folder.exists():
+                with atomic(folder) as scratch, ExitStack() as stack:
+                    scratch.mkdir()
+                    files = [stack.enter_context((scratch / name).open("wb")) for name in _TYPES]
+                    _write(pairs, codec, files)
+            tokens, bounds, rows = (_mapped(folder / name) for name in _TYPES)
+        return cls(tokens, bounds.reshape(-1, 3), rows)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker is sent the name of the tokens' file, and maps it too."""
+        if isinstance(self.tokens, np.memmap) and isinstance(self.tokens.base, mmap.mmap):
+            return vars(self) | {"tokens": self.tokens.filename}
+        return vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if not isinstance(self.tokens, np.ndarray):
+            vars(self)["tokens"] = _mapped(Path(state["tokens"]))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -76,3 +95,29 @@ class Examples:
     def endless_batches(self, max_tokens: int, seed: int) -> Iterator[np.ndarray]:
         for epoch in count():
             yield from self.batches(max_tokens, np.random.default_rng([seed, epoch]))
+
+
+def _write(pairs: Iterable[Pair], codec: Codec, files: Sequence[BinaryIO]) -> None:
+    """Tokens, bounds and rows, each to its file."""
+    masker = Masker(codec.knows, codec.writes)
+    masked = ((row, masker.mask_pair(pair.src, pair.tgt)) for row, pair in enumerate(pairs))
+    usable = ((row, *sides) for row, sides in masked if sides)
+    target_room = codec.max_length - len(codec.framing.decoder_start) + 1
+    end = 0
+    while chunk := list(islice(usable, _CHUNK)):
+        tokens, bounds, rows = array("i"), array("q"), array("q")
+        numbers, sources, targets = zip(*chunk, strict=True)
+        encoded = zip(codec.encode_source(sources), codec.encode_target(targets), strict=True)
+        for row, (source, target) in zip(numbers, encoded, strict=True):
+            if len(source) <= codec.max_length and len(target) <= target_room:
+                start, end = end, end + len(source) + len(target)
+                tokens.extend(source + target)
+                bounds.extend((start, start + len(source), end))
+                rows.append(row)
+        for file, values in zip(files, (tokens, bounds, rows), strict=True):
+            file.write(values)
+
+
+def _mapped(file: Path) -> np.ndarray:
+    kind = _TYPES[file.name]
+    return np.memmap(file, kind, "r") if file.stat().st_size else np.empty(0, kind)

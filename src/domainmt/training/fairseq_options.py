@@ -24,7 +24,11 @@ def check_supported(config: Any, recipe: Recipe) -> None:
             "backbone.name to scratch or a fairseq checkpoint",
         ),
         (recipe.method == "lora", "train LoRA adapters", "baseline.method to full"),
-        (recipe.precision == "bfloat16", "train in bfloat16", "baseline.precision to auto"),
+        (
+            recipe.precision in ("bfloat16", "int8"),
+            f"train in {recipe.precision}",
+            "baseline.precision to auto",
+        ),
         (
             recipe.schedule == "plateau" and recipe.checks_per_epoch > 1,
             "look for a plateau more than once an epoch",

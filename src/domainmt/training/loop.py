@@ -2,9 +2,10 @@
 
 import logging
 import math
+import sys
 import time
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,14 +14,25 @@ import numpy as np
 import torch
 
 from domainmt import hardware, heap
+from domainmt.compute.memory import Room
+from domainmt.compute.ranks import ALONE, Ranks
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tensors, Tuning, add_adapters, trainable, unfreeze
+from domainmt.models.adapters import (
+    Tensors,
+    Tuning,
+    add_adapters,
+    round_frozen,
+    trainable,
+    unfreeze,
+)
 from domainmt.models.backbone import Backbone
+from domainmt.models.codec import Ids
 from domainmt.progress import progress
 from domainmt.training.checkpoint import Check, State, restore_state, save_state
 from domainmt.training.dropout import QuickDropout
 from domainmt.training.examples import Examples
 from domainmt.training.objective import summed_loss
+from domainmt.training.pieces import in_pieces
 from domainmt.training.recipe import Recipe
 from domainmt.training.schedules import learning_rate
 from domainmt.training.validation import dev_bleu, dev_loss
@@ -39,6 +51,17 @@ class Trained:
     checks: list[Check]
 
 
+@contextmanager
+def _naming_full_gpu() -> Iterator[None]:
+    """Batches shrink to fit, so what is left is the weights and the optimiser's state."""
+    try:
+        yield
+    except torch.OutOfMemoryError:
+        remedy = "Free the GPU, train with the method lora, or choose a smaller model."
+        raise InputError("the GPU's memory does not hold the model in training", remedy) from None
+
+
+@_naming_full_gpu()
 def train(
     backbone: Backbone,
     examples: Examples,
@@ -49,18 +72,24 @@ def train(
     title: str = "training",
     state_file: Path | None = None,
     on_check: Callable[[Check], None] = lambda _: None,
+    on_update: Callable[[int], None] = lambda _: None,
     on_first_epoch: Callable[[Tuning], None] | None = None,
+    ranks: Ranks = ALONE,
 ) -> Trained:
     """Train for `updates`, or until dev stops improving, and keep the best checkpoint.
 
     The untrained model is the first checkpoint; with no dev text the last one is kept.
     A run that finds its `state_file` goes on from there, to the result of an unbroken run.
     `on_first_epoch` is given the weights after one epoch, or the last ones of a shorter run.
+    Several `ranks` share each update's pairs. Only their leader saves, or calls back.
     """
     heap.keep_freed()
-    run = _Run(backbone, examples, dev, recipe, updates)
+    run = _Run(backbone, examples, dev, recipe, updates, ranks)
     if state_file:
         run.state = restore_state(state_file, run.weights, run.optimizer)
+    if not ranks.leads:
+        state_file, on_first_epoch = None, None
+        on_check = on_update = lambda _: None
     state = run.state
     if not state.checks:
         run.check()
@@ -80,6 +109,7 @@ def train(
             bar.update()
             if state.update in checked:
                 on_check(run.check())
+            on_update(state.update)
             if on_first_epoch and state.update == epoch:
                 on_first_epoch(run.tuning(run.snapshot()))
             now = time.monotonic()
@@ -91,7 +121,8 @@ def train(
     if on_first_epoch and state.update < epoch:
         on_first_epoch(run.tuning(run.snapshot()))
     best = state.checks[run.best_index()]
-    log.info("%s: kept the checkpoint at update %d of %d.", title, best.update, state.update)
+    if ranks.leads:
+        log.info("%s: kept the checkpoint at update %d of %d.", title, best.update, state.update)
     return Trained(run.tuning(state.best), best, state.checks)
 
 
@@ -99,23 +130,30 @@ class _Run:
     """A model in training."""
 
     def __init__(
-        self, backbone: Backbone, examples: Examples, dev: Examples, recipe: Recipe, updates: int
+        self,
+        backbone: Backbone,
+        examples: Examples,
+        dev: Examples,
+        recipe: Recipe,
+        updates: int,
+        ranks: Ranks,
     ) -> None:
         self.backbone, self.examples, self.dev = backbone, examples, dev
-        self.recipe, self.updates = recipe, updates
-        self.model = backbone.load_model(recipe.dropout)
+        self.recipe, self.updates, self.ranks = recipe, updates, ranks
+        self.model, device = backbone.load_model(recipe.dropout), hardware.device()
         torch.manual_seed(recipe.seed)
         if recipe.method == "lora":
             add_adapters(self.model, recipe.rank, recipe.scale)
+            if device == "cpu":
+                round_frozen(self.model, recipe.precision)
         else:
             unfreeze(self.model)
-        device = hardware.device()
         self.weights = trainable(self.model.to(device))
         self.optimizer = torch.optim.Adam(self.weights.values(), betas=(0.9, 0.98), fused=True)
-        self.state = State()
+        self.state, self.room = State(), Room(sys.maxsize)
         self.quick_dropout = device == "cpu" and recipe.method == "full"
-        on_recent_gpu = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
-        mixed = recipe.precision == "bfloat16" or (recipe.precision == "auto" and on_recent_gpu)
+        by_default = recipe.precision == "auto" and hardware.has_bfloat16()
+        mixed = recipe.precision == "bfloat16" or by_default
         self.autocast = lambda: torch.autocast(device, torch.bfloat16, enabled=mixed)
 
     def rate(self) -> float:
@@ -123,22 +161,14 @@ class _Run:
         return learning_rate(self.recipe, self.state.update, self.updates, losses)
 
     def step(self, batches: Sequence[np.ndarray]) -> None:
-        state, examples = self.state, self.examples
+        state, ranks = self.state, self.ranks
         state.update += 1
-        # Dropout depends on the update alone, so resuming needs no generator state.
-        seed = self.recipe.seed * 1_000_003 + state.update
-        torch.manual_seed(seed)
-        dropout = QuickDropout(seed) if self.quick_dropout else nullcontext()
-        self.model.train()
-        tokens = sum(map(examples.target_tokens, batches))
-        for batch in batches:
-            sides = examples.sources(batch), examples.targets(batch)
-            with self.autocast(), dropout:
-                loss = summed_loss(
-                    self.model, self.backbone.codec, *sides, self.recipe.label_smoothing
-                )
-            (loss / tokens).backward()
-            state.loss_sum += loss.item()
+        tokens = sum(map(self.examples.target_tokens, batches))
+        while (losses := self.backward(ranks.share(batches), tokens)) is None:
+            self.optimizer.zero_grad()
+        ranks.sum_gradients(self.weights.values())
+        for loss in ranks.total(losses):
+            state.loss_sum += loss
         state.token_sum += tokens
         if not math.isfinite(state.loss_sum):
             cause = f"training diverged at update {state.update}"
@@ -148,14 +178,42 @@ class _Run:
         self.optimizer.step()
         self.optimizer.zero_grad()
 
-    def check(self) -> Check:
-        state, loss, bleu = self.state, None, None
+    def backward(self, batches: Sequence[np.ndarray], tokens: int) -> list[float] | None:
+        """Add up gradients, and return the losses; or None if running out of memory spoilt them."""
+        # Dropout depends on the update and the rank alone, so resuming needs no generator state.
+        seed = self.recipe.seed * 1_000_003 + self.state.update + self.ranks.rank * 1_000_000_007
+        torch.manual_seed(seed)
+        dropout = QuickDropout(seed) if self.quick_dropout else nullcontext()
+        codec, smoothing, fitted = (
+            self.backbone.codec,
+            self.recipe.label_smoothing,
+            self.room.tokens,
+        )
+        self.model.train()
+
+        def learn(sources: Sequence[Ids], targets: Sequence[Ids]) -> torch.Tensor:
+            with self.autocast(), dropout:
+                loss = summed_loss(self.model, codec, sources, targets, smoothing)
+            (loss / tokens).backward()
+            return loss.detach()
+
+        losses = [
+            one for batch in batches for one in in_pieces(learn, self.examples, batch, self.room)
+        ]
+        return [loss.item() for loss in losses] if self.room.tokens == fitted else None
+
+    def dev_scores(self) -> tuple[float | None, float | None]:
+        """The loss and BLEU."""
+        if not len(self.dev):
+            return None, None
         self.model.eval()
-        if len(self.dev):
-            with self.autocast():
-                loss = dev_loss(self.model, self.backbone.codec, self.dev, self.recipe)
-                if self.recipe.select_by == "bleu":
-                    bleu = dev_bleu(self.model, self.backbone, self.dev)
+        with self.autocast():
+            loss = dev_loss(self.model, self.backbone.codec, self.dev, self.recipe)
+            by_bleu = self.recipe.select_by == "bleu"
+            return loss, dev_bleu(self.model, self.backbone, self.dev) if by_bleu else None
+
+    def check(self) -> Check:
+        state, (loss, bleu) = self.state, self.ranks.from_leader(self.dev_scores)
         train_loss = state.loss_sum / state.token_sum if state.token_sum else None
         state.checks.append(Check(state.update, self.rate(), train_loss, loss, bleu))
         state.loss_sum, state.token_sum = 0.0, 0

@@ -1,14 +1,18 @@
 """Scores on dev text, taken during training."""
 
+import sys
+from functools import partial
 from typing import Any
 
 import torch
 
+from domainmt.compute.memory import Room
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import Codec
 from domainmt.training.examples import Examples
 from domainmt.training.objective import summed_loss
+from domainmt.training.pieces import in_pieces
 from domainmt.training.recipe import Recipe
 from domainmt.translation.engines.base import Search
 from domainmt.translation.engines.pytorch import TorchEngine
@@ -17,10 +21,10 @@ from domainmt.translation.engines.pytorch import TorchEngine
 @torch.no_grad()
 def dev_loss(model: Any, codec: Codec, dev: Examples, recipe: Recipe) -> float:
     """The training objective, for each target token."""
-    total, tokens = 0.0, 0
+    total, tokens, room = 0.0, 0, Room(sys.maxsize)
+    loss = partial(summed_loss, model, codec, smoothing=recipe.label_smoothing)
     for batch in dev.batches(recipe.batch_tokens):
-        sources, targets = dev.sources(batch), dev.targets(batch)
-        total += summed_loss(model, codec, sources, targets, recipe.label_smoothing).item()
+        total += sum(value.item() for value in in_pieces(loss, dev, batch, room))
         tokens += dev.target_tokens(batch)
     return total / tokens
 
