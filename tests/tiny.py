@@ -5,6 +5,7 @@ import json
 import random
 import string
 
+import numpy as np
 import sentencepiece
 import torch
 import transformers
@@ -12,6 +13,7 @@ from sentencepiece import sentencepiece_model_pb2
 
 from domainmt.corpus.pair import Pair
 from domainmt.models.architecture import Architecture
+from domainmt.models.fusion import Fusion
 from domainmt.models.scratch import create_backbone
 
 FAMILIES = ("t5", "marian", "mbart25", "mbart50", "m2m100", "nllb", "scratch")
@@ -65,6 +67,16 @@ def save_model(family, folder):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def fused_model(backbone, decoder=False, size=1):
+    """With random topic vectors for every token, and random projections of about this size."""
+    model, rng = backbone.load_model(), np.random.default_rng(0)
+    tokens = np.arange(model.get_encoder().embed_tokens.num_embeddings)
+    fusion = Fusion.create(model, tokens, rng.normal(size=(len(tokens), 8)), decoder)
+    for projection in fusion.parameters():
+        projection.data += torch.tensor(rng.normal(0, size, projection.shape))
+    return fusion.attach(model, backbone.codec)
 
 
 def pieces_for(folder):

@@ -14,11 +14,13 @@ from domainmt.errors import InputError
 from domainmt.models.codec import Codec
 from domainmt.models.fairseq import Checkpoint, find_checkpoint, read_checkpoint
 from domainmt.models.families import find_framing
+from domainmt.models.fusion import Fusion, fused_sides
 from domainmt.models.loading import explained
 from domainmt.models.transformer import is_fairseq, keeping_positions, lost_positions
 from domainmt.storage import atomic, read_metadata, write_metadata
 
-_FORMAT = 1
+_FORMAT = 2  # with topic fusion, which a reader of format 1 would leave out
+_PLAIN_FORMAT = 1
 METADATA = "backbone.json"
 _DEFAULT_POSITIONS = 512  # T5 has no hard limit, but was trained on this many
 
@@ -72,8 +74,19 @@ class Backbone:
         positions = getattr(config, "max_position_embeddings", _DEFAULT_POSITIONS)
         return Codec(tokenizer, framing, positions)
 
+    @cached_property
+    def fused_sides(self) -> tuple[str, ...]:
+        """Which of `encoder` and `decoder` have topic fusion."""
+        return fused_sides(Path(self.location))
+
     def load_model(self, dropout: float | None = None) -> Any:
         """A fresh float32 copy on the CPU, in evaluation mode. `dropout` replaces the model's."""
+        model = self._load_plain(dropout)
+        if self.fused_sides:
+            Fusion.load(Path(self.location)).attach(model, self.codec)
+        return model
+
+    def _load_plain(self, dropout: float | None) -> Any:
         names = ("dropout", "dropout_rate") if dropout is not None else ()
         changes = {name: dropout for name in names if hasattr(self.config, name)}
         if self._checkpoint:
@@ -93,12 +106,17 @@ class Backbone:
         return keeping_positions(model)
 
     def save(self, model: Any, folder: Path, tokenizer: Any = None) -> None:
-        """Write a folder that transformers loads too. The tokenizer is by default this one's."""
+        """Write a folder that transformers loads too, though without any topic fusion.
+
+        The tokenizer is by default this one's.
+        """
         with atomic(folder) as scratch:
             model.save_pretrained(scratch)
             (tokenizer or self.codec.tokenizer).save_pretrained(scratch)
+            if fusion := getattr(model, "fusion", None):
+                fusion.save(scratch)
             fields = {"src": self.src, "tgt": self.tgt, "prefix": self.prefix}
-            write_metadata(scratch / METADATA, _FORMAT, fields)
+            write_metadata(scratch / METADATA, _FORMAT if fusion else _PLAIN_FORMAT, fields)
 
     def _explained(self) -> AbstractContextManager[None]:
         remedy = (
