@@ -1,0 +1,1 @@
+"""The robustness experiment: train on one domain, and test on the others."""
