@@ -1,5 +1,6 @@
 """A new backbone: a joint SentencePiece vocabulary, and a Transformer with random weights."""
 
+import copy
 import io
 import logging
 import random
@@ -10,12 +11,13 @@ from typing import Any
 
 import sentencepiece
 import torch
+import transformers
 
 from domainmt.corpus.pair import Pair
 from domainmt.errors import InputError
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
-from domainmt.models.transformer import SIDES, make_config, make_tokenizer, new_model
+from domainmt.models.transformer import SIDES, is_fairseq, make_config, make_tokenizer, new_model
 from domainmt.translation.masking import Masker
 
 log = logging.getLogger(__name__)
@@ -40,6 +42,26 @@ def create_backbone(
     Backbone(str(folder), src, tgt).save(
         _random_model(architecture, len(tokens)), folder, tokenizer
     )
+    return Backbone.open(folder)
+
+
+def create_like(backbone: Backbone, folder: Path, seed: int, size: Architecture | None) -> Backbone:
+    """The backbone's architecture and tokenizer with random weights, at its own size or another."""
+    config = copy.deepcopy(backbone.config)
+    if size:
+        sizes = {"d_model": size.width, "d_ff": size.feed_forward, "num_heads": size.heads}
+        sizes |= {"num_layers": size.encoder_layers, "num_decoder_layers": size.decoder_layers}
+        sizes["d_kv"] = size.width // size.heads
+        for side in SIDES:  # all but T5 use these names
+            sizes[f"{side}_layers"] = getattr(size, f"{side}_layers")
+            sizes |= {f"{side}_ffn_dim": size.feed_forward, f"{side}_attention_heads": size.heads}
+        config.update({name: value for name, value in sizes.items() if hasattr(config, name)})
+    torch.manual_seed(seed)
+    if is_fairseq(config):
+        model = new_model(config)
+    else:
+        model = transformers.AutoModelForSeq2SeqLM.from_config(config, dtype=torch.float32)
+    backbone.save(model, folder)
     return Backbone.open(folder)
 
 
