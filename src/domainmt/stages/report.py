@@ -19,6 +19,7 @@ from domainmt.report.page import write_report
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
 from domainmt.report.topics import topics_section
+from domainmt.report.vectors import StoredVectors
 from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
 from domainmt.stages import layout
 from domainmt.stages.context import Context, Metrics
@@ -85,7 +86,7 @@ def build(params: Params) -> Duel | None:
 
 def _routing(name: str) -> Routing:
     folder = layout.CLUSTERS / name
-    vectors = np.load(layout.embeddings_file(system_named(name).encoder, "train"), "r")
+    vectors = StoredVectors(layout.embeddings_file(system_named(name).encoder, "train"))
     assigned = {part: np.load(folder / f"{part}.npy") for part in ("train", "test")}
     return Routing(name, Router.load(folder / "router"), vectors, assigned)
 
