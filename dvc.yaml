@@ -143,7 +143,6 @@ stages:
     do:
       cmd: domainmt stage experts@${item}
       deps:
-        - artifacts/backbone
         - artifacts/baseline
         - artifacts/clusters/${item}
         - artifacts/corpus/train.parquet
@@ -154,17 +153,38 @@ stages:
         - src/domainmt/models
         - src/domainmt/systems.py
         - src/domainmt/training
-        - src/domainmt/translation/ensemble.py
         - src/domainmt/translation/markup.py
         - src/domainmt/translation/masking.py
         - src/domainmt/translation/spelling.py
       params: [experts]
       outs:
-        - artifacts/ensembles/${item}
+        - artifacts/experts/${item}
       metrics:
         - results/metrics/experts-${item}.json: {cache: false}
       plots:
         - results/plots/experts-${item}.csv: {cache: false, template: scatter, x: update, y: dev_loss}
+
+  assemble:
+    cmd: domainmt stage assemble
+    deps:
+      - artifacts/backbone
+      - artifacts/baseline
+      - artifacts/clusters
+      - artifacts/experts
+      - artifacts/corpus/dev.parquet
+      - src/domainmt/stages/assemble.py
+      - src/domainmt/stages/gating.py
+      - src/domainmt/models
+      - src/domainmt/systems.py
+      - src/domainmt/training
+      - src/domainmt/translation/ensemble.py
+      - src/domainmt/translation/markup.py
+      - src/domainmt/translation/masking.py
+      - src/domainmt/translation/spelling.py
+    params: [systems, experts.batch_tokens, experts.precision, ensemble.blend, ensemble.gate, ensemble.strangest]
+    outs: [artifacts/ensembles]
+    metrics:
+      - results/metrics/assemble.json: {cache: false}
 
   translate:
     foreach: ${systems}

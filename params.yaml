@@ -115,12 +115,15 @@ topics:  # the topic model
   seed: 0
 
 ensemble:
+  blend: true  # mix the experts' tunings, if that lowers dev loss
+  gate: true  # an expert serves only if it beats the best single model on its part of dev
   fallback: concat  # for text far from every cluster; or backbone, topic, auto
   strangest: 0.99  # far is farther than this share of known text. 1 switches it off.
   loaded: 8  # models in memory while translating
 
 # Also: routed-document, outside-sentence, outside-document, oracle, random.
 # A k of a system's own goes at the end of its name: routed-document-k8.
+# With -paper after that, it follows the published recipe: routed-sentence-paper.
 systems: [backbone, concat, concat-cont, routed-sentence]
 
 decode:

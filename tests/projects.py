@@ -23,6 +23,7 @@ QUICK = {
     "baseline": {"method": "full", "rate": 2e-3, "epochs": 4, "checks_per_epoch": 1},
     "cluster": {"k": 3},
     "experts": {"min_pairs": 5, "checks_per_epoch": 1},
+    "ensemble": {"blend": False, "gate": False},
     "systems": ["concat", "routed-sentence"],
     "decode": {"beam": 2},
     "evaluate": {"against": "concat", "resamples": 100},

@@ -77,7 +77,7 @@ def test_help_loads_nothing_heavy():
 
 
 def test_stages_with_nothing_to_do_start_without_torch():
-    stages = ("runner", "embed", "layers", "cluster", "experts", "evaluate")
+    stages = ("runner", "embed", "layers", "cluster", "experts", "assemble", "evaluate")
     script = "".join(f"import domainmt.stages.{name}\n" for name in stages)
     assert (
         sh(CHECKOUT, sys.executable, "-c", script + "import sys; print('torch' in sys.modules)")
@@ -101,6 +101,7 @@ PLUMBING = (
 BYSTANDERS = {
     "baseline": ("evaluation", "translation/engines"),
     "experts": ("evaluation", "translation/engines", "domains"),
+    "assemble": ("evaluation", "translation/engines", "domains"),
     "embed": ("domains/layers.py", "systems.py", "translation/engines"),
     "translate": ("domains/layers.py",),
     "cluster": ("report",),

@@ -16,6 +16,7 @@ class System:
     encoder: Encoder = "baseline"  # whose vectors are clustered
     k: int | None = None  # in place of the one that the other systems have
     on_baseline: bool = True  # else on the untouched backbone
+    paper: bool = False  # the published recipe, whatever the settings say
 
     @property
     def routing(self) -> Literal["none", "router", "given"]:
@@ -38,10 +39,20 @@ SYSTEMS: dict[str, System] = {
 
 
 def system_named(name: str) -> System:
-    """One of SYSTEMS. One that has k parts may end in its own k, as routed-document-k8 does."""
-    with_k = re.fullmatch(r"(.+)-k([1-9][0-9]{0,5})", name)
-    system = SYSTEMS.get(with_k[1] if with_k else name)
-    if system is None or (with_k and system.parts not in ("chance", "cluster")):
-        suffix = "random and the clustered systems may end in a k of their own, such as -k8."
-        raise InputError(f"there is no system '{name}'", f"{suggest(name, SYSTEMS)} Also, {suffix}")
-    return replace(system, k=int(with_k[2])) if with_k else system
+    """One of SYSTEMS, perhaps with endings, as in routed-document-k8-paper."""
+    parsed = re.fullmatch(r"(.*?)(?:-k([1-9][0-9]{0,5}))?(-paper)?", name, re.DOTALL)
+    assert parsed
+    stem, k, paper = parsed.groups()
+    system = SYSTEMS.get(stem)
+    if (
+        system is None
+        or (k and system.parts not in ("chance", "cluster"))
+        or (paper and system.routing == "none")
+    ):
+        endings = (
+            "random and the clustered systems may end in a k of their own, such as -k8, "
+            "and they and oracle in -paper."
+        )
+        cause = f"there is no system '{name}'"
+        raise InputError(cause, f"{suggest(name, SYSTEMS)} Also, {endings}")
+    return replace(system, k=int(k) if k else None, paper=bool(paper))

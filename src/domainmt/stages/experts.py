@@ -1,35 +1,28 @@
-"""Train one system's experts, and assemble its ensemble. A system with none needs no torch."""
+"""Train one system's experts. A system with none needs no torch."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import BACKBONE, BASELINE, CLUSTERS, ENSEMBLES, OUTSIDE_ENCODER
+from domainmt.stages.layout import EXPERTS
+from domainmt.storage import atomic, copy_folder, write_metadata
 from domainmt.systems import system_named
-from domainmt.translation.ensemble import Ensemble
+
+_FORMAT = 1
 
 
 def run(context: Context) -> Metrics:
-    system = system_named(context.system)
-    experts, metrics = _no_experts(context) if system.parts == "none" else _trained(context)
-    Ensemble.assemble(
-        ENSEMBLES / context.system,
-        BASELINE if system.on_baseline else BACKBONE,
-        experts,
-        system.routing,
-        CLUSTERS / context.system / "router" if system.routing == "router" else None,
-        # DVC follows it through its digest, which is among the system's clusters.
-        OUTSIDE_ENCODER if system.encoder == "outside" else None,
-    )
+    experts: Mapping[int, Path] = {}
+    metrics: Metrics = {}
+    if system_named(context.system).parts == "none":
+        context.write_plot(("model", "update", "train_loss", "dev_loss"), [])
+    else:
+        from domainmt.stages.specialising import train_experts
+
+        experts, metrics = train_experts(context)
+    with atomic(EXPERTS / context.system) as folder:
+        write_metadata(folder / "experts.json", _FORMAT, {"clusters": list(experts)})
+        for cluster, tuning in experts.items():
+            copy_folder(tuning, folder / str(cluster))
     updates = sum(figures["updates"] for figures in metrics.values())
     return {"experts": len(experts), "updates": updates, **metrics}
-
-
-def _no_experts(context: Context) -> tuple[dict[int, Path], Metrics]:
-    context.write_plot(("model", "update", "train_loss", "dev_loss"), [])
-    return {}, {}
-
-
-def _trained(context: Context) -> tuple[dict[int, Path], Metrics]:
-    from domainmt.stages.specialising import train_experts
-
-    return train_experts(context)

@@ -24,6 +24,7 @@ LAYERS = ARTIFACTS / "layers"
 CLUSTERS = ARTIFACTS / "clusters"
 ROBUST = ARTIFACTS / "robust"
 FALLBACK = ARTIFACTS / "fallback.json"
+EXPERTS = ARTIFACTS / "experts"  # a tuning of the baseline for each system and cluster
 ENSEMBLES = ARTIFACTS / "ensembles"
 TRANSLATIONS = ARTIFACTS / "translations"
 COMPARISON = ARTIFACTS / "comparison"

@@ -102,6 +102,8 @@ class Topics(TopicSettings):
 
 @dataclass(frozen=True)
 class Assembly:
+    blend: bool = True
+    gate: bool = True
     fallback: Literal["concat", "backbone", "topic", "auto"] = "concat"
     strangest: float = field(default=0.99, metadata={"ge": 0, "le": 1})
     loaded: int = field(default=8, metadata={"ge": 1})
