@@ -95,7 +95,7 @@ experts:  # the baseline, trained on for each cluster. concat-cont gets the same
   patience: 5
   precision: auto
   seed: 1
-  min_pairs: 50  # the baseline serves a smaller cluster
+  min_pairs: 50  # a smaller cluster gets no expert
 
 monolingual: []  # source-language text in data/, for topics and denoising. [] is that of train.
 

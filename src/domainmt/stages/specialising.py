@@ -7,7 +7,8 @@ import numpy as np
 
 from domainmt.models.backbone import Backbone
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.finetuning import load_examples, summarise, train_logged, write_curves
+from domainmt.stages.courses import Course
+from domainmt.stages.finetuning import load_examples, summarise, train_each, write_curves
 from domainmt.stages.layout import BASELINE, CLUSTERS
 from domainmt.systems import system_named
 from domainmt.training.budget import share_updates, total_updates
@@ -22,20 +23,19 @@ def train_experts(context: Context) -> tuple[dict[int, Path], Metrics]:
     However many they are, a system's experts share the updates that one model would get.
     """
     baseline, recipe = Backbone.open(BASELINE), context.params.experts
-    examples, dev = load_examples(baseline)
+    examples, dev = load_examples(baseline, context.scratch)
     parts = _parts(context, examples, dev)
     shares = share_updates(
         total_updates(examples, recipe), [own for own, _ in parts.values()], recipe
     )
-    experts, curves, metrics = {}, {}, {}
-    for (cluster, (own, own_dev)), updates in zip(parts.items(), shares, strict=True):
-        title = f"expert-{cluster}"
-        trained = train_logged(context, title, baseline, own, own_dev, recipe, updates)
-        experts[cluster] = context.scratch / title
-        trained.tuning.save(experts[cluster])
-        curves[title], metrics[title] = trained.checks, summarise(trained, own)
-    write_curves(context, curves)
-    return experts, metrics
+    courses = [
+        Course(f"expert-{cluster}", baseline, own, own_dev, recipe, updates, context.scratch)
+        for (cluster, (own, own_dev)), updates in zip(parts.items(), shares, strict=True)
+    ]
+    done = list(zip(courses, train_each(context, courses), strict=True))
+    write_curves(context, {course.title: saved.checks for course, saved in done})
+    experts = {cluster: saved.folder for cluster, (_, saved) in zip(parts, done, strict=True)}
+    return experts, {course.title: summarise(saved, course.examples) for course, saved in done}
 
 
 def _parts(
@@ -53,7 +53,7 @@ def _parts(
             parts[cluster] = own, dev.where(in_dev == cluster)
         else:
             log.warning(
-                "Cluster %d has %d pairs, fewer than experts.min_pairs: the baseline serves it.",
+                "Cluster %d has %d pairs, fewer than experts.min_pairs: it gets no expert.",
                 cluster,
                 len(own),
             )
