@@ -14,6 +14,7 @@ test: install
 
 test-full: install
 	"$(BIN)/pip" install --no-deps fairseq==0.12.2 bitarray
+	"$(BIN)/pip" install --constraint requirements.lock 'ray[train]==2.61.0'
 	"$(BIN)/pytest"
 
 lint: install

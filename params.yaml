@@ -137,5 +137,10 @@ evaluate:
   resamples: 1000
   seed: 12345
 
+compute:  # changing these reruns no stage
+  backend: local  # or ray
+  address: null  # HOST:PORT of a Ray cluster; null starts one on this machine
+  workers: null  # null: one for each GPU, or as many as pay on the CPU
+
 tracking:
   name: domainmt  # of the MLflow experiment and the registered model

@@ -91,7 +91,9 @@ STAGES = {
 }
 # These carry or log a stage's work. A change to them changes no result.
 PLUMBING = (
+    "compute",
     "stages/context.py",
+    "stages/courses.py",
     "stages/inputs.py",
     "stages/layout.py",
     "stages/params.py",

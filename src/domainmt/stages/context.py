@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from domainmt.compute.local import Cost
-from domainmt.compute.settings import Compute
 from domainmt.compute.tasks import Result, Task, spread
 from domainmt.stages.layout import PLOTS
 from domainmt.stages.params import Params
@@ -29,15 +28,11 @@ class Context:
     def system(self) -> str:
         return self.name.partition("@")[2]
 
-    @property
-    def compute(self) -> Compute:
-        return getattr(self.params, "compute", Compute())
-
     def spread(
         self, work: Callable[[Task], Result], tasks: Iterable[Task], cost: Cost | None = None
     ) -> Iterator[Result]:
         """`work(task)` for each task, in order, wherever the `compute` settings say."""
-        return spread(work, tasks, self.compute, self.scratch, cost)
+        return spread(work, tasks, self.params.compute, self.scratch, cost)
 
     def write_plot(self, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         """Write the stage's table for `dvc plots`."""

@@ -52,7 +52,7 @@ def train_logged(
     on_first_epoch: Callable[[Tuning], None] | None = None,
 ) -> Trained:
     """Train resumably, data-parallel if there are several workers. Curves go to MLflow."""
-    compute, scratch = context.compute, context.scratch
+    compute, scratch = context.params.compute, context.scratch
     course = Course(title, backbone, examples, dev, recipe, updates, scratch, on_first_epoch)
     if not has_team(compute):
         return course.run_here(partial(log_check, context, title))
@@ -66,7 +66,7 @@ def train_each(context: Context, courses: Sequence[Course]) -> list[Saved]:
     """Train several models, each in one process, and side by side where that is faster."""
     longest_first = sorted(courses, key=lambda course: -course.updates)
     cost = _cost(longest_first) if courses else None
-    if stays_here(len(courses), context.compute, cost):
+    if stays_here(len(courses), context.params.compute, cost):
         for course in courses:
             course.save(course.run_here(partial(log_check, context, course.title)))
     else:

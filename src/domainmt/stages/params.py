@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from domainmt.compute.settings import Compute
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.languages import language_of
 from domainmt.corpus.planning import REMOTE
@@ -139,6 +140,7 @@ class Params:
     systems: tuple[SystemName, ...]
     decode: Decoding
     evaluate: Evaluation
+    compute: Compute
     tracking: Tracking
 
     def __post_init__(self) -> None:
