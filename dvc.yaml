@@ -49,6 +49,7 @@ stages:
         - src/domainmt/corpus
         - src/domainmt/models
         - src/domainmt/topics
+        - src/domainmt/training/checkpoint.py
         - src/domainmt/translation/markup.py
       params: [monolingual, topics]
       outs: [artifacts/topics]
@@ -244,6 +245,8 @@ stages:
       - src/domainmt/evaluation
       - src/domainmt/report
       - src/domainmt/systems.py
+      - src/domainmt/topics/model.py
+      - src/domainmt/translation/markup.py
       - src/domainmt/translation/outputs.py
     params: [languages, clean, backbone.name, embed.layer, topics.models, systems, evaluate, tracking.name]
     outs: [artifacts/report]
