@@ -17,7 +17,7 @@ def translate(cli, ensemble):
 def test_one_line_out_for_each_line_in(translate, encoding):
     ran = translate(stdin=f" {SHOP.src}\r\n\r\n42\r\n{WOODS.src}".encode(encoding))
     assert ran.out == f" {SAYINGS[1]}\n\n42\n{WOODS.tgt}\n"
-    assert "Decoding with CTranslate2, int8 on cpu." in ran.err
+    assert "Decoding with the native engine, int8 on cpu." in ran.err
 
 
 def test_no_input_gives_no_output(translate):
@@ -33,6 +33,9 @@ def test_explain(translate):
 
     assert told == [(SAYINGS[0], 0, False), ("", None, False), (WOODS.tgt, None, True)]
     assert 1 / 3 < rows[0]["confidence"] <= 1
+    assert [row["reason"] for row in rows] == ["nearest", None, "no-expert"]
+    assert rows[0]["why"].startswith("It is nearest to 'cluster 0' (confidence ")
+    assert rows[2]["why"].endswith("so it goes to the shared model.")
     assert "Decoding with torch" in ran.err
 
 

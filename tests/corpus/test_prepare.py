@@ -167,7 +167,7 @@ def test_same_bytes_and_other_files_untouched(run, tmp_path):
     before = contents()
     run(documents(100))
     assert contents() == before
-    assert len(before) == 5
+    assert len(before) == 7
 
 
 @pytest.mark.parametrize(

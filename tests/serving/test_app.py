@@ -30,6 +30,9 @@ def test_sentences_are_translated_explained_and_counted(translator):
         experts = ("0", "1", "fallback", "none")
         assert [server.metric("segments_total", expert=each) for each in experts] == [1, 2, 1, 1]
         assert server.metric("fallback_ratio") == 1 / 4
+        reasons = ("nearest", "no-expert")
+        assert [server.metric("routes_total", reason=each) for each in reasons] == [3, 1]
+        assert server.metric("strangeness_count") == 4
         assert server.metric("requests_total", path="/translate", status="200") == 1
 
     assert answer.json()["model_version"] == "1"
@@ -58,6 +61,8 @@ def test_documents_are_routed_at_the_level_asked(server, path):
 def test_route_names_the_cluster_of_a_fallback(server):
     answer = server.post("/route", text=[WOODS, "42"])
     assert (column(answer, "cluster"), column(answer, "fallback")) == ([2, None], [True, False])
+    assert column(answer, "reason") == ["no-expert", None]
+    assert "nearest to 'cluster 2'" in column(answer, "why")[0]
     clusters = server.get("/model").json()["clusters"]
     assert [cluster["has_expert"] for cluster in clusters] == [True, True, False]
 
@@ -70,7 +75,7 @@ def test_a_single_model_is_served_too(ensemble):
         assert server.get("/model").json()["clusters"] == []
 
 
-@pytest.mark.parametrize("engine", ["ctranslate2", "torch"])
+@pytest.mark.parametrize("engine", ["native", "ctranslate2", "torch"])
 def test_concurrent_clients_get_what_offline_translation_gives(ensemble, engine, monkeypatch):
     monkeypatch.setattr("domainmt.hardware.cores", lambda: 3)
     translator, texts = Translator(ensemble, Decoding(engine=engine)), [p.src for p in KNOWN]

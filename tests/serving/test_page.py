@@ -52,9 +52,11 @@ def test_the_page_shows_translations_and_their_routing_as_text(tab, named):
         assert [row[:3] for row in rows[:3]] == [
             [clinic, SAYINGS[0], NAMES[0]],
             [shop, SAYINGS[1], NAMES[1]],
-            [woods.src, woods.tgt, "fallback"],
+            [woods.src, woods.tgt, "shared model"],
         ]
         assert rows[0][3].endswith("%")
+        page.click("tbody .why summary")
+        assert f"nearest to '{NAMES[0]}'" in page.locator("tbody .why").first.inner_text()
         assert rows[3][:2] == [MARKUP, MARKUP]
         assert page.locator("#domains .chip").all_inner_texts() == list(NAMES)
         assert page.locator("img").count() == 0

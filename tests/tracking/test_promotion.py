@@ -1,12 +1,15 @@
 import json
+from types import SimpleNamespace
 
 import mlflow
 import pandas as pd
 import pytest
 
+from domainmt.errors import InputError
 from domainmt.evaluation.significance import Estimate
 from domainmt.tracking import registry
-from domainmt.tracking.promotion import Rules, decide
+from domainmt.tracking.candidates import Candidate
+from domainmt.tracking.promotion import Rules, above_floor, decide
 from domainmt.tracking.store import Store
 from tests import tiny
 from tests.projects import make_project, run_in_process, set_params
@@ -31,6 +34,22 @@ def test_the_rules(gain, p_value, rules, moves, reason):
     assert reason in decision[1]
 
 
+def test_the_floor_passes_over_candidates_that_forgot_or_had_other_general_text():
+    def candidate(bleu, text="today"):
+        data = SimpleNamespace(tags={"general_test": text}, metrics={"general_test.s.bleu": bleu})
+        return Candidate(SimpleNamespace(data=data), "s")
+
+    def outcome(**rules):
+        found, admitted, _ = above_floor(ranked, "today", Rules(**rules))
+        return ranked.index(found), admitted
+
+    ranked = [candidate(90, "earlier"), candidate(10), candidate(20), candidate(30)]
+    assert [outcome(min_general=n) for n in (5, 20, 40)] == [(1, True), (2, True), (1, False)]
+    assert outcome(min_general=40, force=True) == (1, True)
+    with pytest.raises(InputError, match="current general test text"):
+        above_floor(ranked, "tomorrow", Rules(min_general=5))
+
+
 def test_an_empty_registry(cli, untrained, tmp_path, monkeypatch):
     monkeypatch.chdir(make_project(tmp_path, untrained("t5")))
     assert cli("runs")[:2] == (
@@ -50,13 +69,19 @@ def test_an_empty_registry(cli, untrained, tmp_path, monkeypatch):
 
 
 def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_path, monkeypatch):
+    general = [pair._replace(src=f"{pair.src} too", label="general") for pair in tiny.KNOWN[::3]]
+    tiny.write_corpus(tmp_path / "corpus", general)
     root = make_project(tmp_path, untrained("marian"))
     store = Store(root, "domainmt")
     monkeypatch.chdir(root / "data")  # commands find the project from any folder in it
 
-    set_params(root, {"systems": ["concat", "oracle", "random", "routed-document"]})
+    systems = ["concat", "oracle", "random", "routed-document"]
+    set_params(root, {"systems": systems, "data": {"general_test": ["data/general.tsv"]}})
     run_in_process(root)
-    assert "There was no champion." in cli("promote").out
+    [run] = store.runs("tags.dev LIKE '%'")
+    assert all(f"general_test.{name}.chrf" in run.data.metrics for name in systems)
+    assert "none reaches --min-general 100" in cli("promote", "--min-general", 100).out
+    assert "There was no champion." in cli("promote", "--min-general", 0).out
     assert "champion already" in cli("promote", "--force").out
     first = registry.champion(store)
     assert first.tags["system"] == "routed-document"
@@ -102,7 +127,7 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
 
 
 @pytest.mark.parametrize("family", tiny.FAMILIES)
-def test_each_family_goes_through_training_ctranslate2_and_the_registry(
+def test_each_family_goes_through_training_the_engine_and_the_registry(
     cli, trained, family, tmp_path, monkeypatch
 ):
     root = make_project(tmp_path, trained(family))
@@ -116,7 +141,7 @@ def test_each_family_goes_through_training_ctranslate2_and_the_registry(
     model = mlflow.pyfunc.load_model("models:/domainmt@champion")
     predicted = model.predict(pd.DataFrame({"text": [pair.src for pair in tiny.KNOWN]}))
 
-    assert "Decoding with CTranslate2" in ran.err
+    assert "Decoding with the native engine" in ran.err
     assert ran.out.splitlines() == predicted["text"].tolist()
     assert sum(predicted["text"] == [pair.tgt for pair in tiny.KNOWN]) >= 10
     assert {json.loads(line)["rule"] for line in cli("dropped").out.splitlines()} >= {"overlap"}

@@ -1,10 +1,13 @@
+from copy import deepcopy
 from dataclasses import replace
 from itertools import count, islice
 
 import pytest
 
 from domainmt.errors import InputError
+from domainmt.translation.decoding import Decoding
 from domainmt.translation.segment import Segment
+from domainmt.translation.shards import ShardTranslator, shards
 from domainmt.translation.translator import Translator
 from domainmt.translation.windows import WINDOW
 from tests.ensembles import SAYINGS
@@ -32,6 +35,39 @@ def test_a_document_is_routed_as_one(translator):
     ]
     assert [each.expert for each in translator.translate(segments, "document")] == [0, 0, 0, 0, 1]
     assert [each.expert for each in translator.translate(segments, "sentence")] == [0, 0, 1, 0, 1]
+
+
+def test_a_document_that_changes_domain_is_routed_in_parts(translator):
+    segments = [Segment(text, "a") for text in [CLINIC] * 6 + ["42"] + [SHOP] * 6]
+    found = [(each.expert, each.part) for each in translator.translate(segments, "document")]
+    assert found == [(0, 1)] * 6 + [(None, None)] + [(1, 2)] * 6
+
+
+def test_strange_text_goes_to_the_fallback(ensemble):
+    wary = Translator(replace(ensemble, strangest=-1.0))
+    [found] = wary.translate([Segment(SHOP)])
+    assert (found.text, found.expert, found.cluster) == (KNOWN[4].tgt, None, 1)
+    assert (found.fallback, found.reason) == (True, "strange")
+
+
+def test_open_models_are_bounded_and_used_before_they_are_dropped(ensemble, monkeypatch):
+    translator, opened = Translator(ensemble, loaded=2), []
+    open_decoder = translator._open_decoder
+    monkeypatch.setattr(translator, "_open_decoder", lambda m: opened.append(m) or open_decoder(m))
+    for _ in range(2):
+        found = translator.translate_assigned([SHOP] * 3, [0, 1, 2])
+        assert [each.text for each in found] == [*SAYINGS.values(), KNOWN[4].tgt]
+    assert opened == [0, 1, None, 0]
+
+
+def test_shards_keep_documents_whole_and_translate_in_a_copy_of_the_work(ensemble, monkeypatch):
+    monkeypatch.setattr("domainmt.translation.shards._SEGMENTS", 4)
+    pairs = [pair._replace(doc=str(row // 3)) for row, pair in enumerate(KNOWN[:8])]
+    first, second = shards(pairs, [1] * 7 + [0])
+    work = deepcopy(ShardTranslator(ensemble.folder, Decoding()))
+
+    assert (len(first.segments), second.clusters) == (6, [1, 0])
+    assert [each.text for each in work(second)[0]] == [SAYINGS[1], SAYINGS[0]]
 
 
 def test_an_endless_document_is_routed_in_windows(translator):

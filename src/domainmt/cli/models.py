@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from domainmt.cli.options import open_store
 from domainmt.errors import InputError
-from domainmt.translation.decoding import Decoding
+from domainmt.translation.decoding import Decoding, EngineName
 
 if TYPE_CHECKING:
     from domainmt.translation.translator import Translator
@@ -24,7 +24,8 @@ Memories = Annotated[
 ]
 Glossary = Annotated[Path | None, typer.Option(help="Terms to fix, or to leave untranslated.")]
 Beam = Annotated[int | None, typer.Option(min=1, max=64, help="By default, as evaluated, else 5.")]
-Engine = Annotated[Literal["auto", "ctranslate2", "torch"], typer.Option()]
+MaxLoaded = Annotated[int | None, typer.Option(min=1, help="Models that stay in memory.")]
+Engine = Annotated[EngineName, typer.Option()]
 
 
 def find_model(model: str | None) -> tuple[Path, Decoding]:
@@ -52,6 +53,7 @@ def open_translator(
     engine: Engine,
     memory: Memories,
     glossary: Glossary,
+    loaded: MaxLoaded,
 ) -> "Translator":
     from domainmt.translation.ensemble import Ensemble
     from domainmt.translation.glossary import read_glossary
@@ -65,4 +67,5 @@ def open_translator(
         replace(decoding, beam=beam or decoding.beam, engine=engine),
         glossary=read_glossary(glossary, src, tgt) if glossary else None,
         memory=read_memory(memory, src, tgt) if memory else None,
+        loaded=loaded,
     )

@@ -31,7 +31,8 @@ def runs(as_json: AsJson = False) -> None:
     elif not rows:
         print("No finished run has a routed ensemble yet. `dvc repro` makes one.")
     else:
-        header = ("run", "name", "system", "dev BLEU", "dev chrF", "gain on single", "versions", "")
+        scores = ("dev BLEU", "dev chrF", "gain on single", "general BLEU")
+        header = ("run", "name", "system", *scores, "versions", "")
         print(table(header, [row.cells() for row in rows]))
 
 
@@ -40,20 +41,24 @@ def promote(
         float, typer.Option(min=0, help="The dev BLEU to gain on the champion.")
     ] = 0.0,
     significant: Annotated[bool, typer.Option("--significant", help="Require p ≤ 0.05.")] = False,
+    min_general: Annotated[
+        float | None, typer.Option(min=0, max=100, help="The least BLEU on the general test set.")
+    ] = None,
     force: Annotated[bool, typer.Option("--force", help="Promote whatever the scores.")] = False,
     run: Annotated[
         str | None, typer.Option(help="Consider only the run whose id starts so.")
     ] = None,
 ) -> None:
     """Make the best routed ensemble the champion, if it wins on dev."""
-    from domainmt.stages.layout import part_table, project_root
+    from domainmt.stages.layout import GENERAL_TEST, part_table, project_root
     from domainmt.tracking import promotion
     from domainmt.tracking.delivery import deliver
 
-    store, rules = open_store(), promotion.Rules(min_gain, significant, force)
+    store, rules = open_store(), promotion.Rules(min_gain, significant, force, min_general)
+    dev, general = (project_root() / part_table(part) for part in ("dev", GENERAL_TEST))
     deliver(store.root)  # or the best candidate may be missing
     with store.explained():
-        outcome = promotion.promote(store, project_root() / part_table("dev"), rules, run)
+        outcome = promotion.promote(store, dev, rules, run, general)
     candidate = outcome.candidate
     name = f"{candidate.system} of run {candidate.run_id[:8]}"
     print(f"Candidate: {name}, dev BLEU {candidate.dev_score():.2f}.")
@@ -61,7 +66,7 @@ def promote(
     if outcome.version:
         print(f"Promoted: models:/{store.name}@champion is now version {outcome.version}.")
     else:
-        print("Not promoted: the champion stays.")
+        print("Not promoted: nothing has changed.")
 
 
 def rollback() -> None:

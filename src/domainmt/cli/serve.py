@@ -40,13 +40,19 @@ def serve(
     glossary: models.Glossary = None,
     beam: models.Beam = None,
     engine: models.Engine = "auto",
+    max_loaded: models.MaxLoaded = None,
 ) -> None:
     """Serve translation over HTTP, and follow the champion."""
     require_files(token_file, glossary, *(memory or ()))
     token = read_token(token_file)
     with listen(host, port, token) as socket:  # first, since a model takes long to load
         open_translator = partial(
-            models.open_translator, beam=beam, engine=engine, memory=memory, glossary=glossary
+            models.open_translator,
+            beam=beam,
+            engine=engine,
+            memory=memory,
+            glossary=glossary,
+            loaded=max_loaded,
         )
         deployment = _deploy(model, open_translator)
         from domainmt.serving.server import run

@@ -4,8 +4,8 @@ import logging
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -15,12 +15,17 @@ from domainmt.cli import models
 from domainmt.cli.options import require_files, write_lines
 from domainmt.errors import InputError
 from domainmt.storage import json_line
+from domainmt.translation.outputs import explained
 from domainmt.translation.segment import Segment, Translate, Translation
+from domainmt.translation.shelf import LOADED
 
 if TYPE_CHECKING:
+    from domainmt.translation.ensemble import Ensemble
     from domainmt.translation.translator import Translator
 
 log = logging.getLogger(__name__)
+
+Explain = Callable[[Translation], str] | None
 
 
 def translate(
@@ -42,21 +47,27 @@ def translate(
     ] = None,
     explain: Annotated[
         bool,
-        typer.Option("--explain", help="Print JSON lines: text, expert, confidence, fallback."),
+        typer.Option(
+            "--explain", help="Print JSON lines: text, expert, confidence, fallback, why."
+        ),
     ] = False,
     memory: models.Memories = None,
     glossary: models.Glossary = None,
     beam: models.Beam = None,
     engine: models.Engine = "auto",
+    max_loaded: models.MaxLoaded = LOADED,
 ) -> None:
     """Route text to the experts, and translate it."""
     require_files(source, glossary, *(memory or ()))
     if output and output.is_dir():
         raise InputError("it is a folder", "Name the file to write.", file=output)
-    translator = models.open_translator(*models.find_model(model), beam, engine, memory, glossary)
+    translator = models.open_translator(
+        *models.find_model(model), beam, engine, memory, glossary, max_loaded
+    )
+    explainer = partial(_explained, translator.ensemble) if explain else None
 
     if source is None:
-        _translate_stdin(translator, level, explain, output)
+        _translate_stdin(translator, level, explainer, output)
         return
     backbone = translator.ensemble.backbone
     _translate_file(
@@ -64,14 +75,14 @@ def translate(
         source,
         output,
         (backbone.src, backbone.tgt or ""),
-        explain,
+        explainer,
     )
 
 
 def _translate_stdin(
     translator: "Translator",
     level: Literal["sentence", "document"] | None,
-    explain: bool,
+    explain: Explain,
     output: Path | None,
 ) -> None:
     from domainmt.corpus.decoding import read_lines
@@ -88,7 +99,7 @@ def _translate_stdin(
                 shutil.copyfileobj(sys.stdin.buffer, stream)
             segments = segments_of(read_lines(Source("stdin", lambda: spooled.open("rb"))))
             translations = _watched(translator.translate(segments, level))
-        write_lines(map(_explained if explain else lambda each: each.text, translations), output)
+        write_lines(map(explain or (lambda each: each.text), translations), output)
 
 
 def _translate_file(
@@ -96,7 +107,7 @@ def _translate_file(
     source: Path,
     output: Path | None,
     languages: tuple[str, str],
-    explain: bool,
+    explain: Explain,
 ) -> None:
     """With `explain`, stdout has the explanations, and the file is written only if asked for."""
     from domainmt.translation.files.filling import is_plain_text, translate_file
@@ -107,7 +118,7 @@ def _translate_file(
         for translation in _watched(translate(segments)):
             # Formats other than text send an empty segment for each thing that they keep.
             if explain and (translation.text or line_by_line):
-                print(_explained(translation))
+                print(explain(translation))
             yield translation
 
     with tempfile.TemporaryDirectory() as folder:
@@ -134,5 +145,8 @@ def _watched(translations: Iterable[Translation]) -> Iterator[Translation]:
         log.warning("Segments that were repaired by rule, and need a look: %d.", repaired)
 
 
-def _explained(translation: Translation) -> str:
-    return json_line(asdict(translation))
+def _explained(ensemble: "Ensemble", translation: Translation) -> str:
+    from domainmt.translation.routing import cluster_name, explain
+
+    name, why = cluster_name(ensemble, translation.cluster), explain(ensemble, translation)
+    return json_line({**explained(translation), "cluster_name": name, "why": why})

@@ -19,7 +19,7 @@ from domainmt.corpus.cleaning import Cleaning, find_faults
 from domainmt.corpus.grouping import open_reordering, positions_by_document
 from domainmt.corpus.hashing import hash_texts, is_among
 from domainmt.corpus.similarity import count_near_duplicates
-from domainmt.corpus.splitting import PARTS, Splitting, hold_out, over_cap, past_quota
+from domainmt.corpus.splitting import GENERAL, PARTS, Splitting, hold_out, over_cap, past_quota
 from domainmt.corpus.table import SCHEMA, count_rows, open_writer, read_batches
 from domainmt.errors import InputError
 from domainmt.progress import progress
@@ -27,7 +27,8 @@ from domainmt.progress import progress
 log = logging.getLogger(__name__)
 
 _RULES = ("empty", "too_long", "length_ratio", "non_alphabetic", "overlap", "cap")
-_FATES = (*PARTS, *_RULES)
+_KEPT = (*PARTS, *GENERAL)
+_FATES = (*_KEPT, *_RULES)
 
 
 @dataclass(frozen=True)
@@ -53,14 +54,13 @@ def prepare(
     tgt: str,
     cleaning: Cleaning,
     splitting: Splitting,
-    dev: Path | None = None,
-    test: Path | None = None,
+    **own: Path,
 ) -> dict[str, Any]:
-    """Write train, dev, test and dropped `.parquet` in `out`, and return their counts.
+    """Write a `.parquet` in `out` for each part and for what is dropped, and return their counts.
 
-    `dev` and `test` are the user's own tables. They are kept whole: neither cleaned nor capped.
+    `own` has the user's tables for dev, test, general_dev and general_test. They are kept whole:
+    neither cleaned nor capped. A general part that is not given is empty.
     """
-    own = {part: path for part, path in (("dev", dev), ("test", test)) if path}
     tables = {"train": corpus, **own}
     for part, path in tables.items():
         if not count_rows(path):
@@ -151,7 +151,7 @@ def _fill_quotas(rows: _Rows, corpus: Path, quotas: dict[str, int], seed: int) -
 
 
 def _count(rows: _Rows) -> dict[str, Any]:
-    parts = {part: rows.having(part) for part in PARTS}
+    parts = {part: rows.having(part) for part in _KEPT}
     return {
         "read": len(rows.fate),
         "kept": sum(map(len, parts.values())),
@@ -159,6 +159,7 @@ def _count(rows: _Rows) -> dict[str, Any]:
         "parts": {
             part: {"pairs": len(members), "documents": _count_documents(rows, members)}
             for part, members in parts.items()
+            if part in PARTS or len(members)
         },
     }
 
@@ -188,7 +189,7 @@ def _check_parts(counts: dict[str, Any], splitting: Splitting) -> None:
 def _write(rows: _Rows, tables: dict[str, Path], out: Path) -> None:
     with ExitStack() as stack:
         writers = {}
-        for part in PARTS:
+        for part in _KEPT:
             members = rows.having(part)
             positions = positions_by_document(rows.document[members], rows.has_id[members])
             writers[part] = stack.enter_context(open_reordering(out / f"{part}.parquet", positions))
@@ -201,6 +202,6 @@ def _write(rows: _Rows, tables: dict[str, Path], out: Path) -> None:
             for part, write in writers.items():
                 if (chosen := fates == _FATES.index(part)).any():
                     write(batch.filter(chosen))
-            if (chosen := fates >= len(PARTS)).any():
+            if (chosen := fates >= len(_KEPT)).any():
                 rules = pa.array(_FATES).take(fates[chosen])
                 dropped.write(batch.filter(chosen).append_column("rule", rules))

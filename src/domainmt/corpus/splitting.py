@@ -8,6 +8,7 @@ from domainmt.corpus.hashing import draw
 from domainmt.errors import InputError
 
 PARTS = ("train", "dev", "test")
+GENERAL = ("general_dev", "general_test")  # text of no domain, which only the user can give
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,13 @@ _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 _FIGURES = ("score", "low", "high", "gain", "gain_low", "gain_high", "p_value")
 
 
-def scores_section(test: Comparison, dev: Comparison, labels: int) -> Section:
+def scores_section(
+    test: Comparison, dev: Comparison, labels: int, general: Comparison | None = None
+) -> Section:
     """`labels` is how many the test text has."""
-    sheets = {"systems": _overall(test)}
+    sheets = {"systems": _overall(test, "Test scores")}
+    if general:
+        sheets["general"] = _overall(general, f"Scores on {general.lines:,} lines of general text")
     if test.by_label:
         sheets |= {f"domains-{metric}": _by_label(test, metric, labels) for metric in _METRICS}
     # An untouched backbone is often so far behind that it would flatten the rest.
@@ -43,16 +47,16 @@ def _describe(name: str) -> str:
     }[system.parts]
 
 
-def _overall(test: Comparison) -> Sheet:
+def _overall(test: Comparison, title: str) -> Sheet:
     header = ["System"]
-    for title in _METRICS.values():
-        header += [title, "Gain", "p"]
+    for name in _METRICS.values():
+        header += [name, "Gain", "p"]
     rows: list[list[Cell]] = [
         [name, *(cell for metric in _METRICS for cell in _with_gain(scores[metric]))]
         for name, scores in test.overall.items()
     ]
     records = _records({"": test.overall}, tuple(_METRICS))
-    return Sheet(f"Test scores. {_legend(test)}", header, rows, records)
+    return Sheet(f"{title}. {_legend(test)}", header, rows, records)
 
 
 def _with_gain(found: Estimate) -> tuple[Estimate, Number, Number]:

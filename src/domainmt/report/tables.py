@@ -9,10 +9,7 @@ from domainmt.evaluation.significance import MIN_UNITS, Estimate
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:
     """Columns aligned on the left. Control characters in users' text become spaces."""
-    cells = [
-        ["".join(c if c.isprintable() else " " for c in str(cell)) for cell in row]
-        for row in [header, *rows]
-    ]
+    cells = [[_printable(str(cell)) for cell in row] for row in [header, *rows]]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
@@ -36,7 +33,10 @@ def comparison_table(comparison: Comparison) -> str:
             for label, estimates in comparison.by_label.items()
         ]
         parts.append(table(("BLEU by label", *comparison.overall), by_label))
-    return "\n\n".join([*parts, _notes(comparison)])
+    parts.append(_notes(comparison))
+    if comparison.warnings:
+        parts.append("\n".join(_printable(f"Warning: {each}") for each in comparison.warnings))
+    return "\n\n".join(parts)
 
 
 def difference(estimate: Estimate) -> str:
@@ -52,6 +52,10 @@ def mark(estimate: Estimate) -> str:
     if estimate.p_value is None or estimate.gain is None or estimate.p_value > 0.05:
         return ""
     return ("*" if estimate.gain > 0 else "†") * (2 if estimate.p_value <= 0.01 else 1)
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def _cells(estimate: Estimate) -> tuple[str, str, str]:

@@ -112,6 +112,8 @@ def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
     if mark(chrf) and mark(chrf)[0] != mark(bleu)[:1]:
         direction = "better" if (chrf.gain or 0) > 0 else "worse"
         caveats.append(f"By chrF, routing is significantly {direction}.")
+    if warned := len({each.domain for each in test.warnings if each.system == found.routed}):
+        caveats.append(f"There are warnings on {warned} domain{'s' * (warned > 1)}: see Scores.")
     if k == 1:
         caveats.append("With one cluster, the routed system is itself a single model.")
     if not any(system_named(name).parts == "one" for name in test.overall):

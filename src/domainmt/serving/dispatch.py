@@ -12,6 +12,7 @@ import numpy as np
 from domainmt import hardware
 from domainmt.domains.embedding import Embedder
 from domainmt.serving.batching import Abandoned, Batcher
+from domainmt.translation.ensemble import Model
 from domainmt.translation.safeguards import Decoder
 from domainmt.translation.translator import Runner
 
@@ -78,13 +79,13 @@ class _SharedRunner(Runner):
     def decoder(self, decoder: Decoder) -> Decoder:
         return _SharedDecoder(decoder, self)
 
-    def for_each(self, work: Callable[[int | None], None], experts: Sequence[int | None]) -> None:
+    def for_each(self, work: Callable[[Model], None], models: Sequence[Model]) -> None:
         """Side by side, or a few sentences for several experts would leave lanes idle."""
-        if len(experts) < 2:
-            super().for_each(work, experts)
+        if len(models) < 2:
+            super().for_each(work, models)
             return
         with ThreadPoolExecutor(hardware.cores()) as threads:
-            list(threads.map(work, experts))
+            list(threads.map(work, models))
 
 
 @dataclass(frozen=True)

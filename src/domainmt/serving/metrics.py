@@ -11,6 +11,7 @@ from domainmt.serving.dispatch import Dispatcher
 from domainmt.serving.schema import Translated, Translations
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+_STRANGENESS = (0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1)
 
 
 class Metrics(Collector):
@@ -31,6 +32,18 @@ class Metrics(Collector):
         self._segments = Counter(
             "domainmt_segments", "Segments translated.", ["version", "expert"], registry=registry
         )
+        self._reasons = Counter(
+            "domainmt_routes", "Segments routed and translated.", ["reason"], registry=registry
+        )
+        self._in_parts = Counter(
+            "domainmt_segments_in_parts", "Of documents that mix domains.", registry=registry
+        )
+        self._strangeness = Histogram(
+            "domainmt_strangeness",
+            "Of each segment. It is evenly spread while traffic is like the training text.",
+            buckets=_STRANGENESS,
+            registry=registry,
+        )
         ProcessCollector(registry=registry)
         registry.register(self)
 
@@ -44,6 +57,10 @@ class Metrics(Collector):
             self._segments.labels(answer.model_version, _translated_by(each)).inc()
             self._routed += each.confidence is not None
             self._fallbacks += each.fallback
+            if each.strangeness is not None:
+                self._reasons.labels(each.reason).inc()
+                self._in_parts.inc(each.part is not None)
+                self._strangeness.observe(each.strangeness)
 
     def collect(self) -> Iterator[Metric]:
         deployment, share = self._deployment, self._fallbacks / max(1, self._routed)

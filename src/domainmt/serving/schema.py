@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from domainmt.domains.units import Level
-from domainmt.translation.segment import Segment
+from domainmt.translation.segment import Reason, Segment
 
 
 def _whole_characters(text: str) -> str:
@@ -58,7 +58,7 @@ class _Answer(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class _Routed(_Answer):
+class Routed(_Answer):
     document: int | None
     """The place in `documents` of the segment's document, from 0."""
     expert: int | None
@@ -67,20 +67,27 @@ class _Routed(_Answer):
     confidence: float | None
     """The router's, from 0 to 1. Null if it was not asked."""
     fallback: bool
-    """Its cluster has no expert, so it goes to the shared model."""
+    """No expert has it, for the `reason` given."""
+    reason: Reason | None
+    """Its cluster's expert has it; its cluster has none; or it is too far from every cluster."""
+    why: str | None
+    """The route in words."""
+    cluster: int | None
+    """The nearest, whether or not its expert has the segment."""
+    cluster_name: str | None
+    runner_up: int | None
+    """The second nearest cluster."""
+    strangeness: float | None
+    """The share of known text, of about this length, that lies nearer to a cluster."""
+    part: int | None
+    """From 1, in a document that mixes domains and was routed in parts."""
 
 
-class Translated(_Routed):
+class Translated(Routed):
     text: str
     repaired: bool
     """A rule mended the model's output, so it needs a look."""
     from_memory: bool
-
-
-class Routed(_Routed):
-    cluster: int | None
-    """Also given if it has no expert."""
-    cluster_name: str | None
 
 
 class Translations(_Answer):
@@ -107,6 +114,8 @@ class About(_Answer):
     src: str
     tgt: str
     level: Level
+    strangest: float
+    """Text of a higher strangeness goes to the fallback."""
     clusters: list[Domain]
 
 

@@ -3,14 +3,14 @@
 from domainmt.corpus.reading import Tally, read_corpus
 from domainmt.corpus.table import write_table
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import IMPORTED, PARTS
+from domainmt.stages.layout import GENERAL, IMPORTED, PARTS
 from domainmt.storage import atomic, write_json
 
 
 def run(context: Context) -> Metrics:
     languages, metrics = context.params.languages, {}
     with atomic(IMPORTED) as folder:
-        for part in PARTS:
+        for part in (*PARTS, *GENERAL):
             if paths := getattr(context.params.data, part):
                 tally = Tally()
                 pairs = read_corpus(paths, languages.src, languages.tgt, tally)

@@ -4,7 +4,7 @@ import logging
 
 from domainmt.corpus.prepare import prepare
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import CORPUS, HELD_OUT, IMPORTED
+from domainmt.stages.layout import CORPUS, GENERAL, HELD_OUT, IMPORTED
 from domainmt.storage import atomic
 
 log = logging.getLogger(__name__)
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 def run(context: Context) -> Metrics:
     params = context.params
-    tables = {part: IMPORTED / f"{part}.parquet" for part in HELD_OUT}
+    tables = {part: IMPORTED / f"{part}.parquet" for part in (*HELD_OUT, *GENERAL)}
     own = {part: table for part, table in tables.items() if table.exists()}
     with atomic(CORPUS) as folder:
         folder.mkdir()

@@ -40,8 +40,13 @@ def run(context: Context) -> None:
     for file in (layout.PARAMS, Path("data.dvc"), Path("dvc.lock")):
         if file.exists():
             parent.log_files(file, "project")
+    general = layout.COMPARISON / f"{layout.GENERAL_TEST}.txt"
+    if general.exists():
+        parent.set_tags({layout.GENERAL_TEST: digest(layout.part_table(layout.GENERAL_TEST))})
     parent.set_tags({"dev": digest(layout.part_table("dev"))})  # last: it marks the run complete
 
     summary = (layout.COMPARISON / "test.txt").read_text(encoding="utf-8")
+    if general.exists():
+        summary += f"\nGeneral test results\n\n{general.read_text(encoding='utf-8')}"
     write_text(layout.SUMMARY, f"Test results\n\n{summary}\n{_NEXT}")
     print("\n" + layout.SUMMARY.read_text(encoding="utf-8"))

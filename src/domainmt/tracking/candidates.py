@@ -14,7 +14,7 @@ from domainmt.translation.outputs import read_outputs
 
 @dataclass(frozen=True)
 class Candidate:
-    """Nothing here comes from test data."""
+    """Nothing here comes from the domains' test text."""
 
     run: Run
     system: str
@@ -33,6 +33,14 @@ class Candidate:
 
     def dev_score(self, system: str | None = None, metric: str = "bleu") -> float:
         return float(self.run.data.metrics[f"dev.{system or self.system}.{metric}"])
+
+    def general_bleu(self, text_digest: str | None = None) -> float | None:
+        """On the general test text, if the run had one: any, or the one with this digest."""
+        data = self.run.data
+        if text_digest and data.tags.get("general_test") != text_digest:
+            return None
+        score: float | None = data.metrics.get(f"general_test.{self.system}.bleu")
+        return score
 
     @property
     def best_single(self) -> str | None:

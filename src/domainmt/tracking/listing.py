@@ -15,6 +15,7 @@ class Listed:
     dev_bleu: float
     dev_chrf: float
     gain_on_best_single: float | None
+    general_bleu: float | None
     versions: list[int]
     champion: bool
     current_dev: bool  # scored on the dev text that the project has now
@@ -29,6 +30,7 @@ class Listed:
             f"{self.dev_bleu:.2f}",
             f"{self.dev_chrf:.2f}",
             "" if gain is None else f"{gain:+.2f}",
+            "" if self.general_bleu is None else f"{self.general_bleu:.2f}",
             " ".join(map(str, self.versions)),
             ", ".join(notes),
         )
@@ -46,6 +48,7 @@ def list_candidates(store: Store, dev_digest: str | None) -> list[Listed]:
             round(each.dev_score() - each.dev_score(each.best_single), 2)
             if each.best_single
             else None,
+            each.general_bleu(),
             [int(v.version) for v in versions if registry.model_id_of(v) == each.model_id],
             champion is not None and registry.model_id_of(champion) == each.model_id,
             each.dev_digest == dev_digest,

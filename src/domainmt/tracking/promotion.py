@@ -1,4 +1,4 @@
-"""Deciding, on dev text alone, whether a candidate replaces the champion."""
+"""Deciding, on dev text, whether a candidate replaces the champion."""
 
 import logging
 from collections.abc import Sequence
@@ -8,17 +8,17 @@ from pathlib import Path
 from mlflow.entities.model_registry import ModelVersion
 
 from domainmt.corpus.pair import Pair
-from domainmt.corpus.table import read_table
+from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
 from domainmt.evaluation.significance import Estimate
+from domainmt.progress import progress
 from domainmt.report.tables import difference
 from domainmt.storage import digest
 from domainmt.tracking import registry
 from domainmt.tracking.candidates import Candidate, dev_outputs, rank_candidates
 from domainmt.tracking.packaging import fetch_model, unpack_model
 from domainmt.tracking.store import Store
-from domainmt.translation.outputs import translate_pairs
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ class Rules:
     min_gain: float = 0.0
     significant: bool = False
     force: bool = False
+    min_general: float | None = None  # BLEU on the general test text
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,18 @@ class Outcome:
     against_single: str
 
 
-def promote(store: Store, dev_table: Path, rules: Rules, run_id: str | None = None) -> Outcome:
+def promote(
+    store: Store,
+    dev_table: Path,
+    rules: Rules,
+    run_id: str | None = None,
+    general_table: Path | None = None,
+) -> Outcome:
     """Consider the best candidate on the text in `dev_table`, or the best of one run."""
-    candidate = _pick(store, dev_table, run_id)
+    candidates = _ranked(store, dev_table, run_id)
+    candidate, admitted, on_floor = candidates[0], True, ""
+    if rules.min_general is not None:
+        candidate, admitted, on_floor = above_floor(candidates, _digest(general_table), rules)
     pairs, language = list(read_table(dev_table)), candidate.run.data.params["languages.tgt"]
     outputs = dev_outputs(store, candidate.run_id, candidate.system)
 
@@ -58,6 +68,9 @@ def promote(store: Store, dev_table: Path, rules: Rules, run_id: str | None = No
         tags |= {"best_single": single, "gain_on_best_single": f"{gain.gain:.2f}"}
         tags["against_best_single"] = against_single
 
+    if not admitted:
+        return Outcome(candidate, None, on_floor, against_single)
+
     while True:
         champion = registry.champion(store)
         if champion is None:
@@ -67,6 +80,7 @@ def promote(store: Store, dev_table: Path, rules: Rules, run_id: str | None = No
         else:
             rival = _champion_outputs(store, champion, candidate.dev_digest, pairs)
             moves, reason = decide(against(rival), f"version {champion.version}", rules)
+        reason = f"{reason} {on_floor}".strip()
         if not moves:
             return Outcome(candidate, None, reason, against_single)
         if version := registry.crown(store, candidate, champion, reason, tags):
@@ -90,7 +104,36 @@ def decide(estimate: Estimate, champion: str, rules: Rules) -> tuple[bool, str]:
     return rules.force, f"{facts}, {objection}{'; promoted by --force' * rules.force}."
 
 
-def _pick(store: Store, dev_table: Path, run_id: str | None) -> Candidate:
+def above_floor(
+    ranked: Sequence[Candidate], text_digest: str, rules: Rules
+) -> tuple[Candidate, bool, str]:
+    """The first that reaches the floor or, if none does, the first; whether it may go on; why."""
+    floor = rules.min_general or 0.0
+    scored = [
+        (each, bleu) for each in ranked if (bleu := each.general_bleu(text_digest)) is not None
+    ]
+    if not scored:
+        raise InputError(
+            "no candidate has been scored on the current general test text", "Run `dvc repro`."
+        )
+    candidate, bleu = next((each for each in scored if each[1] >= floor), scored[0])
+    facts = f"It has {bleu:.2f} BLEU on general text"
+    if bleu < floor:
+        forced = "; allowed by --force" * rules.force
+        return candidate, rules.force, f"{facts}, and none reaches --min-general {floor:g}{forced}."
+    better = ranked.index(candidate)
+    passed_over = f" Ranked above it on dev, but under the floor or unscored: {better}."
+    return candidate, True, f"{facts}, and the floor is {floor:g}.{passed_over * bool(better)}"
+
+
+def _digest(general_table: Path | None) -> str:
+    if not (general_table and general_table.exists() and count_rows(general_table)):
+        remedy = "Name it as data.general_test in params.yaml, and run `dvc repro`."
+        raise InputError("--min-general needs a general test set, and there is none", remedy)
+    return digest(general_table)
+
+
+def _ranked(store: Store, dev_table: Path, run_id: str | None) -> list[Candidate]:
     current = digest(dev_table) if dev_table.exists() else None
     candidates = rank_candidates(store, current)
     if not candidates:
@@ -111,7 +154,7 @@ def _pick(store: Store, dev_table: Path, run_id: str | None) -> Candidate:
         raise InputError(
             cause, "Run `dvc repro`, or `dvc repro -f -s register` if it is up to date."
         )
-    return candidates[0]
+    return [each for each in candidates if each.dev_digest == current]
 
 
 def _champion_outputs(
@@ -119,10 +162,9 @@ def _champion_outputs(
 ) -> list[str]:
     if champion.tags.get("dev") == dev_digest:
         return dev_outputs(store, champion.run_id, champion.tags["system"])
-    from domainmt.translation.ensemble import Ensemble
-    from domainmt.translation.translator import Translator
+    from domainmt.translation.shards import ShardTranslator, shards
 
     log.info("The dev text has changed, so the champion translates it again.")
-    folder, decoding = unpack_model(fetch_model(store, champion.source))
-    translator = Translator(Ensemble.load(folder), decoding)
-    return [each.text for each in translate_pairs(translator, pairs, "champion")]
+    translate = ShardTranslator(*unpack_model(fetch_model(store, champion.source)))
+    texts = (each.text for shard in shards(pairs) for each in translate(shard)[0])
+    return list(progress("champion", "sentences", texts, len(pairs)))

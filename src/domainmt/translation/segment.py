@@ -1,7 +1,11 @@
 """What goes into a translator, and what comes out."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal
+
+# Its cluster's expert has it; its cluster has none; or it is too far from every cluster.
+Reason = Literal["nearest", "no-expert", "strange"]
 
 
 @dataclass(frozen=True)
@@ -12,20 +16,24 @@ class Segment:
     doc: str | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Route:
-    """Where a segment goes. Text that needs no model goes nowhere."""
+    """Where a segment goes. Only `expert` and `fallback` are set if the router was not asked."""
 
-    cluster: int | None = None
-    confidence: float | None = None
+    expert: int | None = None  # the cluster whose expert translates it
+    confidence: float | None = None  # in `cluster`, from 0 to 1
+    fallback: bool = False  # no expert translates it, for the `reason` given
+    reason: Reason | None = None
+    cluster: int | None = None  # the nearest
+    runner_up: int | None = None
+    strangeness: float | None = None  # the share of known text that lies nearer to a cluster
+    part: int | None = None  # from 1, in a document that was routed in parts
 
 
 @dataclass(frozen=True)
-class Translation:
+class Translation(Route):
     text: str
-    expert: int | None = None  # the cluster whose expert translated it
-    confidence: float | None = None  # the router's, from 0 to 1, where it was asked
-    fallback: bool = False  # its cluster has no expert, so the shared model translated it
+    _: KW_ONLY
     repaired: bool = False  # the model misplaced markup or ran away, and a rule mended it
     from_memory: bool = False
 

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
@@ -14,10 +14,12 @@ from domainmt.errors import InputError, suggest
 from domainmt.translation.decoder import TextDecoder
 from domainmt.translation.decoding import Decoding
 from domainmt.translation.engines.choice import open_engine
-from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.ensemble import Ensemble, Model
 from domainmt.translation.masking import Masker
+from domainmt.translation.routing import assigned_route, routes_of
 from domainmt.translation.safeguards import Decoder, translate_safely
 from domainmt.translation.segment import Route, Segment, Translation
+from domainmt.translation.shelf import LOADED, Shelf
 from domainmt.translation.windows import CHUNK, Window, chunks, windows
 
 if TYPE_CHECKING:
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-_LOADED_EXPERTS = 8
 _WARM_UP = "This is a test."
 
 
@@ -39,13 +40,13 @@ class Runner:
     def decoder(self, decoder: Decoder) -> Decoder:
         return decoder
 
-    def for_each(self, work: Callable[[int | None], None], experts: Sequence[int | None]) -> None:
-        for expert in experts:
-            work(expert)
+    def for_each(self, work: Callable[[Model], None], models: Sequence[Model]) -> None:
+        for model in models:
+            work(model)
 
 
 class Translator:
-    """Engines are opened when an expert is first needed."""
+    """A model is opened when it is first needed. At most `loaded` stay open, if that is set."""
 
     def __init__(
         self,
@@ -54,23 +55,25 @@ class Translator:
         *,
         glossary: "Glossary | None" = None,
         memory: "Memory | None" = None,
+        loaded: int | None = LOADED,
     ) -> None:
         self.ensemble, self.decoding = ensemble, decoding
         self.engines_used: list[str] = []
         self._glossary, self._memory = glossary, memory
         codec = ensemble.backbone.codec
         self._masker = Masker(codec.knows, codec.writes)
-        self._decoder = lru_cache(_LOADED_EXPERTS)(self._open_decoder)
+        self._shelf = Shelf[TextDecoder](loaded)
 
     def warm(self) -> None:
-        """Open and try every engine that routing can lead to, and keep them all open."""
+        """Open and try every engine that routing can lead to."""
         self._level(None)
-        self._decoder = lru_cache(None)(self._open_decoder)
-        router = self.ensemble.router
-        if router:
-            self._route([_WARM_UP], np.zeros(1, int), Runner())
-        for expert in {self.expert_of(n) for n in range(len(router.centroids) if router else 1)}:
-            self._decoder(expert).decode([_WARM_UP])
+        ensemble, router = self.ensemble, self.ensemble.router
+        self._route([_WARM_UP], np.zeros(1, int), Runner())
+        clusters = range(len(router.centroids) if router else 1)
+        models: list[Model] = ["fallback"] if router and ensemble.strangest < 1 else []
+        models += (assigned_route(ensemble, cluster).expert for cluster in reversed(clusters))
+        for model in dict.fromkeys(models):
+            self._decoder(model).decode([_WARM_UP])
 
     def translate(
         self,
@@ -83,10 +86,10 @@ class Translator:
         for chunk in chunks(windows(segments, self._level(level)), read_ahead):
             texts = [segment.text for window in chunk for segment in window]
             routed = list(zip(texts, self._route_chunk(chunk, runner), strict=True))
-            wanted = [(text, route.cluster) for text, route in routed if route.cluster is not None]
-            done = iter(self._translate_assigned(wanted, runner))
-            for text, route in routed:
-                yield self._without_model(text) or replace(next(done), confidence=route.confidence)
+            wanted = [(text, route) for text, route in routed if route]
+            done = iter(self._translate_routed(wanted, runner))
+            for text in texts:
+                yield self._without_model(text) or next(done)
 
     def route(
         self,
@@ -96,21 +99,14 @@ class Translator:
     ) -> Iterator[Route]:
         """Where `translate` would send each segment."""
         for chunk in chunks(windows(segments, self._level(level)), CHUNK):
-            yield from self._route_chunk(chunk, runner)
+            yield from (route or Route() for route in self._route_chunk(chunk, runner))
 
     def translate_assigned(
         self, texts: Sequence[str], clusters: Sequence[int]
     ) -> list[Translation]:
         """Translate each text with the expert of the cluster given for it."""
-        return self._translate_assigned(list(zip(texts, clusters, strict=True)), Runner())
-
-    def expert_of(self, cluster: int | None) -> int | None:
-        return cluster if cluster in self.ensemble.expert_digests else None
-
-    def falls_back(self, cluster: int | None) -> bool:
-        """Whether the shared model stands in for the cluster's expert."""
-        routed = cluster is not None and self.ensemble.routing != "none"
-        return routed and self.expert_of(cluster) is None
+        routes = (assigned_route(self.ensemble, cluster) for cluster in clusters)
+        return self._translate_routed(list(zip(texts, routes, strict=True)), Runner())
 
     def _level(self, level: Level | None) -> Level:
         if self.ensemble.routing == "given":
@@ -125,60 +121,64 @@ class Translator:
             raise InputError(f"there is no level '{level}'", suggest(level, get_args(Level)))
         return level
 
-    def _translate_assigned(
-        self, assigned: Sequence[tuple[str, int]], runner: Runner
+    def _translate_routed(
+        self, routed: Sequence[tuple[str, Route]], runner: Runner
     ) -> list[Translation]:
-        rows_of: dict[int | None, list[int]] = {}
-        for row, (_, cluster) in enumerate(assigned):
-            rows_of.setdefault(self.expert_of(cluster), []).append(row)
+        rows_of: dict[Model, list[int]] = {}
+        for row, (_, route) in enumerate(routed):
+            model: Model = "fallback" if route.reason == "strange" else route.expert
+            rows_of.setdefault(model, []).append(row)
         backbone, done = self.ensemble.backbone, {}
 
-        def translate_share(expert: int | None) -> None:
-            rows = rows_of[expert]
+        def translate_share(model: Model) -> None:
+            rows = rows_of[model]
             translations = translate_safely(
-                [assigned[row][0] for row in rows],
-                runner.decoder(self._decoder(expert)),
+                [routed[row][0] for row in rows],
+                runner.decoder(self._decoder(model)),
                 self._masker,
                 backbone.src,
                 backbone.tgt or "",
                 self._glossary,
             )
-            fallback = self.falls_back(assigned[rows[0]][1])
             for row, translation in zip(rows, translations, strict=True):
-                done[row] = replace(translation, expert=expert, fallback=fallback)
+                done[row] = replace(translation, **vars(routed[row][1]))
 
-        runner.for_each(translate_share, list(rows_of))
-        return [done[row] for row in range(len(assigned))]
+        # Open models go first, or each would be dropped just before its turn.
+        order = sorted(rows_of, key=lambda model: self.ensemble.model_key(model) not in self._shelf)
+        runner.for_each(translate_share, order)
+        return [done[row] for row in range(len(routed))]
 
     def _without_model(self, text: str) -> Translation | None:
         if self._memory and (match := self._memory.get(text)) is not None:
             return Translation(match, from_memory=True)
         return None if any(map(str.isalpha, text)) else Translation(text)
 
-    def _route_chunk(self, chunk: Sequence[Window], runner: Runner) -> list[Route]:
+    def _route_chunk(self, chunk: Sequence[Window], runner: Runner) -> list[Route | None]:
+        """Text that needs no model has no route."""
         texts = [segment.text for window in chunk for segment in window]
         units = np.repeat(np.arange(len(chunk)), [len(window) for window in chunk])
         rows = [row for row, text in enumerate(texts) if self._without_model(text) is None]
         routes = self._route([texts[row] for row in rows], units[rows], runner)
         found = dict(zip(rows, routes, strict=True))
-        return [found.get(row, Route()) for row in range(len(texts))]
+        return [found.get(row) for row in range(len(texts))]
 
     def _route(self, texts: list[str], units: np.ndarray, runner: Runner) -> list[Route]:
-        router = self.ensemble.router
-        if not (router and texts):
-            return [Route(0)] * len(texts)
-        _, renumbered = np.unique(units, return_inverse=True)
-        routed = router.route(runner.embed(self.ensemble.embedder, texts), renumbered)
-        rounded = (round(value, 4) for value in routed.confidence.tolist())
-        return list(map(Route, routed.clusters.tolist(), rounded))
+        ensemble = self.ensemble
+        if not (ensemble.router and texts):
+            return [assigned_route(ensemble, 0)] * len(texts)
+        return list(routes_of(ensemble, runner.embed(ensemble.embedder, texts), units))
 
-    def _open_decoder(self, expert: int | None) -> TextDecoder:
+    def _decoder(self, model: Model) -> TextDecoder:
+        return self._shelf.get(self.ensemble.model_key(model), partial(self._open_decoder, model))
+
+    def _open_decoder(self, model: Model) -> TextDecoder:
         ensemble = self.ensemble
         engine = open_engine(
-            ensemble.backbone,
-            ensemble.model_key(expert),
-            lambda: ensemble.load_model(expert),
+            ensemble.backbone_of(model),
+            ensemble.model_key(model),
+            lambda: ensemble.load_model(model),
             self.decoding.engine,
+            self.decoding.copy_penalty,
         )
         if engine.description not in self.engines_used:
             self.engines_used.append(engine.description)

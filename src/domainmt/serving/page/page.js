@@ -52,19 +52,22 @@ async function describeModel() {
   );
 }
 
-function translatedBy({ expert, expert_name, fallback, from_memory }) {
+function translatedBy({ expert, expert_name, fallback, reason, from_memory }) {
   if (expert !== null) return [chip(expert, expert_name ?? "expert")];
-  if (fallback) return [chip(null, "fallback")];
+  if (fallback) return [chip(null, reason === "strange" ? "fallback" : "shared model")];
   return from_memory ? [chip(null, "memory")] : [];
 }
 
 function row(source, translation) {
-  const { text, confidence, repaired } = translation;
+  const { text, confidence, repaired, why } = translation;
   const target = element("td", { dir: "auto", lang: model.tgt }, text);
   if (repaired) target.append(element("span", { className: "repaired" }, "Repaired: check it"));
   const gauge = confidence === null
     ? []
     : [element("meter", { value: confidence }), `${Math.round(100 * confidence)}%`];
+  const reasons = why
+    ? [element("details", { className: "why" }, element("summary", {}, "Why"), why)]
+    : [];
   return element(
     "tr",
     {},
@@ -72,6 +75,7 @@ function row(source, translation) {
     target,
     element("td", {}, ...translatedBy(translation)),
     element("td", {}, ...gauge),
+    element("td", {}, ...reasons),
   );
 }
 

@@ -1,0 +1,55 @@
+"""A corpus cut into pieces that translate alike in any order, and in any process."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from domainmt.corpus.pair import Pair
+from domainmt.translation.decoding import Decoding
+from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.segment import Segment, Translation
+from domainmt.translation.shelf import LOADED
+from domainmt.translation.translator import Translator
+from domainmt.translation.windows import chunks, windows
+
+_SEGMENTS = 1000  # enough to fill the batches of several experts
+
+
+@dataclass(frozen=True)
+class Shard:
+    segments: list[Segment]
+    clusters: list[int] | None = None  # for an ensemble with no router
+
+
+def shards(pairs: Iterable[Pair], clusters: Iterable[int] | None = None) -> Iterator[Shard]:
+    """The source side, cut only where routing would cut it anyway."""
+    given = None if clusters is None else map(int, clusters)
+    segments = (Segment(pair.src, pair.doc) for pair in pairs)
+    for chunk in chunks(windows(segments, "document"), _SEGMENTS):
+        own = [segment for window in chunk for segment in window]
+        yield Shard(own, given and list(islice(given, len(own))))
+
+
+@dataclass(frozen=True)
+class ShardTranslator:
+    """It holds only settings until its first shard, so it can be sent to a worker."""
+
+    ensemble: Path
+    decoding: Decoding
+    loaded: int = LOADED
+
+    @cached_property
+    def _translator(self) -> Translator:
+        return Translator(Ensemble.load(self.ensemble), self.decoding, loaded=self.loaded)
+
+    def __call__(self, shard: Shard) -> tuple[list[Translation], list[str]]:
+        """The translations, and the engines used so far."""
+        translator = self._translator
+        if shard.clusters is None:
+            translations = list(translator.translate(shard.segments))
+        else:
+            texts = [segment.text for segment in shard.segments]
+            translations = translator.translate_assigned(texts, shard.clusters)
+        return translations, translator.engines_used

@@ -1,0 +1,83 @@
+import shutil
+from contextlib import chdir
+from unittest import mock
+
+import numpy as np
+import pytest
+
+from domainmt.corpus.table import write_table
+from domainmt.errors import InputError
+from domainmt.project.templates import template
+from domainmt.stages import fallback, fallback_trial, layout
+from domainmt.stages.context import Context
+from domainmt.stages.params import Params
+from domainmt.stages.settings import check_settings, overlay, read_yaml
+from tests.tiny import KNOWN
+
+CLUSTERS = np.repeat([0, 1, 2], 4)
+SYSTEM = layout.CLUSTERS / "routed-sentence"
+
+
+@pytest.fixture
+def choose(trained, untrained, ensemble, tmp_path):
+    """In a project whose backbone knows the text by heart, and whose baseline knows nothing."""
+
+    def choose(model, **changes):
+        tree = read_yaml(template(layout.PARAMS))
+        overlay(tree, {"ensemble": {"fallback": model}, **changes})
+        params = check_settings(tree, Params, layout.PARAMS)
+        metrics = fallback.run(Context("fallback", params, mock.Mock(), layout.STATE))
+        return fallback.chosen_fallback(), metrics["bleu"]
+
+    with chdir(tmp_path):
+        shutil.copytree(trained("marian").location, layout.BACKBONE)
+        untrained("marian").save(untrained("marian").load_model(), layout.BASELINE)
+        shutil.copytree(ensemble.folder / "router", SYSTEM / "router")
+        write_table([], layout.part_table(layout.GENERAL_DEV))
+        for part in ("train", "dev"):
+            write_table(KNOWN, layout.part_table(part))
+            np.save(SYSTEM / f"{part}.npy", CLUSTERS)
+        yield choose
+
+
+def test_a_named_model_is_taken_untried_if_the_run_has_it(choose):
+    assert choose("concat") == (layout.BASELINE, {})
+    assert choose("backbone") == (layout.BACKBONE, {})
+    with pytest.raises(InputError, match="trains no robust model"):
+        choose("topic")
+    with pytest.raises(InputError, match="only random weights"):
+        choose("backbone", backbone={"name": "scratch"})
+
+
+def test_auto_takes_the_best_on_general_text(choose):
+    write_table(KNOWN, layout.part_table(layout.GENERAL_DEV))
+    shutil.copytree(layout.BASELINE, layout.ROBUST)
+    folder, bleu = choose("auto")
+    assert folder == layout.BACKBONE
+    assert bleu["backbone"] > 50 > bleu["concat"] == bleu["topic"]
+
+
+def test_auto_otherwise_scores_a_cluster_that_no_candidate_has_trained_on(choose, monkeypatch):
+    assert choose("auto") == (layout.BASELINE, {})  # its clusters are too small
+
+    monkeypatch.setattr(fallback_trial, "_LEAST_PAIRS", 4)
+    for name in ("train_logged", "dev_bleu"):
+        monkeypatch.setattr(fallback_trial, name, mock.Mock(wraps=getattr(fallback_trial, name)))
+    shutil.copytree(layout.BACKBONE, layout.ROBUST)  # whose topics came from all of train
+    _, bleu = choose("auto")
+
+    train, dev = fallback_trial.train_logged.call_args.args[3:5]
+    [scored] = {
+        int(n) for c in fallback_trial.dev_bleu.call_args_list for n in CLUSTERS[c.args[2].rows]
+    }
+    assert list(bleu) == ["concat", "backbone"]
+    assert set(CLUSTERS[train.rows]) == set(CLUSTERS[dev.rows]) == {0, 1, 2} - {scored}
+
+
+@pytest.mark.parametrize(
+    ("sizes", "wanted"),
+    [((50, 50, 50), 2), ((50, 40, 5), 1), ((50, 5, 500), 0), ((5, 5, 99), None)],
+)
+def test_the_cluster_left_out_is_the_most_remote_that_leaves_enough(sizes, wanted):
+    centroids = np.array([[0.0], [1.0], [9.0]])
+    assert fallback_trial.cluster_to_leave_out(centroids, np.array(sizes)) == wanted
