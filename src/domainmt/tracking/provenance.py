@@ -44,13 +44,14 @@ def device_tags() -> dict[str, str]:
 
 
 def peak_memory() -> dict[str, float]:
-    """The most that this process has held."""
+    """The most that this process, or one of its finished workers, has held."""
     if sys.platform == "win32":
         peak = psutil.Process().memory_info().peak_wset
     else:
         import resource
 
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        whose = resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN
+        peak = max(resource.getrusage(who).ru_maxrss for who in whose)
         peak *= 1 if sys.platform == "darwin" else 1024
     figures = {"peak_memory_mb": peak / 2**20}
     if "torch" in sys.modules and hardware.device() == "cuda":

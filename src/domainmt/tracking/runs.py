@@ -17,6 +17,7 @@ from domainmt.errors import InputError
 from domainmt.storage import PACKAGE, digest_of
 from domainmt.tracking import provenance
 from domainmt.tracking.journal import Record, is_shared, new_record, outbox
+from domainmt.tracking.usage import watching
 from domainmt.translation.decoding import Decoding
 
 log = logging.getLogger(__name__)
@@ -115,6 +116,9 @@ class StageRun(_Run):
         self.log_metrics(figures)
         self.parent.log_metrics(figures, _prefix(self.stage))
 
+    def log_usage(self, sample: Mapping[str, float], step: int) -> None:
+        self._add("metrics", values=sample, step=step)
+
     def log_curve(self, title: str, step: int, figures: Mapping[str, Any]) -> None:
         self.log_metrics(figures, f"curve.{title}", step)
         self._courier.deliver_if_due()
@@ -130,7 +134,8 @@ def stage_run(pipeline: Pipeline, stage: str, inputs: Inputs, last: bool) -> Ite
         with new_record(pipeline.root, _header(pipeline, stage, inputs)) as record:
             run = StageRun(record, "stage", stage, PipelineRun(record, "pipeline"), courier)
             try:
-                yield run
+                with watching(run.log_usage):
+                    yield run
                 status = "FINISHED"
             except KeyboardInterrupt:
                 status = "KILLED"
