@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from domainmt.corpus.languages import best_match, is_unspaced, language_of, missing_language
@@ -47,3 +49,8 @@ def test_unspaced_languages():
 
 def test_missing_language_lists_those_found():
     assert "'fr' (languages found: de, en)" in str(missing_language("fr", ["en", "de"], "a.tmx"))
+
+
+def test_plain_codes_are_read_without_langcodes(monkeypatch):
+    monkeypatch.setitem(sys.modules, "langcodes", None)
+    assert [language_of(name) for name in ("ZH_mo", "nb-SJ", "Klingon")] == ["zh", "no", None]

@@ -33,7 +33,11 @@ def language_of(name: str) -> str | None:
 
     `id` and `no` are Indonesian and Norwegian here. Only a header can tell them from row numbers.
     """
-    parsed = _parse(name)
+    try:
+        parsed = _parse(name)
+    except ImportError:  # a bare GPU host has no langcodes, and is given plain codes
+        code = re.match(r"[a-z]{2,3}(?=$|[-_])", name.strip().lower())
+        return _SAME.get(code[0], code[0]) if code else None
     return parsed.language if parsed else None
 
 
