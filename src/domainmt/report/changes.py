@@ -1,6 +1,6 @@
 """The test sentences that routing improved and worsened most."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -15,6 +15,7 @@ _SHOWN = 8
 _MIN_WORDS = 6  # in a shorter sentence, any one word swings the score from end to end
 _MAX_CHARACTERS = 600
 
+Texts = tuple[str, str, str, str]  # the source, the reference, and the two translations
 Marked = list[tuple[str, bool]]  # stretches of a text, and whether each is absent from the other
 
 
@@ -29,23 +30,27 @@ class Change:
 
 
 def changes_section(
-    duel: Duel, pairs: Sequence[Pair], outputs: Mapping[str, Sequence[str]], clusters: np.ndarray
+    duel: Duel, pairs: Iterable[Pair], outputs: Mapping[str, Iterable[str]], clusters: np.ndarray
 ) -> Section:
     gains = duel.line_chrf[duel.routed] - duel.line_chrf[duel.single]
+    improved, worsened = _Largest(), _Largest()
+    rows = zip(pairs, outputs[duel.single], outputs[duel.routed], gains.tolist(), strict=True)
+    for line, (pair, single, routed, gain) in enumerate(rows):
+        if gain:
+            (improved if gain > 0 else worsened).offer(abs(gain), line, (*pair[:2], single, routed))
 
-    def change(line: int) -> Change:
-        texts = (*pairs[line][:2], outputs[duel.single][line], outputs[duel.routed][line])
+    def change(line: int, texts: Texts) -> Change:
         source, reference, single, routed = (clip(text, _MAX_CHARACTERS) for text in texts)
         marked = differences(single, routed)
         return Change(source, reference, *marked, int(clusters[line]), float(gains[line]))
 
     values = {
         "duel": duel,
-        "lines": len(pairs),
+        "lines": len(gains),
         "better": int((gains > 0).sum()),
         "worse": int((gains < 0).sum()),
-        "improved": [change(line) for line in _largest(gains, pairs)],
-        "worsened": [change(line) for line in _largest(-gains, pairs)],
+        "improved": [change(*each) for each in improved.lines()],
+        "worsened": [change(*each) for each in worsened.lines()],
     }
     return Section("changes", "Sentences", values)
 
@@ -66,13 +71,18 @@ def differences(before: str, after: str) -> tuple[Marked, Marked]:
     return marked
 
 
-def _largest(gains: np.ndarray, pairs: Sequence[Pair]) -> list[int]:
-    """Lines with distinct sources, by gain. Short ones only fill what room is left."""
-    long: dict[str, int] = {}
-    short: dict[str, int] = {}
-    for line in np.argsort(-gains, kind="stable").tolist():
-        if gains[line] <= 0 or len(long) == _SHOWN:
-            break
-        source = pairs[line].src
-        (long if len(words(source)) >= _MIN_WORDS else short).setdefault(source, line)
-    return [*long.values(), *short.values()][:_SHOWN]
+class _Largest:
+    """Lines with distinct sources, by their change. Short ones only fill what room is left."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[tuple[bool, float, int], Texts]] = {}
+
+    def offer(self, size: float, line: int, texts: Texts) -> None:
+        source = texts[0]
+        entry = (len(words(source)) >= _MIN_WORDS, size, -line), texts
+        self._kept[source] = max(entry, self._kept.get(source, entry))
+        if len(self._kept) > _SHOWN:
+            del self._kept[min(self._kept, key=self._kept.__getitem__)]
+
+    def lines(self) -> list[tuple[int, Texts]]:
+        return [(-rank[2], texts) for rank, texts in sorted(self._kept.values(), reverse=True)]

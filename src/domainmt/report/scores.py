@@ -36,6 +36,8 @@ def scores_section(
 
 def _describe(name: str) -> str:
     system = system_named(name)
+    if system.paper:
+        return _describe(name.removesuffix("-paper")) + ", as published"
     if system.parts == "cluster":
         encoder = ", by an outside encoder" if system.encoder == "outside" else ""
         return f"an expert for each cluster of {system.level}s{encoder}"

@@ -1,6 +1,6 @@
 """Did routing beat one model? The two are chosen on dev, and compared on test."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,8 +50,8 @@ def best_on_dev(dev: Comparison, routing: str) -> str | None:
 def duel(
     routed: str,
     single: str,
-    pairs: Sequence[Pair],
-    outputs: Mapping[str, Sequence[str]],
+    pairs: Iterable[Pair],
+    outputs: Mapping[str, Iterable[str]],
     clusters: np.ndarray,
     language: str,
     bootstrap: Bootstrap,

@@ -69,7 +69,7 @@ def _on_unseen_cluster(context: Context, names: list[str], clusters: Path) -> di
 
     log.info("Trying fallbacks on cluster %d, which they are trained without.", unseen)
     backbone, recipe = Backbone.open(BACKBONE), context.params.baseline
-    examples, dev = load_examples(backbone)
+    examples, dev = load_examples(backbone, context.scratch)
     text = examples.where(in_train == unseen)
     examples, dev = examples.where(in_train != unseen), dev.where(in_dev != unseen)
     if not (len(text) and len(examples)):

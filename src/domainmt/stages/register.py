@@ -31,7 +31,7 @@ def run(context: Context) -> None:
     }
     parent.log_ensembles(servable, params.decode)
     for name in systems:
-        experts = layout.ENSEMBLES / name / "experts"
+        experts = layout.EXPERTS / name
         if system_named(name).routing == "given" and experts.exists():  # these cannot serve
             parent.log_files(experts, f"experts/{name}")
         parent.log_files(layout.TRANSLATIONS / name / "dev.jsonl", f"translations/{name}")

@@ -1,10 +1,12 @@
 """Write the run's results as one page, and its tables as files."""
 
 import csv
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
+from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import read_table
 from domainmt.domains.layers import LayerStudy
 from domainmt.domains.router import Router
@@ -27,7 +29,7 @@ from domainmt.stages.params import Params
 from domainmt.storage import read_json
 from domainmt.systems import system_named
 from domainmt.topics.model import Summary
-from domainmt.translation.outputs import read_outputs
+from domainmt.translation.outputs import read_texts
 
 
 def run(context: Context) -> Metrics:
@@ -49,25 +51,22 @@ def build(params: Params) -> Duel | None:
     routings = [_routing(name) for name in sorted(names, key=lambda name: name != routed)]
     found = changes = None
     if routed and single:
-        pairs, clusters = list(read_table(layout.part_table("test"))), routings[0].assigned["test"]
-        outputs = {
-            n: read_outputs(layout.TRANSLATIONS / n / "test.jsonl") for n in (routed, single)
-        }
-        found = duel(
-            routed, single, pairs, outputs, clusters, params.languages.tgt, params.evaluate
-        )
-        changes = changes_section(found, pairs, outputs, clusters)
+        clusters, language = routings[0].assigned["test"], params.languages.tgt
+        found = duel(routed, single, *_test(routed, single), clusters, language, params.evaluate)
+        changes = changes_section(found, *_test(routed, single), clusters)
+    scored = layout.COMPARISON / f"{layout.GENERAL_TEST}.json"
+    general = Comparison.load(scored) if scored.exists() else None
 
     train, prepared = layout.part_table("train"), read_json(layout.metrics_file("prepare"))
     labels = {part: Labels.read(layout.part_table(part)) for part in ("train", "test")}
-    tallies = {part: layout.IMPORTED / f"{part}.json" for part in layout.PARTS}
+    tallies = {part: layout.IMPORTED / f"{part}.json" for part in (*layout.PARTS, *layout.GENERAL)}
     imported = {part: read_json(file) for part, file in tallies.items() if file.exists()}
     curves = {"baseline": _checks("baseline")} | {
         n: _checks(f"experts-{n}") for n in params.systems
     }
     sections = [
         verdict_section(found, test, routings[0].k if routings else None),
-        scores_section(test, dev, len(labels["test"].names)),
+        scores_section(test, dev, len(labels["test"].names), general),
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
         layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),
@@ -82,6 +81,11 @@ def build(params: Params) -> Duel | None:
         facts.append(f"outside encoder {Path(params.outside.name).name}")
     write_report(layout.REPORT, title, facts, sections)
     return found
+
+
+def _test(*systems: str) -> tuple[Iterator[Pair], dict[str, Iterator[str]]]:
+    outputs = {name: read_texts(layout.TRANSLATIONS / name / "test.jsonl") for name in systems}
+    return read_table(layout.part_table("test")), outputs
 
 
 def _routing(name: str) -> Routing:

@@ -24,5 +24,9 @@ def read_translations(file: Path) -> Iterator[dict[str, Any]]:
         yield from map(json.loads, lines)
 
 
+def read_texts(file: Path) -> Iterator[str]:
+    return (each["text"] for each in read_translations(file))
+
+
 def read_outputs(file: Path) -> list[str]:
-    return [each["text"] for each in read_translations(file)]
+    return list(read_texts(file))
