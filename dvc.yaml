@@ -165,6 +165,30 @@ stages:
       plots:
         - results/plots/experts-${item}.csv: {cache: false, template: scatter, x: update, y: dev_loss}
 
+  fallback:
+    cmd: domainmt stage fallback
+    deps:
+      - artifacts/backbone
+      - artifacts/baseline
+      - artifacts/clusters
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/general_dev.parquet
+      - src/domainmt/stages/fallback.py
+      - src/domainmt/stages/fallback_trial.py
+      - src/domainmt/stages/finetuning.py
+      - src/domainmt/stages/robust.py
+      - src/domainmt/models
+      - src/domainmt/systems.py
+      - src/domainmt/training
+      - src/domainmt/translation/markup.py
+      - src/domainmt/translation/masking.py
+      - src/domainmt/translation/spelling.py
+    params: [backbone.name, baseline, monolingual, systems, ensemble.fallback]
+    outs: [artifacts/fallback.json]
+    metrics:
+      - results/metrics/fallback.json: {cache: false}
+
   assemble:
     cmd: domainmt stage assemble
     deps:
@@ -173,7 +197,9 @@ stages:
       - artifacts/clusters
       - artifacts/experts
       - artifacts/corpus/dev.parquet
+      - artifacts/fallback.json
       - src/domainmt/stages/assemble.py
+      - src/domainmt/stages/fallback.py
       - src/domainmt/stages/gating.py
       - src/domainmt/models
       - src/domainmt/systems.py
@@ -196,6 +222,7 @@ stages:
         - artifacts/clusters/${item}
         - artifacts/corpus/dev.parquet
         - artifacts/corpus/test.parquet
+        - artifacts/corpus/general_test.parquet
         - src/domainmt/stages/translate.py
         - src/domainmt/domains/embedding.py
         - src/domainmt/domains/outside.py
@@ -203,6 +230,7 @@ stages:
         - src/domainmt/domains/states.py
         - src/domainmt/domains/units.py
         - src/domainmt/models
+        - src/domainmt/systems.py
         - src/domainmt/translation
       params: [decode]
       outs:
@@ -216,10 +244,14 @@ stages:
       - artifacts/translations
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
+      - artifacts/corpus/general_test.parquet
+      - artifacts/corpus/train.parquet
+      - artifacts/clusters
       - src/domainmt/stages/evaluate.py
-      - src/domainmt/domains/units.py
       - src/domainmt/evaluation
+      - src/domainmt/report/rows.py
       - src/domainmt/report/tables.py
+      - src/domainmt/systems.py
       - src/domainmt/translation/outputs.py
     params: [languages, systems, evaluate]
     outs: [artifacts/comparison]

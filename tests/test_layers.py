@@ -103,7 +103,8 @@ PLUMBING = (
 BYSTANDERS = {
     "baseline": ("evaluation", "translation/engines"),
     "experts": ("evaluation", "translation/engines", "domains"),
-    "assemble": ("evaluation", "translation/engines", "domains"),
+    "fallback": ("evaluation", "translation/engines", "domains"),
+    "assemble": ("stages/fallback_trial.py", "evaluation", "translation/engines", "domains"),
     "embed": ("domains/layers.py", "systems.py", "translation/engines"),
     "translate": ("domains/layers.py",),
     "cluster": ("report",),

@@ -41,7 +41,7 @@ def test_a_kill_leaves_no_partial_output_and_no_run_stuck(killed):
 def test_changing_k_reruns_only_what_depends_on_it_and_the_parent_is_still_whole(killed):
     root, store, *_ = killed
     set_params(root, {"cluster": {"k": 2}})
-    routed = ["experts@routed-sentence", "assemble", "translate@routed-sentence"]
+    routed = ["experts@routed-sentence", "fallback", "assemble", "translate@routed-sentence"]
     last = ["evaluate", "report", "register"]
     assert stages_run(sh(root, "dvc", "repro")) == ["cluster", *routed, *last]
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from domainmt.stages.context import Context, Metrics
+from domainmt.stages.fallback import chosen_fallback
 from domainmt.stages.layout import BACKBONE, BASELINE, CLUSTERS, ENSEMBLES, EXPERTS, OUTSIDE_ENCODER
 from domainmt.stages.params import Params
 from domainmt.storage import atomic
@@ -44,7 +45,7 @@ def _assemble(name: str, folder: Path, params: Params) -> Metrics:
         # DVC follows it through its digest, which is among the system's clusters.
         OUTSIDE_ENCODER if system.encoder == "outside" else None,
         shared=shared,
-        fallback=BASELINE if falls_back else None,
+        fallback=chosen_fallback() if falls_back else None,
         strangest=settings.strangest if falls_back else 1.0,
     )
     return metrics
