@@ -1,4 +1,4 @@
-"""The presets of the published study."""
+"""The presets of the published studies."""
 
 from dataclasses import asdict
 
@@ -8,17 +8,20 @@ from domainmt.corpus.opus import OpusCorpus
 from domainmt.corpus.table import read_table
 from domainmt.domains.layers import LayerStudy
 from domainmt.errors import InputError
+from domainmt.models.backbone import Backbone
 from domainmt.project.creation import create_project
 from domainmt.project.templates import read_preset, template
+from domainmt.robustness.results import Results
 from domainmt.stages import layout
 from domainmt.stages.params import load_params
+from domainmt.stages.settings import overlay, read_yaml, write_yaml
 from domainmt.storage import read_json
 from tests import mirrors, tiny
 from tests.encoders import save_encoder
 from tests.projects import run_in_process, set_params
 
 PRESETS = sorted(
-    file.stem for file in template("presets").iterdir() if "data" in read_preset(file.stem)
+    file.stem for file in template("presets").iterdir() if file.stem.startswith(("mix", "crawl"))
 )
 # Only sizes change. Methods, schedules, systems and sources stay the preset's own.
 TRAINING = {"epochs": 1, "batch_tokens": 512}
@@ -88,3 +91,73 @@ def test_the_whole_graph_runs_on_stand_ins(name, tmp_path, monkeypatch):
     studied = {layer.model for layer in LayerStudy.load(root / layout.LAYERS).layers}
     assert studied == {"first-epoch", "baseline", "outside"}
     assert list((root / layout.REPORT).glob("*.html"))
+
+
+def shrink_topic_fusion(root):
+    """Add news, and make every size tiny."""
+    news = "".join(f"{pair.src}\n" for pair in tiny.corpus(documents=8, seed=99))
+    (root / "data" / "news").mkdir()
+    (root / "data" / "news" / "news.txt").write_text(news)
+    training = TRAINING | {"accumulate": 1, "warmup": 0, "rate": 1e-3}
+    sizes = {"max_train": 8, "max_dev": 2, "max_test": 2}
+    changes = {
+        "topics": {"k": 3, "dimensions": 8, "hidden": 16, "epochs": 2, "stop_words": 0},
+        "denoise": training | {"checks_per_epoch": 1},
+        "robustness": sizes | dict.fromkeys(("full", "scratch"), training),
+    }
+    set_params(root, TINY | changes | {"baseline": training})
+
+
+@pytest.mark.slow
+def test_mbartopic_runs_on_a_tiny_mbart(untrained, tmp_path, monkeypatch):
+    root = tmp_path / "project"
+    create_project(root, [], None, None, "mbartopic", untrained("mbart25").location)
+    for seed, source in enumerate(load_params(root / layout.PARAMS).data.train):
+        corpus, pairs = OpusCorpus.parse(source), tiny.corpus(documents=3, length=2, seed=seed)
+        mirrors.write_opus(tmp_path, corpus.name, corpus.release, pairs, "de", "en")
+    monkeypatch.setenv("OPUS_ROOT", str(tmp_path))
+    shrink_topic_fusion(root)
+    run_in_process(root)
+
+    results = Results.load(root / layout.ROBUSTNESS / "results.json")
+    assert results.domains == ["it", "koran", "law", "medical", "subtitles"]
+    assert list(results.grid.scores) == ["baseline", "random-init", "ft", "pt-ft", "topic"]
+    plain, fused = (Backbone.open(root / layout.DENOISED / kind) for kind in ("plain", "fused"))
+    assert not plain.fused_sides and fused.load_model().fusion.encoder.any()
+    page = (root / layout.REPORT / "report.html").read_text(encoding="utf-8")
+    assert "BLEU of <b>topic</b>" in page
+
+
+@pytest.mark.slow
+def test_the_cpu_preset_makes_the_fused_model_the_fallback(trained, tmp_path):
+    root, data = tmp_path / "project", tiny.write_corpus(tmp_path / "corpus", tiny.corpus())
+    create_project(root, [str(data)], "en", "de", "mbartopic-cpu", trained("marian").location)
+    shrink_topic_fusion(root)
+    experiment = {"systems": ["backbone", "ft", "robust"], "leave_one_out": ["topic", "robust"]}
+    set_params(root, {"robustness": experiment, "systems": ["concat-cont", "routed-sentence"]})
+    run_in_process(root)
+
+    results = Results.load(root / layout.ROBUSTNESS / "results.json")
+    assert list(results.left_out.scores) == ["robust", "topic"]
+    assert list(results.chosen["robust"]) == results.domains == list(tiny.WORDS)
+    assert Backbone.open(root / layout.ROBUST).load_model().fusion.encoder.any()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"topics": {"models": []}}, r"Set topics.models to \[etm\]"),
+        ({"denoise": {"models": ["fused"]}}, "denoised model 'plain'"),
+        ({"robustness": {"starts": ["backbone"]}}, r"Set robustness.starts to \[denoised\]"),
+        ({"robustness": {"shares": [1.5]}}, "robustness.shares must be"),
+        ({"robustness": {"full": {"method": "lora"}}}, "robustness.full.method must be full"),
+        ({"monolingual": []}, "see every domain"),
+    ],
+)
+def test_stages_of_topic_fusion_that_do_not_fit_together_are_refused(changes, message, tmp_path):
+    params = read_yaml(template(layout.PARAMS))
+    for layer in (read_preset("mbartopic"), changes):
+        overlay(params, layer)
+    write_yaml(tmp_path / "params.yaml", params)
+    with pytest.raises(InputError, match=message):
+        load_params(tmp_path / "params.yaml")
