@@ -16,7 +16,7 @@ _SHORTLIST_PAIRS = 100_000
 
 
 def run(context: Context) -> Metrics:
-    examples, dev = load_examples(Backbone.open(DENOISED / context.system))
+    examples, dev = load_examples(Backbone.open(DENOISED / context.system), context.scratch)
     trained = _fine_tune(context, "robust", examples, dev, ROBUST)
     write_curves(context, {"robust": trained.checks})
     return summarise(trained, examples)
