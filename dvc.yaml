@@ -33,7 +33,7 @@ stages:
       - src/domainmt/translation/masking.py
       - src/domainmt/translation/spelling.py
     params: [languages, backbone, scratch]
-    outs: [artifacts/backbone]
+    outs: [artifacts/backbone, artifacts/robust/README.txt]
     metrics:
       - results/metrics/backbone.json: {cache: false}
 
@@ -57,6 +57,78 @@ stages:
         - results/metrics/topics-${item}.json: {cache: false}
       plots:
         - results/plots/topics-${item}.csv: {cache: false, template: scatter, x: percent, y: coherence}
+
+  denoise:
+    foreach: ${denoise.models}
+    do:
+      cmd: domainmt stage denoise@${item}
+      deps:
+        - data
+        - artifacts/backbone
+        - artifacts/topics
+        - artifacts/corpus/train.parquet
+        - src/domainmt/stages/denoise.py
+        - src/domainmt/stages/finetuning.py
+        - src/domainmt/corpus
+        - src/domainmt/models
+        - src/domainmt/robustness/design.py
+        - src/domainmt/robustness/pretraining.py
+        - src/domainmt/topics
+        - src/domainmt/training
+        - src/domainmt/translation/markup.py
+        - src/domainmt/translation/masking.py
+        - src/domainmt/translation/spelling.py
+      params: [monolingual, denoise]
+      outs:
+        - artifacts/denoised/${item}
+      metrics:
+        - results/metrics/denoise-${item}.json: {cache: false}
+      plots:
+        - results/plots/denoise-${item}.csv: {cache: false, x: update, y: dev_loss}
+
+  robust:
+    foreach: ${robust.models}
+    do:
+      cmd: domainmt stage robust@${item}
+      deps:
+        - artifacts/denoised/${item}
+        - artifacts/corpus/train.parquet
+        - artifacts/corpus/dev.parquet
+        - src/domainmt/stages/robust.py
+        - src/domainmt/stages/finetuning.py
+        - src/domainmt/models
+        - src/domainmt/training
+        - src/domainmt/translation/markup.py
+        - src/domainmt/translation/masking.py
+        - src/domainmt/translation/spelling.py
+      params: [robust]
+      outs: [artifacts/robust/model]
+      metrics:
+        - results/metrics/robust-${item}.json: {cache: false}
+      plots:
+        - results/plots/robust-${item}.csv: {cache: false, x: update, y: dev_loss}
+
+  robustness:
+    foreach: ${robustness.starts}
+    do:
+      cmd: domainmt stage robustness@${item}
+      deps:
+        - artifacts/${item}
+        - artifacts/backbone
+        - artifacts/corpus
+        - src/domainmt/stages/robustness.py
+        - src/domainmt/domains/units.py
+        - src/domainmt/evaluation
+        - src/domainmt/models
+        - src/domainmt/robustness
+        - src/domainmt/training
+        - src/domainmt/translation
+      params: [languages, scratch, robustness, decode, evaluate.resamples, evaluate.seed]
+      outs: [artifacts/robustness]
+      metrics:
+        - results/metrics/robustness-${item}.json: {cache: false}
+      plots:
+        - results/plots/robustness-${item}.csv: {cache: false, template: scatter, x: bleu, y: system}
 
   baseline:
     cmd: domainmt stage baseline
@@ -170,6 +242,7 @@ stages:
     deps:
       - artifacts/backbone
       - artifacts/baseline
+      - artifacts/robust
       - artifacts/clusters
       - artifacts/corpus/train.parquet
       - artifacts/corpus/dev.parquet
@@ -184,7 +257,7 @@ stages:
       - src/domainmt/translation/markup.py
       - src/domainmt/translation/masking.py
       - src/domainmt/translation/spelling.py
-    params: [backbone.name, baseline, monolingual, systems, ensemble.fallback]
+    params: [backbone.name, baseline, monolingual, robust, systems, ensemble.fallback]
     outs: [artifacts/fallback.json]
     metrics:
       - results/metrics/fallback.json: {cache: false}
@@ -194,6 +267,7 @@ stages:
     deps:
       - artifacts/backbone
       - artifacts/baseline
+      - artifacts/robust
       - artifacts/clusters
       - artifacts/experts
       - artifacts/corpus/dev.parquet
@@ -276,11 +350,12 @@ stages:
       - src/domainmt/domains
       - src/domainmt/evaluation
       - src/domainmt/report
+      - src/domainmt/robustness/results.py
       - src/domainmt/systems.py
       - src/domainmt/topics/model.py
       - src/domainmt/translation/markup.py
       - src/domainmt/translation/outputs.py
-    params: [languages, clean, backbone.name, embed.layer, topics.models, systems, evaluate, tracking.name]
+    params: [languages, clean, backbone.name, embed.layer, topics.models, robustness.starts, systems, evaluate, tracking.name]
     outs: [artifacts/report]
     metrics:
       - results/metrics/report.json: {cache: false}

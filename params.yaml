@@ -114,6 +114,47 @@ topics:  # the topic model
   patience: 5
   seed: 0
 
+denoise:  # continued pretraining of the backbone on the monolingual text
+  models: []  # any of plain, fused. It needs the topic model.
+  fuse_decoder: false
+  noise: {share: 0.35, span: 3.5, shuffle: true, tokens: 256}
+  method: full
+  rank: 16
+  scale: 12
+  epochs: 1
+  batch_tokens: 512
+  accumulate: 1
+  rate: 1.0e-4
+  schedule: linear
+  warmup: 0.1
+  label_smoothing: 0.0
+  dropout: 0.0
+  select_by: loss
+  checks_per_epoch: 2
+  patience: 5
+  precision: auto
+  seed: 0
+
+robust:  # a denoised model, fine-tuned on all domains: the fallback `topic`
+  models: []  # [fused] switches it on; or [plain]
+  share: 1.0  # of the way from the denoised weights to the fine-tuned ones
+  method: lora
+  rank: 16
+  scale: 12
+  epochs: 1
+  batch_tokens: 512
+  accumulate: 1
+  rate: 2.0e-3
+  schedule: linear
+  warmup: 0.1
+  label_smoothing: 0.0
+  dropout: 0.0
+  select_by: loss
+  checks_per_epoch: 2
+  patience: 5
+  precision: auto
+  seed: 0
+
 ensemble:
   blend: true  # mix the experts' tunings, if that lowers dev loss
   gate: true  # an expert serves only if it beats the best single model on its part of dev
@@ -141,6 +182,22 @@ compute:  # changing these reruns no stage
   backend: local  # or ray
   address: null  # HOST:PORT of a Ray cluster; null starts one on this machine
   workers: null  # null: one for each GPU, or as many as pay on the CPU
+
+robustness:  # the experiment: train on each label, and test on all
+  starts: []  # [backbone] switches it on; [denoised] with the systems pt-ft or topic
+  systems: [backbone, ft, lora, robust]  # also baseline, random-init, pt-ft, topic, blend, copy
+  leave_one_out: []  # systems to train on all labels but the tested one
+  merge: {}  # labels that make one domain, such as {it: [GNOME, KDE4]}
+  max_train: null  # pairs a model
+  max_dev: null  # pairs a domain
+  max_test: null
+  shares: [0.75, 0.5]
+  copy_penalties: [0.8, 1.2]
+  keep: 0.8
+  shrink: false
+  full: {method: full, epochs: 1, rate: 3.0e-4, dropout: 0.0}
+  adapters: {method: lora, epochs: 1, rate: 2.0e-3, dropout: 0.0}
+  scratch: {method: full, epochs: 30, rate: 5.0e-4, label_smoothing: 0.1}
 
 tracking:
   name: domainmt  # of the MLflow experiment and the registered model

@@ -102,6 +102,8 @@ PLUMBING = (
 # Imported for a type, a log line or the training loop's optional dev BLEU.
 BYSTANDERS = {
     "baseline": ("evaluation", "translation/engines"),
+    "denoise": ("evaluation", "translation/engines"),
+    "robust": ("evaluation", "translation/engines"),
     "experts": ("evaluation", "translation/engines", "domains"),
     "fallback": ("evaluation", "translation/engines", "domains"),
     "assemble": ("stages/fallback_trial.py", "evaluation", "translation/engines", "domains"),
@@ -116,7 +118,12 @@ BYSTANDERS = {
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_the_code_that_it_runs(stage):
     skipped = [PACKAGE / name for name in (*SHARED, *PLUMBING, *BYSTANDERS.get(stage, ()))]
-    if stage not in ("import", "prepare", "topics"):  # the others get the corpus as tables
+    if stage not in (
+        "import",
+        "prepare",
+        "topics",
+        "denoise",
+    ):  # the others get the corpus as tables
         skipped.append(PACKAGE / "corpus")
     reached, waiting = set(), [PACKAGE / "stages" / f"{stage.replace('import', 'ingest')}.py"]
     while waiting:

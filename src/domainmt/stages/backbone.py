@@ -5,7 +5,8 @@ from domainmt.models.architecture import SCRATCH
 from domainmt.models.backbone import Backbone
 from domainmt.models.scratch import create_backbone
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import BACKBONE, part_table
+from domainmt.stages.layout import BACKBONE, ROBUST_NOTE, part_table
+from domainmt.storage import write_text
 
 
 def run(context: Context) -> Metrics:
@@ -18,4 +19,5 @@ def run(context: Context) -> Metrics:
         backbone = Backbone(params.backbone.name, src, tgt, params.backbone.prefix)
         model = backbone.load_model()
         backbone.save(model, BACKBONE)
+    write_text(ROBUST_NOTE, "With robust.models set in params.yaml, model/ is the robust model.\n")
     return {"parameters": model.num_parameters()}

@@ -22,7 +22,11 @@ EMBEDDINGS = ARTIFACTS / "embeddings"
 OUTSIDE_ENCODER = EMBEDDINGS / "outside" / "encoder"  # up to the layer that is clustered
 LAYERS = ARTIFACTS / "layers"
 CLUSTERS = ARTIFACTS / "clusters"
-ROBUST = ARTIFACTS / "robust"
+DENOISED = ARTIFACTS / "denoised"  # holds the backbones `plain` and `fused`
+# DVC refuses a missing dependency, so a note keeps this folder there while its stage is left out.
+ROBUST_NOTE = ARTIFACTS / "robust" / "README.txt"
+ROBUST = ARTIFACTS / "robust" / "model"
+ROBUSTNESS = ARTIFACTS / "robustness"
 FALLBACK = ARTIFACTS / "fallback.json"
 EXPERTS = ARTIFACTS / "experts"  # a tuning of the baseline for each system and cluster
 ENSEMBLES = ARTIFACTS / "ensembles"

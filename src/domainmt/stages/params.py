@@ -16,6 +16,7 @@ from domainmt.domains.study import Study
 from domainmt.errors import InputError
 from domainmt.evaluation.significance import Bootstrap
 from domainmt.models.architecture import Architecture
+from domainmt.robustness.design import Denoised, Design, Pretraining
 from domainmt.stages.layout import DATA
 from domainmt.stages.settings import load_settings
 from domainmt.systems import system_named
@@ -102,6 +103,25 @@ class Topics(TopicSettings):
 
 
 @dataclass(frozen=True)
+class Denoising(Pretraining):
+    models: tuple[Denoised, ...] = ()
+
+
+@dataclass(frozen=True)
+class Robust(Recipe):
+    models: tuple[Denoised, ...] = field(default=(), metadata={"max_length": 1})
+    share: float = field(default=1.0, metadata={"gt": 0, "le": 1})
+
+
+@dataclass(frozen=True)
+class Robustness(Design):
+    # The folder of artifacts/ that the stage waits for. DVC would refuse one that is never made.
+    starts: tuple[Literal["backbone", "denoised"], ...] = field(
+        default=(), metadata={"max_length": 1}
+    )
+
+
+@dataclass(frozen=True)
 class Assembly:
     blend: bool = True
     gate: bool = True
@@ -136,6 +156,9 @@ class Params:
     experts: Experts
     monolingual: tuple[str, ...]
     topics: Topics
+    denoise: Denoising
+    robust: Robust
+    robustness: Robustness
     ensemble: Assembly
     systems: tuple[SystemName, ...]
     decode: Decoding
@@ -145,12 +168,36 @@ class Params:
 
     def __post_init__(self) -> None:
         _check_versioned(*self.monolingual)
+        self._check_robustness()
         if len(set(self.systems)) < len(self.systems):
             raise InputError("systems names a system twice", "List each once.")
         if self.evaluate.against not in self.systems:
             raise InputError(
                 f"evaluate.against is '{self.evaluate.against}', which is not in systems",
                 f"Add it there, or choose one of: {', '.join(self.systems)}.",
+            )
+
+    def _check_robustness(self) -> None:
+        """Each of these stages needs the one before it to be switched on."""
+        experiment = self.robustness
+        compared = experiment.denoised if experiment.starts else []
+        if self.denoise.models and not self.topics.models:
+            raise InputError("denoising follows the topic model", "Set topics.models to [etm].")
+        for kind in (*self.robust.models, *compared):
+            if kind not in self.denoise.models:
+                cause = f"robust or robustness starts from the denoised model '{kind}'"
+                raise InputError(cause, "Add it to denoise.models.")
+        if not experiment.starts:
+            return
+        if not (experiment.systems or experiment.leave_one_out):
+            raise InputError("robustness.systems is empty", "Name some, such as [backbone, ft].")
+        if (start := "denoised" if compared else "backbone") not in experiment.starts:
+            cause = f"these robustness systems start from {start}, not {experiment.starts[0]}"
+            raise InputError(cause, f"Set robustness.starts to [{start}].")
+        if compared and not self.monolingual:
+            raise InputError(
+                "pt-ft and topic would denoise the source side of train, and so see every domain",
+                "Name general text, such as news, in monolingual.",
             )
 
 

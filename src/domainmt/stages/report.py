@@ -18,11 +18,13 @@ from domainmt.report.curves import Checks, curves_section
 from domainmt.report.layers import layers_section
 from domainmt.report.map import map_section
 from domainmt.report.page import write_report
+from domainmt.report.robustness import robustness_section
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
 from domainmt.report.topics import topics_section
 from domainmt.report.vectors import StoredVectors
 from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
+from domainmt.robustness.results import Results
 from domainmt.stages import layout
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.params import Params
@@ -64,6 +66,7 @@ def build(params: Params) -> Duel | None:
     curves = {"baseline": _checks("baseline")} | {
         n: _checks(f"experts-{n}") for n in params.systems
     }
+    experiment = layout.ROBUSTNESS / "results.json"
     sections = [
         verdict_section(found, test, routings[0].k if routings else None),
         scores_section(test, dev, len(labels["test"].names), general),
@@ -71,6 +74,7 @@ def build(params: Params) -> Duel | None:
         map_section(routings, train, labels["train"]),
         layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),
         topics_section(Summary.load(layout.TOPICS)) if params.topics.models else None,
+        robustness_section(Results.load(experiment)) if params.robustness.starts else None,
         curves_section(curves),
         changes,
         cleaning_section(imported, prepared, layout.part_table("dropped"), params.clean),
