@@ -4,10 +4,12 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from transformers import GenerationConfig, LogitsProcessor, LogitsProcessorList
 
-from domainmt.models.batches import by_length
+from domainmt import hardware
+from domainmt.compute.memory import Room
 from domainmt.models.codec import Codec, Ids, pad_rows
 from domainmt.translation.engines.base import (
     Hypotheses,
@@ -17,7 +19,7 @@ from domainmt.translation.engines.base import (
     within_limit,
 )
 
-_BATCH_TOKENS = {"cpu": 512, "cuda": 4096}
+_CPU_TOKENS = 2560  # in a batch, counting each source once for each hypothesis
 
 
 class TorchEngine:
@@ -25,16 +27,19 @@ class TorchEngine:
         self._model, self._codec = model, codec
         # A model's own settings, such as a forced end token, would make the engines disagree.
         model.generation_config = GenerationConfig()
-        self.description = (
-            f"torch, {str(model.dtype).removeprefix('torch.')} on {model.device.type}"
-        )
+        self._room, self._bfloat16 = Room(_CPU_TOKENS), False
+        if model.device.type == "cuda":
+            self._room, self._bfloat16 = Room.on_gpu(_token_bytes(model)), hardware.has_bfloat16()
+        precision = "bfloat16" if self._bfloat16 else str(model.dtype).removeprefix("torch.")
+        self.description = f"torch, {precision} on {model.device.type}"
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        def generate(batch: np.ndarray) -> list[list[int]]:
+            with torch.autocast(self._model.device.type, torch.bfloat16, self._bfloat16):
+                return self._generate([sources[row] for row in batch], search)
+
         found: list[Hypotheses] = [[] for _ in sources]
-        for batch in by_length(
-            [len(ids) for ids in sources], _BATCH_TOKENS[self._model.device.type]
-        ):
-            outputs = self._generate([sources[row] for row in batch], search)
+        for batch, outputs in self._room.map(generate, [len(ids) * search.beam for ids in sources]):
             for position, ids in enumerate(outputs):
                 if self._codec.eos in ids:
                     found[batch[position // search.beam]].append(ids[: ids.index(self._codec.eos)])
@@ -69,6 +74,13 @@ class TorchEngine:
             logits_processor=processors,
         )
         return list(outputs[:, len(start) :].tolist())
+
+
+def _token_bytes(model: Any) -> int:
+    """Roughly what a hypothesis needs for each source token: keys, values and a share of logits."""
+    tokens, width = model.get_output_embeddings().weight.shape
+    layers = getattr(model.config, "decoder_layers", None) or model.config.num_hidden_layers
+    return int(32 * layers * width + tokens)
 
 
 class _CopyPenalty(LogitsProcessor):

@@ -10,6 +10,9 @@ from domainmt.translation.engines.base import Hypotheses, Search, copyable, outp
 from domainmt.translation.engines.native.attention import Lease
 from domainmt.translation.engines.native.vocabulary import Choices
 
+# Hypotheses that end alike tend to go on alike, so the worse gets only this share of the margin.
+_REJOINED = 0.25
+
 
 class Hypothesis(NamedTuple):
     score: float  # the sum of log-probabilities
@@ -61,11 +64,14 @@ class Beam:
         floor = max(candidates[0][0], pace) - search.margin
 
         self.live = []
+        leaders: dict[tuple[int, int], float] = {}  # the best score with each last two tokens
         for rank, (score, parent, token) in enumerate(candidates):
             if not score > floor or len(self.live) == search.beam:
                 break
             if token != self._eos:
-                self.live.append(self._extend(parent, score, token))
+                leader = leaders.setdefault((parent.tokens[-1], token), score)
+                if score > leader - search.margin * _REJOINED:
+                    self.live.append(self._extend(parent, score, token))
             elif rank < search.beam:
                 self._finished.append((score / divisor, list(parent.tokens[len(self._start) :])))
                 self._finished.sort(key=itemgetter(0), reverse=True)

@@ -43,7 +43,7 @@ class _Job:
 class _Sentence:
     row: int
     slots: list[int]  # of the source
-    borrowed: np.ndarray
+    extras: list[int]
     beam: Beam
 
 
@@ -111,7 +111,7 @@ class NativeEngine:
             source, lease = job.sources[row], Lease(cache)
             own = [lease.slot() for _ in source]
             beam = Beam(source, job.search, self._codec, lease)
-            admitted.append(_Sentence(row, own, job.output.borrowed_by(source), beam))
+            admitted.append(_Sentence(row, own, job.output.extras(source), beam))
         slots = torch.tensor([slot for sentence in admitted for slot in sentence.slots])
         for number, layer in enumerate(self._network.layers):
             cache.write(number, slots, layer.source(states))
@@ -127,7 +127,7 @@ class NativeEngine:
         )
         choices = job.output.best(
             states,
-            [sentence.borrowed for sentence, _ in rows],
+            [sentence.extras for sentence, _ in rows],
             [sentence.beam.changes(each) for sentence, each in rows],
             job.search.beam + 1,  # one may be the end
         )

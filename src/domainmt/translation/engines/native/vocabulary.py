@@ -19,6 +19,8 @@ from domainmt.translation.engines.native.products import Product
 Choices = list[tuple[float, int]]  # log-probabilities and tokens, best first
 
 _GROUP = 32  # columns; see `_largest`
+_SPARE = 4  # more tokens are scored exactly than are wanted, in case the rough order was wrong
+_NONE = -1  # in place of a token or a column
 
 _lock = threading.Lock()
 _tables: WeakValueDictionary[int, Tensor] = WeakValueDictionary()
@@ -48,80 +50,93 @@ def shared_output(
 
 
 class Output:
-    """Scores the listed tokens for every row, and for each row those that its source allows."""
+    """Finds likely tokens in a rough pass over those listed, and then scores them exactly.
+
+    Of all layers this one suffers most from 8 bits, which is harmless in the improbable rest.
+    """
 
     def __init__(
         self, weight: Tensor, bias: Tensor, shortlist: Shortlist | None, codec: Codec, int8: bool
     ) -> None:
         self._weight, self._bias = weight, bias  # (tokens, width), (1, tokens)
         self._borrowed = shortlist.borrowed(codec) if shortlist else {}
-        self._listed = np.arange(len(weight))
+        self._never = [token for token in {codec.unk, codec.pad} if token is not None]
+        listed = np.arange(len(weight))
         if shortlist:
-            self._listed = np.union1d(np.asarray(shortlist.tokens, np.int64), [codec.eos])
-        self._columns = np.full(len(weight), -1)
-        self._columns[self._listed] = np.arange(len(self._listed))
-        self._product = Product(weight[self._listed], bias[0, self._listed], int8)
-        self._never = [column for column in self._column_of([codec.unk, codec.pad]) if column >= 0]
+            listed = np.union1d(np.asarray(shortlist.tokens, np.int64), [codec.eos])
+        listed = np.setdiff1d(listed, self._never)
+        self._columns = np.full(len(weight) + 1, _NONE)  # of each token, and lastly of _NONE
+        self._columns[listed] = np.arange(len(listed))
+        self._filler = len(listed)  # the first column that only completes a group
+        self._tokens = np.pad(listed, (0, -len(listed) % _GROUP), constant_values=_NONE)
+        self._product = Product(weight[self._tokens], bias[0, self._tokens], int8)
 
-    def borrowed_by(self, source: Ids) -> np.ndarray:
-        """The unlisted tokens that a translation may have, in order."""
-        allowed = chain.from_iterable(self._borrowed.get(token, ()) for token in source)
-        tokens = np.unique(np.fromiter(allowed, np.int64))
-        tokens = tokens[tokens < len(self._columns)]
-        return tokens[self._columns[tokens] < 0]
+    def extras(self, source: Ids) -> list[int]:
+        """The tokens that count for this source, and that the rough pass leaves out."""
+        borrowed = {other for token in source for other in self._borrowed.get(token, ())}
+        unlisted = {t for t in borrowed if t < len(self._weight) and self._columns[t] == _NONE}
+        return sorted(unlisted.union(self._never))
 
     def best(
         self,
         states: Tensor,
-        borrowed: Sequence[np.ndarray],
+        extras: Sequence[list[int]],
         changes: Sequence[Mapping[int, float]],
         count: int,
     ) -> list[Choices]:
         """Each row's likeliest tokens, once its `changes` are added to their log-probabilities."""
-        listed = len(self._listed)
-        extra = max(map(len, borrowed))
-        extra += -(listed + extra) % _GROUP
-        tokens = np.full((len(states), extra), -1)
-        for row, own in enumerate(borrowed):
-            tokens[row, : len(own)] = own
-        scores = torch.cat([self._product(states), self._score(states, tokens)], 1).log_softmax(1)
-        table = scores.numpy()
-        table[:, self._never] = -math.inf
-        for row, changed in enumerate(changes):
-            if changed:
-                wanted, amounts = np.array(list(changed)), np.array(list(changed.values()))
-                columns = self._columns[wanted]
-                among = wanted[:, None] == tokens[row]
-                table[row, columns[columns >= 0]] += amounts[columns >= 0]
-                table[row, listed + among.nonzero()[1]] += amounts[among.any(1)]
+        rough = self._product(states)
+        rough[:, self._filler :] = -math.inf
+        changed = _padded([list(row) for row in changes])
+        columns = self._columns[changed]
+        rough[(columns != _NONE).nonzero()[0], columns[columns != _NONE]] = -math.inf
+        highest, likely = _largest(rough, count + _SPARE)
+        rest = _log_sum(rough.scatter_(1, likely, -math.inf), highest[:, :1])
 
-        values, columns = _largest(scores, count)
-        found = self._listed.take(columns, mode="clip")
-        beyond = columns >= listed
-        found[beyond] = tokens[beyond.nonzero()[0], columns[beyond] - listed]
-        rows = zip(values.tolist(), found.tolist(), strict=True)
+        found = np.where(highest.isinf(), _NONE, self._tokens[likely.numpy()])
+        listed = np.where(columns == _NONE, _NONE, changed)
+        tokens = np.hstack([found, listed, _padded(extras)])
+        scores = self._logits(states, tokens)
+        scores -= torch.logaddexp(scores.logsumexp(1, keepdim=True), rest)
+        table = scores.numpy()
+        table[np.isin(tokens, self._never)] = -math.inf
+        for row, amounts in enumerate(changes):
+            if amounts:
+                table[row] += [amounts.get(token, 0.0) for token in tokens[row].tolist()]
+        values, among = scores.topk(min(count, scores.shape[1]))
+        best = np.take_along_axis(tokens, among.numpy(), 1)
+        rows = zip(values.tolist(), best.tolist(), strict=True)
         return [list(zip(*row, strict=True)) for row in rows]
 
-    def _column_of(self, tokens: Sequence[int | None]) -> list[int]:
-        return [int(self._columns[token]) for token in tokens if token is not None]
-
-    def _score(self, states: Tensor, tokens: np.ndarray) -> Tensor:
-        """The logits of `tokens`, which is (rows, longest) and padded with -1."""
+    def _logits(self, states: Tensor, tokens: np.ndarray) -> Tensor:
+        real = tokens != _NONE
+        flat = tokens[real]
+        bounds = torch.from_numpy(np.concatenate([[0], real.sum(1).cumsum()]))
+        bias = self._bias.numpy()[0, flat]
+        wanted = sparse_rows(bounds, torch.from_numpy(flat), bias, len(self._weight))
         logits = np.full(tokens.shape, -math.inf, np.float32)
-        real = tokens >= 0
-        if len(flat := tokens[real]):
-            bounds = torch.from_numpy(np.concatenate([[0], real.sum(1).cumsum()]))
-            bias = self._bias.numpy()[0, flat]
-            wanted = sparse_rows(bounds, torch.from_numpy(flat), bias, len(self._weight))
-            logits[real] = torch.sparse.sampled_addmm(wanted, states, self._weight.T).values()
+        logits[real] = torch.sparse.sampled_addmm(wanted, states, self._weight.T).values().numpy()
         return torch.from_numpy(logits)
 
 
-def _largest(scores: Tensor, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
+    lengths = np.fromiter(map(len, rows), np.int64)
+    table = np.full((len(rows), lengths.max()), _NONE)
+    table[np.arange(table.shape[1]) < lengths[:, None]] = list(chain.from_iterable(rows))
+    return table
+
+
+def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """`topk` of each row, but quicker: the best columns are in the groups with the best maxima."""
     groups = scores.view(len(scores), _GROUP, -1)
     stride = groups.shape[2]
     chosen = groups.amax(1).topk(min(count, stride)).indices
     columns = (chosen[:, :, None] + stride * torch.arange(_GROUP)).flatten(1)
     values, among = scores.gather(1, columns).topk(min(count, columns.shape[1]))
-    return values.numpy(), columns.gather(1, among).numpy()
+    return values, columns.gather(1, among)
+
+
+def _log_sum(scores: Tensor, ceiling: Tensor) -> Tensor:
+    """`logsumexp` of each row, in place. The floor keeps clear of slow, tiny numbers."""
+    ceiling = ceiling.clamp(min=-1e30)
+    return scores.sub_(ceiling).clamp_(min=-60).exp_().sum(1, keepdim=True).log_() + ceiling
