@@ -170,8 +170,10 @@ systems: [backbone, concat, concat-cont, routed-sentence]
 decode:
   beam: 5
   length_penalty: 1.0
+  copy_penalty: 1.0  # under 1, words of the source are copied less; over 1, more
+  margin: 1.5  # drop hypotheses that trail the best by this log-probability, on the CPU
   shortlist: true  # score only the target language's tokens, on the CPU
-  engine: auto  # or ctranslate2, torch
+  engine: auto  # or native, ctranslate2, torch
 
 evaluate:
   against: concat-cont

@@ -35,7 +35,7 @@ def test_todays_format_has_a_fixture():
     assert TODAY.name in STORED
 
 
-@pytest.mark.parametrize("engine", ["torch", "ctranslate2"])
+@pytest.mark.parametrize("engine", ["torch", "ctranslate2", "auto"])
 @pytest.mark.parametrize("name", STORED)
 def test_a_stored_ensemble_gives_its_stored_output(translate, name, engine):
     ran, expected = translate(

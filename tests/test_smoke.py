@@ -84,7 +84,7 @@ def test_one_parent_run_has_a_child_for_each_stage(smoke):
     assert {"curve.baseline.dev_loss", "seconds", "peak_memory_mb"} <= set(
         children["baseline"].data.metrics
     )
-    assert children["translate@oracle"].data.tags["engine"].startswith("CTranslate2")
+    assert children["translate@oracle"].data.tags["engine"].startswith("the native engine")
 
 
 def test_the_promoted_ensemble_translates(smoke):
