@@ -17,8 +17,8 @@ class Int8Matrix:
     def __init__(self, weight: torch.Tensor) -> None:
         weight = weight.detach().float()
         # An input that dwarfs the others meets small weights, and would use up all the levels.
-        self._importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
-        weight = (weight / self._importance).contiguous()
+        self.importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
+        weight = (weight / self.importance).contiguous()
         scales = weight.abs().amax(1).clamp(min=1e-12).double() / _WEIGHT_LEVELS
         zeros = torch.zeros(len(weight), dtype=torch.long)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
@@ -26,15 +26,20 @@ class Int8Matrix:
         self._packed = torch.ops.quantized.linear_prepack(rounded, None)
 
     def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
-        inputs = inputs * self._importance
+        inputs = inputs * self.importance
         lowest, highest = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
         # What comes out of a ReLU needs no sign.
-        step, zero = (1 / 127, 128) if (lowest < 0).any() else (1 / 255, 0)
+        signed = bool((lowest < 0).any())
         scales = torch.maximum(highest, lowest.neg_()).clamp_(min=1e-20)
+        return self.of_shrunk(inputs.div_(scales), signed).mul_(scales)
+
+    def of_shrunk(self, inputs: torch.Tensor, signed: bool = True) -> torch.Tensor:
+        """The product, given inputs that were multiplied by `importance` and are within 1 of 0."""
+        step, zero = (1 / 127, 128) if signed else (1 / 255, 0)
         product: torch.Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            inputs.div_(scales), step, zero, self._packed
+            inputs, step, zero, self._packed
         )
-        return product.mul_(scales)
+        return product
 
 
 @cache
