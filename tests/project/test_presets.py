@@ -1,5 +1,6 @@
 """The presets of the published studies."""
 
+import json
 from dataclasses import asdict
 
 import pytest
@@ -129,7 +130,7 @@ def test_mbartopic_runs_on_a_tiny_mbart(untrained, tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
-def test_the_cpu_preset_makes_the_fused_model_the_fallback(trained, tmp_path):
+def test_the_cpu_preset_makes_the_fused_model_the_fallback(trained, cli, tmp_path, monkeypatch):
     root, data = tmp_path / "project", tiny.write_corpus(tmp_path / "corpus", tiny.corpus())
     create_project(root, [str(data)], "en", "de", "mbartopic-cpu", trained("marian").location)
     shrink_topic_fusion(root)
@@ -140,7 +141,15 @@ def test_the_cpu_preset_makes_the_fused_model_the_fallback(trained, tmp_path):
     results = Results.load(root / layout.ROBUSTNESS / "results.json")
     assert list(results.left_out.scores) == ["robust", "topic"]
     assert list(results.chosen["robust"]) == results.domains == list(tiny.WORDS)
-    assert Backbone.open(root / layout.ROBUST).load_model().fusion.encoder.any()
+    robust = Backbone.open(root / layout.ROBUST).load_model().fusion.encoder
+    registered = {file.parent for file in (root / "mlruns").rglob("fallback/fusion.json")}
+    assert robust.any() and registered
+    assert all(Backbone.open(own).load_model().fusion.encoder.equal(robust) for own in registered)
+
+    monkeypatch.chdir(root)
+    ensemble = layout.ENSEMBLES / "routed-sentence"
+    ran = cli("translate", "--model", ensemble, "--explain", stdin=b"Zyx qwv, jkq xxz!\n")
+    assert json.loads(ran.out)["fallback"]
 
 
 @pytest.mark.parametrize(

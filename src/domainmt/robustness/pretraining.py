@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.fusion import Fusion
 from domainmt.robustness.design import Pretraining
@@ -18,6 +19,9 @@ from domainmt.training.recipe import Recipe
 
 def fuse(backbone: Backbone, topics: TopicModel, decoder: bool, folder: Path) -> Backbone:
     """Save a copy that translates as the backbone does, until it is trained."""
+    if backbone.fused_sides:
+        cause = "the backbone has topic fusion already"
+        raise InputError(cause, "Take fused out of denoise.models: plain keeps that fusion.")
     model = backbone.load_model()
     Fusion.create(model, topics.tokens, topics.rho, decoder).attach(model, backbone.codec)
     backbone.save(model, folder)
