@@ -27,6 +27,11 @@ TOPICS = (
 )
 # The share of words that each system gets wrong, on dev and on test.
 ERRORS = {"concat": (0.4, 0.4), "concat-cont": (0.3, 0.3), "routed-sentence": (0.1, 0.1)}
+GATED = {
+    "blend": {"own": 0.85, "others": -0.35},
+    "expert-0": {"pairs": 9, "expert_loss": 1.2, "shared_loss": 1.3, "serves": 1},
+    "expert-1": {"pairs": 0, "serves": 0},
+}
 QUICK = {
     "split": {"dev_share": 0.15, "test_share": 0.3},
     "cluster": {"k": 3, "restarts": 1},
@@ -68,6 +73,8 @@ def finish_run(root, pairs, errors=ERRORS, changes=None, layers=False, file="cor
             _write_curves(f"experts@{system}", [f"expert-{n}" for n in range(experts)], params)
             for part, share in zip(layout.HELD_OUT, shares, strict=True):
                 _translate(system, part, share)
+        gated = {system: GATED for system in errors if system.startswith("routed")}
+        write_json(layout.metrics_file("assemble"), gated)
         _run("evaluate", params)
     return params
 

@@ -68,11 +68,18 @@ def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_pat
         "clusters",
         "map",
         "layers",
+        "gate",
         "curves",
         "changes",
         "cleaning",
     ]
     assert not re.search(r"\b(nan|inf|None)\b", page)
+
+    assert [(row["Expert"], row["Served by"]) for row in table(tmp_path, "gate")] == [
+        ("1.2", "the expert"),
+        ("", "the shared model"),
+    ]
+    assert "0.85 times its own tuning less 0.35 times" in page
 
     scores = read_json(tmp_path / layout.metrics_file("evaluate"))["test"]
     rows = table(tmp_path, "domains-bleu")

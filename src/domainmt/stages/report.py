@@ -15,6 +15,7 @@ from domainmt.report.changes import changes_section
 from domainmt.report.cleaning import cleaning_section
 from domainmt.report.clusters import Routing, clusters_section
 from domainmt.report.curves import Checks, curves_section
+from domainmt.report.gate import gate_section
 from domainmt.report.layers import layers_section
 from domainmt.report.map import map_section
 from domainmt.report.page import write_report
@@ -75,6 +76,7 @@ def build(params: Params) -> Duel | None:
         layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),
         topics_section(Summary.load(layout.TOPICS)) if params.topics.models else None,
         robustness_section(Results.load(experiment)) if params.robustness.starts else None,
+        gate_section(read_json(layout.metrics_file("assemble"))),
         curves_section(curves),
         changes,
         cleaning_section(imported, prepared, layout.part_table("dropped"), params.clean),
