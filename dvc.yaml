@@ -344,6 +344,7 @@ stages:
       - artifacts/clusters
       - artifacts/translations
       - artifacts/comparison
+      - results/metrics/assemble.json
       - results/metrics/prepare.json
       - results/plots
       - src/domainmt/stages/report.py
