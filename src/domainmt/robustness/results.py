@@ -78,7 +78,9 @@ class Results:
     @classmethod
     def load(cls, file: Path) -> Self:
         fields = read_metadata(file, _FORMAT)
-        return cls(**fields | {name: _table_from(fields[name]) for name in ("grid", "left_out")})
+        for name in ("grid", "left_out"):
+            fields[name] = _table_from(fields[name])
+        return cls(**fields)
 
 
 def copy_rate(sources: Lines, outputs: Lines) -> float:
