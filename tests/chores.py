@@ -34,3 +34,21 @@ def die_once(file):
     if "fatal" in Path(file).name and len(Path(file).read_text().split()) == 1:
         os.kill(os.getpid(), signal.SIGKILL)
     return Path(file).name
+
+
+def meet(file):
+    """The Ray node of this task, once another that was given the same file has begun too."""
+    import ray
+
+    die_once(file)
+    deadline = time.monotonic() + 120
+    while len(Path(file).read_text().split()) < 2 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return ray.get_runtime_context().get_node_id()
+
+
+def sum_ranks(folder, ranks):
+    """The last rank is killed at the first attempt."""
+    if ranks.rank == ranks.size - 1:
+        die_once(folder / "fatal")
+    (folder / f"sum-{ranks.rank}").write_text(str(sum(ranks.total([ranks.rank + 1]))))

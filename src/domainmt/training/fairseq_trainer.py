@@ -48,6 +48,9 @@ _NATS = math.log(2)  # in one bit, which is fairseq's unit of loss
 
 def require_fairseq(backbone: Backbone, recipe: Recipe) -> None:
     check_supported(backbone.config, recipe)
+    if backbone.fused_sides:
+        cause = "fairseq cannot train a model with topic fusion"
+        raise InputError(cause, "Set baseline.trainer to domainmt.")
     if not (find_spec("fairseq_cli") and find_spec("bitarray")):
         raise InputError("fairseq is not installed", f"Install it with `{INSTALL}`.")
 
