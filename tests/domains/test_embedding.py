@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
+from domainmt.corpus import table
 from domainmt.corpus.table import write_table
-from domainmt.domains import embedding
 from domainmt.domains.embedding import Embedder
 from domainmt.errors import InputError
 from tests.tiny import FAMILIES, KNOWN
@@ -27,7 +27,7 @@ def test_a_vector_is_the_mean_of_the_full_encoders_states_at_that_layer(untraine
 
 
 def test_a_table_is_embedded_in_order_across_chunks_and_repeats(untrained, tmp_path, monkeypatch):
-    monkeypatch.setattr(embedding, "_CHUNK", 17)
+    monkeypatch.setattr(table, "BATCH_ROWS", 17)
     embedder = Embedder(untrained("t5"))
     write_table(KNOWN * 2, tmp_path / "table.parquet")
     embedder.embed_table(tmp_path / "table.parquet", tmp_path / "vectors.npy")

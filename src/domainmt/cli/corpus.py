@@ -74,9 +74,10 @@ def discover(
     level: Annotated[
         Literal["sentence", "document"], typer.Option(help="What is clustered.")
     ] = "sentence",
-    method: Annotated[Literal["paper", "best"], typer.Option(help="See docs/method.md.")] = "best",
+    method: Annotated[Literal["paper", "best"], typer.Option(help="See docs/domains.md.")] = "best",
     layer: Annotated[
-        int | None, typer.Option(min=1, help="The encoder layer. By default, two thirds up.")
+        str | None,
+        typer.Option(metavar="N|auto", help="The encoder layer. By default, two thirds up."),
     ] = None,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     output: Annotated[
@@ -86,8 +87,9 @@ def discover(
     as_json: AsJson = False,
 ) -> None:
     """Find the domains in text, with no pipeline."""
-    if k != "auto" and not k.isdecimal():
-        raise InputError(f"--k cannot be '{k}'", "Give a whole number, or auto.")
+    for name, value in (("k", k), ("layer", layer or "auto")):
+        if value != "auto" and not value.isdecimal():
+            raise InputError(f"--{name} cannot be '{value}'", "Give a whole number, or auto.")
     import tempfile
 
     from domainmt.corpus.reading import Tally, read_corpus
@@ -104,10 +106,17 @@ def discover(
 
         from domainmt.domains.discovery import find_domains
         from domainmt.domains.embedding import Embedder
+        from domainmt.domains.survey import choose_layer, corpus_weights
         from domainmt.models.backbone import Backbone
         from domainmt.project.backbones import encoder_for
 
-        embedder = Embedder(Backbone(model or encoder_for(src), src, None), layer)
+        backbone = Backbone(model or encoder_for(src), src, None)
+        weights = corpus_weights(backbone, table) if method == "best" else None
+        number = int(layer) if layer and layer != "auto" else None
+        if layer == "auto":
+            number, _ = choose_layer(backbone, table)
+            log.info("Chose layer %d.", number)
+        embedder = Embedder(backbone, number, token_weights=weights)
         vectors = embedder.embed_table(table, Path(folder) / "vectors.npy")
         router, assigned = find_domains(table, vectors, level, embedder.layer, clustering)
         score = purity(label_counts(assigned, (pair.label for pair in read_table(table))))

@@ -1,101 +1,167 @@
 """Finding clusters among sentence or document vectors."""
 
-import warnings
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
-from domainmt.domains.router import Router, Space, distance_gaps
-from domainmt.domains.units import Level, group_means
+from domainmt.domains import neighbours
+from domainmt.domains.calibration import Known, calibrated_router
+from domainmt.domains.partition import (
+    k_means,
+    settle_documents,
+    settle_sentences,
+    without_crumbs,
+)
+from domainmt.domains.router import Criterion, Router, Space, distance_gaps
+from domainmt.domains.sample import Basis, Sample
+from domainmt.domains.units import Level, group_means, take_units
+from domainmt.domains.vectors import unit_length
+from domainmt.domains.wording import bags_of_words
 from domainmt.errors import InputError
 
-_MAX_FITTED = 200_000  # units that the centroids are fitted on; the rest are only assigned
-_MAX_AUTO_K = 12
-_MAX_FOR_AUTO = 4000  # units on which each k is tried
+Method = Literal["paper", "best"]
+
+_FITTED = {"paper": 20_000, "best": 12_000}  # units and sentences; the rest are only assigned
+_FITTED_A_CLUSTER = 100  # where k is so large that this is more
+_AUTO_K = range(2, 17)
+_AUTO_RESTARTS = 3
+_FOR_SILHOUETTE = 4000  # units
+_NEARLY = 0.98  # of the best modularity. A smaller k that reaches it leaves each expert more text.
+_ENOUGH_ROWS = 250  # for an expert. In a small corpus, a quarter of an equal share will do.
 
 
 @dataclass(frozen=True)
 class Clustering:
     k: int | Literal["auto"] = 4
-    method: Literal["paper", "best"] = "best"
+    method: Method = "best"
     restarts: int = field(default=10, metadata={"ge": 1})
     seed: int = field(default=0, metadata={"ge": 0})
+    names: Mapping[int | str, str] = field(default_factory=dict)  # by number or by keyword
 
     def __post_init__(self) -> None:
         if self.k != "auto" and self.k < 1:
             raise InputError(f"k cannot be {self.k}", "It must be at least 1, or auto.")
 
+    @property
+    def fitted(self) -> int:
+        return max(_FITTED[self.method], 0 if self.k == "auto" else _FITTED_A_CLUSTER * self.k)
+
 
 def fit_router(
-    vectors: np.ndarray, units: np.ndarray, level: Level, layer: int, clustering: Clustering
+    vectors: np.ndarray,
+    units: np.ndarray,
+    level: Level,
+    layer: int,
+    clustering: Clustering,
+    texts: Iterable[str] | None = None,
+    docs: np.ndarray | None = None,
 ) -> Router:
-    """Cluster the units of `vectors`, which came from `layer`. The largest cluster is number 0."""
-    rng = np.random.default_rng(clustering.seed)
-    means = _sample(group_means(vectors, units), _MAX_FITTED, rng)
-    if clustering.k != "auto" and clustering.k > len(means):
-        cause = f"k is {clustering.k}, but the text has only {len(means)} {level}s"
+    """Cluster the units of `vectors`, which came from `layer`. The largest cluster is number 0.
+
+    `best` also learns from each row's text and the number of its document, if it is given them.
+    """
+    count = units.max() + 1
+    if clustering.k != "auto" and clustering.k > count:
         raise InputError(
-            cause,
+            f"k is {clustering.k}, but the text has only {count} {level}s",
             "Lower k, or add text." if level == "sentence" else "Lower k, or cluster by sentence.",
         )
-    space = Space() if clustering.method == "paper" else _standardised(means)
-    points = space(means)
-    k = (
-        _choose_k(_sample(points, _MAX_FOR_AUTO, rng), clustering)
-        if clustering.k == "auto"
-        else clustering.k
-    )
+    if clustering.method == "paper":
+        return _paper(vectors, units, level, layer, clustering)
+    return _best(vectors, units, level, layer, clustering, texts, units if docs is None else docs)
 
-    members = _k_means(points, k, clustering)
-    sizes = np.bincount(members)
+
+def _best(
+    vectors: np.ndarray,
+    units: np.ndarray,
+    level: Level,
+    layer: int,
+    clustering: Clustering,
+    texts: Iterable[str] | None,
+    docs: np.ndarray,
+) -> Router:
+    rng, k, seed = np.random.default_rng(clustering.seed), clustering.k, clustering.seed
+    sample = Sample.draw(vectors, clustering.fitted, rng)
+    docs = docs[sample.rows]
+    numbers, own, sizes = np.unique(units[sample.rows], return_inverse=True, return_counts=True)
+    lone = np.array_equal(numbers, sample.rows) and units.max() + 1 == len(units)
+    means = sample.vectors if lone else take_units(vectors, units, numbers)
+
+    least_dimensions = 2 if k == "auto" else 2 * k
+    basis = Basis.fit(sample.vectors, least_dimensions)
+    sentences, points = basis(sample.vectors), basis(means)
+    graph = neighbours.neighbour_graph(sentences)
+    links = graph + neighbours.document_graph(docs)
+    directions = neighbours.smooth_directions(sentences, links, least_dimensions)
+    smooth = unit_length((points - points.mean(0)) @ directions)
+
+    def least(k: int) -> float:
+        return float(min(_ENOUGH_ROWS * sample.copies.sum() / len(vectors), len(own) / k / 4))
+
+    criteria = {}
+    if k == "auto":
+        cuts = {
+            k: without_crumbs(smooth, sizes, least(k), k, _AUTO_RESTARTS, seed)
+            for k in _AUTO_K
+            if k <= len(smooth)
+        }
+        scores = {k: neighbours.modularity(graph, cut[own]) for k, cut in cuts.items()}
+        enough = [k for k, score in scores.items() if score >= _NEARLY * max(scores.values())]
+        k, criteria = min(enough, default=len(smooth)), {"k": _criterion(scores)}
+    members = without_crumbs(smooth, sizes, least(k), k, clustering.restarts, seed)
+    if not lone:
+        members = settle_documents(members, points, sizes, least(k))
+    elif texts is not None:
+        members = settle_sentences(members, bags_of_words(sample.pick(texts)), links, least(k))
+
+    known = Known(basis, sample.vectors, docs, own, means, members)
+    router = calibrated_router(known, level, layer, rng)
+    assert router.spread
+    assigned = router.assign(means, np.arange(len(means)))
+    order = _largest_first(np.bincount(assigned[own], sample.copies))
+    spread = replace(router.spread, centres=router.spread.centres[order])
+    return replace(router, centroids=router.centroids[order], spread=spread, criteria=criteria)
+
+
+def _paper(
+    vectors: np.ndarray, units: np.ndarray, level: Level, layer: int, clustering: Clustering
+) -> Router:
+    rng, k, count = np.random.default_rng(clustering.seed), clustering.k, units.max() + 1
+    drawn = np.sort(rng.choice(count, min(count, clustering.fitted), replace=False))
+    points, criteria = take_units(vectors, units, drawn), {}
+    if k == "auto":
+        scores = _silhouettes(points[rng.permutation(len(points))[:_FOR_SILHOUETTE]], clustering)
+        k, criteria = max(scores, key=scores.__getitem__, default=1), {"k": _criterion(scores)}
+    members = k_means(points, k, clustering.restarts, clustering.seed)
     # Taken afresh, since the order in which k-means' threads add up changes the last bits.
-    largest_first = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
-    centroids = np.stack(
-        [points[members == cluster].mean(0, np.float64) for cluster in largest_first]
-    )
-    centroids = centroids.astype(np.float32)
-    return Router(layer, level, space, centroids, _temperature(points, centroids))
+    centroids = group_means(points, members)[_largest_first(np.bincount(members))]
+    temperature = _nine_to_one(points, centroids)
+    return Router(layer, level, Space(), centroids, temperature, criteria=criteria)
 
 
-def _sample(rows: np.ndarray, most: int, rng: np.random.Generator) -> np.ndarray:
-    if len(rows) > most:
-        rows = rows[np.sort(rng.choice(len(rows), most, replace=False))]
-    return np.asarray(rows, np.float32)
-
-
-def _standardised(vectors: np.ndarray) -> Space:
-    """A few dimensions of an encoder's states dwarf the rest, and they follow sentence length."""
-    spread = vectors.std(0)
-    return Space(vectors.mean(0), np.diag(1 / np.where(spread > 0, spread, 1)))
-
-
-def _k_means(points: np.ndarray, k: int, clustering: Clustering) -> np.ndarray:
-    """Each point's cluster. With fewer distinct points than k, some clusters stay empty."""
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        k_means = KMeans(k, n_init=clustering.restarts, random_state=clustering.seed)
-        return np.asarray(k_means.fit_predict(points))
-
-
-def _choose_k(points: np.ndarray, clustering: Clustering) -> int:
-    """The k whose clusters have the best silhouette."""
+def _silhouettes(points: np.ndarray, clustering: Clustering) -> dict[int, float]:
     from sklearn.metrics import pairwise_distances, silhouette_score
 
     distances = pairwise_distances(points)
-    most = min(_MAX_AUTO_K, len(np.unique(points, axis=0)), len(points) - 1)
-    silhouettes = {
-        k: silhouette_score(distances, _k_means(points, k, clustering), metric="precomputed")
-        for k in range(2, most + 1)
-    }
-    return max(silhouettes, key=silhouettes.__getitem__, default=1)
+    most = min(len(np.unique(points, axis=0)), len(points) - 1)
+    cuts = {k: k_means(points, k, _AUTO_RESTARTS, clustering.seed) for k in _AUTO_K if k <= most}
+    return {k: silhouette_score(distances, cut, metric="precomputed") for k, cut in cuts.items()}
 
 
-def _temperature(points: np.ndarray, centroids: np.ndarray) -> float:
-    """Set so that a point with the median lead on its second centroid has odds of 9 to 1."""
+def _nine_to_one(points: np.ndarray, centroids: np.ndarray) -> float:
+    """The temperature at which the median lead on the second centroid gives odds of 9 to 1."""
     if len(centroids) == 1:
         return 1.0
     leads = np.sort(distance_gaps(points, centroids), axis=1)[:, 1]
     return max(float(np.median(leads) / np.log(9)), 1e-9)
+
+
+def _largest_first(sizes: np.ndarray) -> np.ndarray:
+    """The clusters that are not empty."""
+    return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+
+
+def _criterion(scores: Mapping[int, float]) -> Criterion:
+    return [(value, round(float(score), 4)) for value, score in scores.items()]

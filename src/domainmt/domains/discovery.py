@@ -1,14 +1,15 @@
 """From vectors to a router with named clusters."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from domainmt.corpus.table import read_table
+from domainmt.corpus.table import count_rows, read_batches
 from domainmt.domains.clustering import Clustering, fit_router
-from domainmt.domains.naming import describe
+from domainmt.domains.naming import describe, rename
 from domainmt.domains.router import Router
 from domainmt.domains.units import Level, number_units
 
@@ -23,12 +24,21 @@ def find_domains(
     clustering: Clustering,
 ) -> tuple[Router, np.ndarray]:
     """The router, and the cluster of each row of the table, whose embeddings are `vectors`."""
-    units = number_units((pair.doc for pair in read_table(table)), level)
-    router = fit_router(vectors, units, level, layer, clustering)
+    units, docs = table_units(table, level), table_units(table, "document")
+    router = fit_router(vectors, units, level, layer, clustering, _column(table, "src"), docs)
     k = len(router.centroids)
     if clustering.k != "auto" and k < clustering.k:
-        log.warning("The text repeats itself, and fills only %d of %d clusters.", k, clustering.k)
-    assigned = router.route(vectors, units).clusters
-    return replace(
-        router, clusters=describe((pair.src for pair in read_table(table)), assigned, k)
-    ), assigned
+        log.warning("The text fills only %d of %d clusters.", k, clustering.k)
+    assigned = router.assign(vectors, units)
+    clusters = rename(describe(_column(table, "src"), assigned, k), clustering.names)
+    return replace(router, clusters=clusters), assigned
+
+
+def table_units(table: Path, level: Level) -> np.ndarray:
+    if level == "sentence":
+        return np.arange(count_rows(table))
+    return number_units(_column(table, "doc"), level)
+
+
+def _column(table: Path, name: str) -> Iterator[str]:
+    return (value for batch in read_batches(table, [name]) for value in batch[name].to_pylist())

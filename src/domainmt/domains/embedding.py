@@ -1,32 +1,29 @@
 """Sentence and document vectors from a translation model's own encoder, or an outside one."""
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from domainmt import hardware
-from domainmt.corpus.table import count_rows, read_table
+from domainmt.compute.memory import Room
+from domainmt.corpus.table import count_rows, read_batches
 from domainmt.domains.layers import Side
 from domainmt.domains.outside import OutsideEncoder
-from domainmt.domains.states import (
-    BATCH_TOKENS,
-    decoder_means,
-    encoder_means,
-    encoder_of,
-    layers_of,
-)
+from domainmt.domains.states import decoder_means, encoder_means, encoder_of, layers_of
+from domainmt.domains.vectors import write_vectors
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
-from domainmt.models.batches import by_length
-from domainmt.models.codec import Codec
+from domainmt.models.codec import Codec, Ids
+from domainmt.models.int8 import use_int8
 from domainmt.progress import progress
-from domainmt.storage import reserve
 from domainmt.translation.masking import Masker
 
-_CHUNK = 8192  # texts sorted by length together
+_CPU_TOKENS = 768  # in a batch; a larger one no longer fits the processor's cache
+_TOKEN_BYTES = 40  # on a GPU, for each dimension of the model
+_COMMON = 3e-3  # a token with this share of the text counts half
 
 
 def usual_layer(layers: int) -> int:
@@ -34,19 +31,32 @@ def usual_layer(layers: int) -> int:
     return max(1, round(2 * layers / 3))
 
 
+def weigh_tokens(codec: Codec, texts: Sequence[str]) -> np.ndarray:
+    """(vocabulary,): smooth inverse frequencies. The tokens that frame every text get 0."""
+    tokens = [token for ids in codec.pieces(_masked(codec, texts)) for token in ids]
+    shares = np.bincount(tokens, minlength=len(codec.tokenizer)) / max(len(tokens), 1)
+    weights = (_COMMON / (_COMMON + shares)).astype(np.float32)
+    weights[[*codec.framing.before, *codec.framing.after]] = 0
+    return weights
+
+
 class Embedder:
     """The mean of a sentence's states after one encoder layer, counted from 1.
 
     The layers above it are dropped, and markup is masked as it is for translation. `model` is the
-    source's, if that is loaded already.
+    source's, if that is loaded already. With `token_weights`, the mean is a weighted one of states
+    at unit length, and the encoder runs in 8 bits on a CPU and in 16 on a GPU.
     """
 
     def __init__(
-        self, source: Backbone | OutsideEncoder, layer: int | None = None, model: Any = None
+        self,
+        source: Backbone | OutsideEncoder,
+        layer: int | None = None,
+        model: Any = None,
+        token_weights: np.ndarray | None = None,
     ) -> None:
-        self._codec = source.codec
+        self._codec, self._weights = source.codec, token_weights
         self._masker = Masker(self._codec.knows)
-        self._device = hardware.device()
         self._encoder = encoder_of(source.load_model() if model is None else model)
         layers = layers_of(self._encoder)
         self.layer = layer = usual_layer(len(layers)) if layer is None else layer
@@ -57,60 +67,104 @@ class Embedder:
             )
         del layers[layer:]
         self._last_layer = layers[-1]
-        self._encoder.to(self._device)
+        self._encoder.to(hardware.device())
+        if token_weights is not None:
+            use_int8(self._encoder)
         self.width: int = source.config.hidden_size
+        self._room = _room(self.width)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width). A repeated text is embedded once."""
-        vectors = np.empty((len(texts), self.width), np.float32)
-        for rows, batch in self._batches(texts):
-            vectors[rows] = batch
-        return vectors
+        numbers: dict[str, int] = {}
+        rows = [numbers.setdefault(self._masker.mask(text).text, len(numbers)) for text in texts]
+        sources = self._codec.encode_for_embedding(list(numbers))
+        lengths = np.array([len(ids) for ids in sources], int)
+        if hardware.device() == "cpu":
+            lengths = _rounded_up(lengths).clip(max=self._codec.max_length)
+            groups = [np.flatnonzero(lengths == length) for length in np.unique(lengths)]
+        else:
+            groups = [np.arange(len(sources))]
+
+        vectors = np.empty((len(sources), self.width), np.float32)
+        for group in groups:
+            encode = partial(self._encode, [sources[row] for row in group], lengths[group])
+            for batch, means in self._room.map(encode, lengths[group]):
+                vectors[group[batch]] = means
+        return vectors[rows]
 
     def embed_table(self, table: Path, file: Path) -> np.ndarray:
-        """Embed a corpus table's source side into a memory-mapped .npy file."""
-        shape = (count_rows(table), self.width)
-        vectors = np.lib.format.open_memmap(file, "w+", np.float32, shape)
-        reserve(file)
-        texts, done = (pair.src for pair in read_table(table)), 0
-        with progress(f"embedding {table.stem}", "sentences", total=len(vectors)) as bar:
-            while chunk := list(islice(texts, _CHUNK)):
-                for rows, batch in self._batches(chunk):
-                    vectors[done + rows] = batch
-                    bar.update(len(rows))
+        """Embed a corpus table's source side into a .npy file, and map that."""
+        store_vectors(table, file, self.width, map(self.embed, source_chunks(table)))
+        return np.asanyarray(np.load(file, "r"))
+
+    def _encode(self, sources: Sequence[Ids], lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        batch, layers = [sources[row] for row in rows], [self._last_layer]
+        length = int(lengths[rows].max())
+        means = encoder_means(self._encoder, layers, self._codec, batch, self._weights, length)
+        return np.asarray(means[0])
+
+
+def source_chunks(table: Path) -> Iterator[list[str]]:
+    """A table's source side, in pieces whose texts are sorted by length together."""
+    return (batch["src"].to_pylist() for batch in read_batches(table, ["src"]))
+
+
+def store_vectors(table: Path, file: Path, width: int, chunks: Iterator[np.ndarray]) -> None:
+    """Write the vectors of a table's rows. No chunk is drawn past its last row."""
+    rows = count_rows(table)
+
+    def counted() -> Iterator[np.ndarray]:
+        done = 0
+        with progress(f"embedding {table.stem}", "sentences", total=rows) as bar:
+            while done < rows:
+                yield (chunk := next(chunks))
                 done += len(chunk)
-        vectors.flush()
-        return vectors
+                bar.update(len(chunk))
 
-    def _batches(self, texts: Sequence[str]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """Row numbers and their vectors."""
-        rows_of: dict[str, list[int]] = {}
-        for row, text in enumerate(texts):
-            rows_of.setdefault(self._masker.mask(text).text, []).append(row)
-        encoded, rows = self._codec.encode_for_embedding(list(rows_of)), list(rows_of.values())
-        for batch in by_length([len(ids) for ids in encoded], BATCH_TOKENS[self._device]):
-            sources = [encoded[index] for index in batch]
-            [means] = encoder_means(self._encoder, [self._last_layer], self._codec, sources)
-            repeats = [len(rows[index]) for index in batch]
-            yield np.concatenate([rows[index] for index in batch]), means.repeat(repeats, axis=0)
+    write_vectors(file, (rows, width), counted())
 
 
-def embed_every_layer(model: Any, codec: Codec, side: Side, texts: Sequence[str]) -> np.ndarray:
+def embed_every_layer(
+    model: Any,
+    codec: Codec,
+    side: Side,
+    texts: Sequence[str],
+    token_weights: np.ndarray | None = None,
+) -> np.ndarray:
     """(layers, texts, width). The decoder's states are those of translating each text."""
-    device, masker = hardware.device(), Masker(codec.knows)
-    masked = [masker.mask(text).text for text in texts]
-    sources = codec.encode_for_embedding(masked)
+    sources = codec.encode_for_embedding(_masked(codec, texts))
     if side == "decoder":
         sources = [[*codec.framing.task, *ids][: codec.max_length] for ids in sources]
-    encoder = encoder_of(model.to(device))
+    encoder = encoder_of(model.to(hardware.device()))
     layers = layers_of(encoder if side == "encoder" else model.get_decoder())
     vectors = np.empty((len(layers), len(texts), model.config.hidden_size), np.float32)
-    batches = by_length([len(ids) for ids in sources], BATCH_TOKENS[device] // 2)
-    for rows in progress(f"running the {side}", "batches", batches):
+
+    def run(rows: np.ndarray) -> np.ndarray:
         batch = [sources[row] for row in rows]
-        vectors[:, rows] = (
-            encoder_means(encoder, list(layers), codec, batch)
-            if side == "encoder"
-            else decoder_means(model, codec, batch)
-        )
+        if side == "decoder":
+            return decoder_means(model, codec, batch)
+        return encoder_means(encoder, list(layers), codec, batch, token_weights)
+
+    batches = _room(vectors.shape[2] * len(layers)).map(run, [len(ids) for ids in sources])
+    for rows, means in progress(f"running the {side}", "batches", batches):
+        vectors[:, rows] = means
     return vectors
+
+
+def _masked(codec: Codec, texts: Sequence[str]) -> list[str]:
+    masker = Masker(codec.knows)
+    return [masker.mask(text).text for text in texts]
+
+
+def _room(width: int) -> Room:
+    return Room.on_gpu(_TOKEN_BYTES * width) if hardware.device() == "cuda" else Room(_CPU_TOKENS)
+
+
+def _rounded_up(lengths: np.ndarray) -> np.ndarray:
+    """The length that each text is padded to, by an eighth at most.
+
+    Padding changes the last bits of a sum, and rounding to 8 bits magnifies that. So a text is
+    padded alike in every batch.
+    """
+    steps = (2 ** np.log2(lengths.clip(1)).astype(int) // 8).clip(2)
+    return np.asarray(-(-lengths // steps) * steps)

@@ -1,19 +1,23 @@
 """The stored rule that assigns a vector to a cluster."""
 
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from domainmt.domains.units import Level, group_means
+from domainmt.domains.strangeness import Norms, Spread
+from domainmt.domains.units import Level, unit_means
+from domainmt.domains.vectors import unit_length
 from domainmt.errors import InputError
 from domainmt.storage import atomic, read_metadata, write_metadata
 
-_FORMAT = 1
-_CHUNK = 16384
+_FORMAT = 2  # 1 has no token weights, spread, norms or criteria
+
+Criterion = Sequence[tuple[int, float]]  # each value of a setting that was tried, and its score
 
 
 @dataclass(frozen=True)
@@ -33,8 +37,7 @@ class Space:
     def __call__(self, vectors: np.ndarray) -> np.ndarray:
         if self.centre is None or self.projection is None:
             return np.asarray(vectors)
-        points = (vectors - self.centre) @ self.projection
-        return np.asarray(points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-12))
+        return unit_length((vectors - self.centre) @ self.projection)
 
 
 @dataclass(frozen=True)
@@ -56,30 +59,58 @@ class Router:
     centroids: np.ndarray  # (k, dimensions)
     temperature: float  # of the softmax over squared distances that gives the confidence
     clusters: tuple[Cluster, ...] = ()
+    token_weights: np.ndarray | None = None  # for `Embedder`
+    spread: Spread | None = None
+    norms: Norms | None = None  # without them, nothing is strange
+    criteria: Mapping[str, Criterion] = field(default_factory=dict)  # for k and layer, if auto
 
     def route(self, vectors: np.ndarray, units: np.ndarray) -> Routed:
         """`units` numbers each row's unit, from 0."""
-        means = group_means(vectors, units)
-        odds = np.empty((len(means), len(self.centroids)), np.float32)
-        for first in range(0, len(means), _CHUNK):
-            part = slice(first, first + _CHUNK)
-            gaps = distance_gaps(self.space(means[part]), self.centroids)
-            odds[part] = np.exp(-gaps / self.temperature)
+        sizes = np.bincount(units)
+        odds = np.ones((len(sizes), len(self.centroids)), np.float32)
+        for numbers, means in unit_means(vectors, units):
+            odds[numbers] = np.exp(-self._gaps(means) / self.temperature)
         probabilities = (odds / odds.sum(1, keepdims=True))[units]
-        return Routed(
-            probabilities.argmax(1).astype(np.int32),
-            probabilities.max(1),
-            np.zeros(len(units), np.float32),
-            probabilities,
-        )
+        strangeness = np.zeros(len(sizes), np.float32)
+        if self.spread and self.norms:
+            strangeness[:] = self.norms.rank(self.distances(vectors, units), sizes.clip(1))
+        clusters = probabilities.argmax(1).astype(np.int32)
+        return Routed(clusters, probabilities.max(1), strangeness[units], probabilities)
+
+    def assign(self, vectors: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """The clusters of `route` alone, which for a whole corpus take less time and memory."""
+        clusters = np.empty(units.max(initial=-1) + 1, np.int32)
+        for numbers, means in unit_means(vectors, units):
+            clusters[numbers] = self._gaps(means).argmin(1)
+        return clusters[units]
+
+    def distances(self, vectors: np.ndarray, units: np.ndarray) -> np.ndarray:
+        """(units, 3), as `Spread.distances` gives them."""
+        spread, sizes, width = self.spread, np.bincount(units), vectors.shape[1]
+        assert spread
+        found = np.zeros((len(sizes), 3))
+        both = unit_means(vectors, units, lambda rows: np.hstack([rows, spread.features(rows)]))
+        for numbers, means in both:
+            cosines = self.space(means[:, :width]) @ self.centroids.T
+            found[numbers] = spread.distances(
+                means[:, width:], sizes[numbers], cosines.argmax(1), cosines.max(1)
+            )
+        return found
+
+    def _gaps(self, means: np.ndarray) -> np.ndarray:
+        return distance_gaps(self.space(means), self.centroids)
 
     def save(self, folder: Path) -> None:
-        arrays = {"centroids": self.centroids, **vars(self.space)}
+        arrays = {"centroids": self.centroids, "token_weights": self.token_weights}
+        arrays |= vars(self.space)
+        for name, part in (("spread", self.spread), ("norms", self.norms)):
+            arrays |= {f"{name}.{key}": a for key, a in vars(part).items()} if part else {}
         fields = {
             "layer": self.layer,
             "level": self.level,
             "temperature": self.temperature,
             "clusters": [asdict(cluster) for cluster in self.clusters],
+            "criteria": self.criteria,
         }
         with atomic(folder) as scratch:
             write_metadata(scratch / "router.json", _FORMAT, fields)
@@ -91,11 +122,15 @@ class Router:
         fields = read_metadata(folder / "router.json", _FORMAT)
         fields["clusters"] = tuple(Cluster(**cluster) for cluster in fields["clusters"])
         try:
-            arrays = load_file(folder / "router.safetensors")
+            arrays: dict[str, Any] = load_file(folder / "router.safetensors")
         except SafetensorError as error:
             remedy = "Restore them with `dvc checkout`, or cluster again."
             raise InputError(f"the centroids are damaged ({error})", remedy, file=folder) from None
-        return cls(centroids=arrays.pop("centroids"), space=Space(**arrays), **fields)
+        for name, kind in (("spread", Spread), ("norms", Norms)):
+            if keys := [key for key in arrays if key.startswith(f"{name}.")]:
+                fields[name] = kind(**{key.partition(".")[2]: arrays.pop(key) for key in keys})
+        space = Space(arrays.pop("centre", None), arrays.pop("projection", None))
+        return cls(space=space, **arrays, **fields)
 
 
 def distance_gaps(points: np.ndarray, centroids: np.ndarray) -> np.ndarray:

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn import functional
 from transformers import GenerationConfig
 
+from domainmt import hardware
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec, Ids, pad_rows
 from domainmt.translation.engines.base import output_limit
-
-BATCH_TOKENS = {"cpu": 1024, "cuda": 32768}
 
 
 def encoder_of(model: Any) -> Any:
@@ -31,13 +31,25 @@ def layers_of(stack: Any) -> torch.nn.ModuleList:
 
 @torch.inference_mode()
 def encoder_means(
-    encoder: Any, layers: Sequence[Any], codec: Codec, sources: Sequence[Ids]
+    encoder: Any,
+    layers: Sequence[Any],
+    codec: Codec,
+    sources: Sequence[Ids],
+    token_weights: np.ndarray | None = None,
+    length: int = 0,
 ) -> np.ndarray:
-    """(layers, sources, width)."""
-    ids, mask = pad_rows(sources, codec.pad, next(encoder.parameters()).device)
-    with _recording(layers) as calls:
-        encoder(input_ids=ids, attention_mask=mask.long())
-    return np.stack([_mean(states, mask) for [states] in calls])
+    """(layers, sources, width). The sources are padded to at least `length`."""
+    device = next(encoder.parameters()).device
+    ids, mask = pad_rows(sources, codec.pad, "cpu")
+    more = (0, max(0, length - ids.shape[1]))
+    ids, mask = functional.pad(ids, more, value=codec.pad), functional.pad(mask, more)
+    rough = token_weights is not None and hardware.has_bfloat16()
+    with _recording(layers) as calls, torch.autocast(device.type, torch.bfloat16, enabled=rough):
+        encoder(input_ids=ids.to(device), attention_mask=mask.long().to(device))
+    if token_weights is None:
+        return np.stack([_mean(states, mask.to(device)) for [states] in calls])
+    weights = (torch.from_numpy(token_weights[ids.numpy()]) * mask).to(device)
+    return np.stack([_mean(functional.normalize(own.float(), dim=2), weights) for [own] in calls])
 
 
 @torch.inference_mode()
@@ -85,5 +97,6 @@ def _recording(layers: Sequence[Any]) -> Iterator[list[list[torch.Tensor]]]:
         yield recorded
 
 
-def _mean(states: torch.Tensor, mask: torch.Tensor) -> np.ndarray:
-    return ((states * mask[..., None]).sum(1) / mask.sum(1, keepdim=True).clamp(1)).cpu().numpy()
+def _mean(states: torch.Tensor, weights: torch.Tensor) -> np.ndarray:
+    totals = weights.float().sum(1, keepdim=True).clamp(1e-9)
+    return ((states * weights[..., None]).sum(1) / totals).cpu().numpy()

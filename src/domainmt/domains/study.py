@@ -72,9 +72,10 @@ def examine(
     k = min(study.k or len(sample.labels) or _K_WITHOUT_LABELS, len(sample.pairs["train"]))
     clustering = Clustering(k, study.method, seed=study.seed)
     for index, train in enumerate(vectors["train"]):
-        router = fit_router(train, np.arange(len(train)), "sentence", index + 1, clustering)
+        texts = (pair.src for pair in sample.pairs["train"])
+        router = fit_router(train, np.arange(len(train)), "sentence", index + 1, clustering, texts)
         assigned = {
-            part: router.route(layers[index], np.arange(layers.shape[1])).clusters
+            part: router.assign(layers[index], np.arange(layers.shape[1]))
             for part, layers in vectors.items()
         }
         counts = {

@@ -1,10 +1,12 @@
 """The units that are clustered and routed: sentences, or whole documents."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal
 
 import numpy as np
 from scipy import sparse
+
+from domainmt.domains.vectors import spans
 
 Level = Literal["sentence", "document"]
 
@@ -18,9 +20,54 @@ def number_units(docs: Iterable[str | None], level: Level) -> np.ndarray:
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
-def group_means(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """The mean vector of each group, (groups, width), for groups numbered from 0."""
-    if np.array_equal(groups, np.arange(len(groups))):
-        return vectors
-    weights = (1 / np.bincount(groups)[groups]).astype(vectors.dtype)
-    return np.asarray(sparse.csr_array((weights, (groups, np.arange(len(groups))))) @ vectors)
+def membership(groups: np.ndarray, count: int = 0) -> sparse.csr_array:
+    """(groups, rows), with a 1 where a row is in a group. Groups are numbered from 0."""
+    shape = (max(count, groups.max(initial=-1) + 1), len(groups))
+    return sparse.csr_array((np.ones(len(groups), "f4"), (groups, np.arange(len(groups)))), shape)
+
+
+def group_means(vectors: np.ndarray, groups: np.ndarray, count: int = 0) -> np.ndarray:
+    """The mean vector of each group, (groups, width). An empty group's is zero."""
+    sizes = np.bincount(groups, minlength=count).clip(1).astype(np.float32)
+    return np.asarray(membership(groups, count) @ vectors / sizes[:, None])
+
+
+def unit_means(
+    vectors: np.ndarray,
+    units: np.ndarray,
+    features: Callable[[np.ndarray], np.ndarray] = np.asarray,
+    wanted: np.ndarray | None = None,
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Units, and the means of their rows' `features`, as soon as their last rows have been read.
+
+    Only the units that are still open stay in memory. `wanted` is a mask over the units.
+    """
+    sizes = np.bincount(units)
+    unread = sizes.copy()
+    waiting: dict[int, np.ndarray] = {}
+    for span in spans(vectors):
+        own, rows = units[span], vectors[span]
+        if wanted is not None:
+            own, rows = own[wanted[own]], rows[wanted[own]]
+        numbers, groups, counts = np.unique(own, return_inverse=True, return_counts=True)
+        sums = features(np.asarray(rows, np.float32))
+        if np.array_equal(own, numbers) and (sizes[numbers] == 1).all():
+            yield numbers, sums
+            continue
+        sums = membership(groups) @ sums
+        for place in np.flatnonzero(unread[numbers] < sizes[numbers]).tolist():
+            sums[place] += waiting.pop(numbers[place])
+        unread[numbers] -= counts
+        whole = unread[numbers] == 0
+        waiting.update(zip(numbers[~whole], sums[~whole], strict=True))
+        yield numbers[whole], sums[whole] / sizes[numbers[whole], None].astype(np.float32)
+
+
+def take_units(vectors: np.ndarray, units: np.ndarray, numbers: np.ndarray) -> np.ndarray:
+    """The mean vectors of the units with these numbers, which are in rising order."""
+    wanted = np.zeros(units.max() + 1, bool)
+    wanted[numbers] = True
+    means = np.empty((len(numbers), vectors.shape[1]), np.float32)
+    for found, own in unit_means(vectors, units, wanted=wanted):
+        means[np.searchsorted(numbers, found)] = own
+    return means

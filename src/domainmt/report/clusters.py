@@ -8,11 +8,12 @@ import numpy as np
 
 from domainmt.corpus.languages import is_unspaced
 from domainmt.domains.router import Cluster, Router
-from domainmt.report.charts import gain_axis
+from domainmt.report.charts import Chart, Line, gain_axis, line_chart
 from domainmt.report.contingency import contingency
 from domainmt.report.page import Section
 from domainmt.report.rows import Labels, draw, read_sources
 from domainmt.report.sheets import Cell, Number, Sheet
+from domainmt.report.vectors import StoredVectors
 from domainmt.report.verdict import Duel
 from domainmt.report.words import words
 
@@ -27,7 +28,7 @@ class Routing:
 
     name: str
     router: Router
-    vectors: np.ndarray  # (train rows, width), mapped from disk
+    vectors: StoredVectors  # of train
     assigned: Mapping[str, np.ndarray]  # each row's cluster, for train and test
 
     @property
@@ -73,11 +74,24 @@ def clusters_section(
         sheets["gains-by-cluster"] = _gains(duel, profiles[duel.routed])
     values = {
         "profiles": profiles,
+        "choices": {routing.name: _choices(routing) for routing in routings},
         "unit": unit,
         "duel": duel,
         "axis": duel and gain_axis(duel.by_cluster.values()),
     }
     return Section("clusters", "Clusters", values, sheets)
+
+
+def _choices(routing: Routing) -> list[Chart]:
+    """The criterion of each setting that was left to auto."""
+    router = routing.router
+    chosen = {"k": routing.k, "layer": router.layer}
+    measures = {"k": "modularity" if router.spread else "silhouette", "layer": "agreement"}
+    charts = (
+        line_chart(f"Chosen: {name} {chosen[name]}", name, measures[name], [Line(name, 0, tried)])
+        for name, tried in router.criteria.items()
+    )
+    return [chart for chart in charts if chart]
 
 
 def _samples(routing: Routing) -> list[np.ndarray]:

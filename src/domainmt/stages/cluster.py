@@ -6,7 +6,7 @@ Each system has a folder of its own, so that DVC trains again only those whose p
 import logging
 from collections.abc import Collection, Iterator
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -14,25 +14,27 @@ import numpy as np
 from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.domains.assignments import by_chance, by_label
-from domainmt.domains.discovery import find_domains
+from domainmt.domains.clustering import Method
+from domainmt.domains.discovery import find_domains, table_units
 from domainmt.domains.purity import label_counts, purity
-from domainmt.domains.router import Routed, Router
-from domainmt.domains.units import Level, number_units
+from domainmt.domains.router import Router
+from domainmt.domains.units import Level
 from domainmt.errors import InputError
 from domainmt.report.tables import cluster_table
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.layout import (
     CLUSTERS,
-    ENSEMBLES,
+    EXPERTS,
+    HELD_OUT,
     METRICS,
     OUTSIDE_ENCODER,
     PARTS,
     PLOTS,
     TRANSLATIONS,
-    embeddings_file,
     part_table,
 )
 from domainmt.stages.params import Params
+from domainmt.stages.vectors import layer_of, metadata, method_of, vectors_file, weights_file
 from domainmt.storage import atomic, digest, remove, write_metadata
 from domainmt.systems import Encoder, system_named
 
@@ -46,7 +48,7 @@ Assigned = dict[str, np.ndarray]  # each row's cluster, for train, dev and test
 def run(context: Context) -> Metrics:
     params = context.params
     metrics: dict[str, Metrics] = {}
-    clustered = cache(lambda encoder, level, k: _cluster(params, encoder, level, k))
+    clustered = cache(partial(_cluster, params))
     sizes: list[tuple[str, int]] = []
     with atomic(CLUSTERS) as root:
         for name in params.systems:
@@ -56,11 +58,8 @@ def run(context: Context) -> Metrics:
                 fields["encoder"] = digest(OUTSIDE_ENCODER)
             write_metadata(folder / "parts.json", _FORMAT, fields)
             if system.parts == "cluster":
-                router, routed = clustered(system.encoder, system.level, k)
-                assigned = {part: own.clusters for part, own in routed.items()}
-                for part in ("train", "dev"):
-                    probabilities = routed[part].probabilities.astype(np.float16)
-                    np.save(folder / f"{part}-probabilities.npy", probabilities)
+                method = method_of(system, params)
+                router, assigned = clustered(system.encoder, method, system.level, k)
                 router.save(folder / "router")
                 sizes += [
                     (f"{name} {n}", cluster.size) for n, cluster in enumerate(router.clusters)
@@ -69,7 +68,7 @@ def run(context: Context) -> Metrics:
                 log.info("%s:\n%s", name, cluster_table(router.clusters))
             elif system.parts == "chance":
                 if k == "auto":
-                    k = len(clustered("baseline", "sentence", k)[0].clusters)
+                    k = len(clustered("baseline", params.cluster.method, "sentence", k)[0].clusters)
                 assigned = _random(k, params)
             elif system.parts == "label":
                 assigned = _labelled()
@@ -84,7 +83,7 @@ def run(context: Context) -> Metrics:
 
 def _remove_unlisted(systems: Collection[str]) -> None:
     """DVC leaves the outputs of stages that no longer exist, and later stages would read them."""
-    for folder in (*ENSEMBLES.glob("*"), *TRANSLATIONS.glob("*")):
+    for folder in (*EXPERTS.glob("*"), *TRANSLATIONS.glob("*")):
         if folder.name not in systems:
             remove(folder)
     for stage in ("experts", "translate"):
@@ -98,18 +97,19 @@ def _pairs(part: str) -> Iterator[Pair]:
 
 
 def _cluster(
-    params: Params, encoder: Encoder, level: Level, k: int | Literal["auto"]
-) -> tuple[Router, dict[str, Routed]]:
-    vectors = {part: np.load(embeddings_file(encoder, part), "r") for part in PARTS}
-    layer = params.outside.layer if encoder == "outside" else params.embed.layer
-    router, _ = find_domains(
-        part_table("train"), vectors["train"], level, layer, replace(params.cluster, k=k)
-    )
-    routed = {}
-    for part in PARTS:
-        units = number_units((pair.doc for pair in _pairs(part)), level)
-        routed[part] = router.route(vectors[part], units)
-    return router, routed
+    params: Params, encoder: Encoder, method: Method, level: Level, k: int | Literal["auto"]
+) -> tuple[Router, Assigned]:
+    vectors = {part: np.load(vectors_file(encoder, method, part), "r") for part in PARTS}
+    clustering, layer = replace(params.cluster, k=k, method=method), layer_of(encoder, params)
+    router, train = find_domains(part_table("train"), vectors["train"], level, layer, clustering)
+    if method == "best" and weights_file(encoder).exists():
+        router = replace(router, token_weights=np.load(weights_file(encoder)))
+    if params.embed.layer == "auto":
+        router = replace(router, criteria={**router.criteria, **metadata(encoder)["criteria"]})
+    assigned = {"train": train}
+    for part in HELD_OUT:
+        assigned[part] = router.assign(vectors[part], table_units(part_table(part), level))
+    return router, assigned
 
 
 def _random(k: int, params: Params) -> Assigned:

@@ -34,7 +34,7 @@ def run(context: Context) -> Metrics:
 
 
 def _examine(name: Model, sample: Sample, params: Params) -> Iterator[Layer]:
-    from domainmt.domains.embedding import embed_every_layer
+    from domainmt.domains.embedding import embed_every_layer, weigh_tokens
     from domainmt.domains.outside import OutsideEncoder
     from domainmt.models.adapters import Tuning
     from domainmt.models.backbone import Backbone
@@ -48,9 +48,11 @@ def _examine(name: Model, sample: Sample, params: Params) -> Iterator[Layer]:
     if name == "first-epoch":
         Tuning.load(FIRST_EPOCH).apply(model)
     texts = {part: [pair.src for pair in pairs] for part, pairs in sample.pairs.items()}
+    weights = weigh_tokens(source.codec, texts["train"]) if params.layers.method == "best" else None
     sides: list[Side] = ["encoder"] if name == "outside" else ["encoder", "decoder"]
     for side in sides:
         vectors = {
-            part: embed_every_layer(model, source.codec, side, own) for part, own in texts.items()
+            part: embed_every_layer(model, source.codec, side, own, weights)
+            for part, own in texts.items()
         }
         yield from examine(name, side, vectors, sample, params.layers)
