@@ -158,14 +158,20 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
       - src/domainmt/stages/embed.py
+      - src/domainmt/stages/vectors.py
       - src/domainmt/domains/embedding.py
+      - src/domainmt/domains/neighbours.py
       - src/domainmt/domains/outside.py
+      - src/domainmt/domains/sample.py
       - src/domainmt/domains/states.py
+      - src/domainmt/domains/survey.py
+      - src/domainmt/domains/units.py
+      - src/domainmt/domains/vectors.py
       - src/domainmt/models
       - src/domainmt/translation/markup.py
       - src/domainmt/translation/masking.py
       - src/domainmt/translation/spelling.py
-    params: [embed, outside, systems]
+    params: [embed, outside, cluster.method, systems]
     outs:
       - artifacts/embeddings: {persist: true}
     metrics:
@@ -201,6 +207,7 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
       - src/domainmt/stages/cluster.py
+      - src/domainmt/stages/vectors.py
       - src/domainmt/domains
       - src/domainmt/systems.py
       - src/domainmt/translation/markup.py
@@ -302,7 +309,9 @@ stages:
         - src/domainmt/domains/outside.py
         - src/domainmt/domains/router.py
         - src/domainmt/domains/states.py
+        - src/domainmt/domains/strangeness.py
         - src/domainmt/domains/units.py
+        - src/domainmt/domains/vectors.py
         - src/domainmt/models
         - src/domainmt/systems.py
         - src/domainmt/translation
@@ -348,6 +357,7 @@ stages:
       - results/metrics/prepare.json
       - results/plots
       - src/domainmt/stages/report.py
+      - src/domainmt/stages/vectors.py
       - src/domainmt/domains
       - src/domainmt/evaluation
       - src/domainmt/report
@@ -356,7 +366,7 @@ stages:
       - src/domainmt/topics/model.py
       - src/domainmt/translation/markup.py
       - src/domainmt/translation/outputs.py
-    params: [languages, clean, backbone.name, embed.layer, topics.models, robustness.starts, systems, evaluate, tracking.name]
+    params: [languages, clean, backbone.name, embed.layer, cluster.method, topics.models, robustness.starts, systems, evaluate, tracking.name]
     outs: [artifacts/report]
     metrics:
       - results/metrics/report.json: {cache: false}

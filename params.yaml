@@ -58,7 +58,7 @@ baseline:  # the backbone, fine-tuned on all domains together
   seed: 0
 
 embed:
-  layer: 4
+  layer: 4  # or auto
 
 outside:  # an encoder to compare with. It is fetched only if a system or the layer study names it.
   name: FacebookAI/xlm-roberta-base
@@ -77,6 +77,7 @@ cluster:
   method: best  # or paper
   restarts: 10
   seed: 0
+  names: {}  # your own, by number or keyword: {patients: medical}
 
 experts:  # the baseline, trained on for each cluster. concat-cont gets the same.
   method: lora

@@ -82,7 +82,12 @@ class Baseline(Recipe):
 
 @dataclass(frozen=True)
 class Embedding:
-    layer: int = field(default=4, metadata={"ge": 1})
+    layer: int | Literal["auto"] = 4
+
+    def __post_init__(self) -> None:
+        if self.layer != "auto" and self.layer < 1:
+            cause = f"embed.layer cannot be {self.layer}"
+            raise InputError(cause, "It must be at least 1, or auto.")
 
 
 @dataclass(frozen=True)

@@ -137,7 +137,8 @@ class Ensemble:
 
         assert self.router
         outside = OutsideEncoder(str(self.folder / "encoder"))
-        return Embedder(outside if self.encoder_digest else self.backbone, self.router.layer)
+        source = outside if self.encoder_digest else self.backbone
+        return Embedder(source, self.router.layer, token_weights=self.router.token_weights)
 
     def backbone_of(self, model: Model) -> "Backbone":
         """The backbone that a model is, or is a tuning of."""
