@@ -58,6 +58,7 @@ def test_the_core_imports_on_a_bare_gpu_host():
         "dvc",
         "mlflow",
         "ctranslate2",
+        "numba",
         "pydantic",
         "ruamel",
         "langcodes",
