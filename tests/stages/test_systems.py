@@ -82,6 +82,7 @@ def test_vectors_are_kept_until_their_origin_changes_and_unlisted_systems_go(pro
         set_params(root, {"systems": ["concat"], "evaluate": {"against": "concat"}})
         run_stage("embed")
         run_stage("cluster")
+        run_stage("assemble")
 
         assert [first[name] == second[name] for name in ("baseline", "outside")] == [False, True]
         assert written() == {"baseline": second["baseline"]}
@@ -97,7 +98,7 @@ def test_the_baseline_is_stored_with_a_shortlist_of_its_training_targets(
     monkeypatch.setattr(shortlist, "_MAX_SHARE", 1)
     with chdir(shutil.copytree(project, tmp_path / "copy")):
         run_stage("baseline")
-        run_stage("experts@concat")
+        run_stage("assemble")
         ensemble = Ensemble.load(layout.ENSEMBLES / "concat")
         listed = shortlist.Shortlist.load(ensemble.folder / "backbone").tokens
         ((german,),) = ensemble.backbone.codec.pieces(["Rechnung"], target=True)
