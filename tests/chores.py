@@ -47,8 +47,7 @@ def meet(file):
     return ray.get_runtime_context().get_node_id()
 
 
-def sum_ranks(folder, ranks):
-    """The last rank is killed at the first attempt."""
+def killing_the_last_rank_once(file, work, ranks):
     if ranks.rank == ranks.size - 1:
-        die_once(folder / "fatal")
-    (folder / f"sum-{ranks.rank}").write_text(str(sum(ranks.total([ranks.rank + 1]))))
+        die_once(file)
+    work(ranks)

@@ -153,14 +153,15 @@ def test_ray_writes_the_same_bytes(stage, two_nodes, project, alone, monkeypatch
     assert cluster.pool.called
 
 
-def test_ray_train_trains_the_same_baseline(two_nodes, project, alone):
+def test_ray_train_outlives_a_killed_rank_and_trains_the_same_baseline(
+    two_nodes, project, alone, monkeypatch
+):
+    def troubled(work, *rest):
+        run_together(partial(chores.killing_the_last_rank_once, project / "fatal", work), *rest)
+
+    monkeypatch.setattr("domainmt.stages.finetuning.run_together", troubled)
     use(two_nodes, project)
     run_stage("baseline")
+
+    assert len((project / "fatal").read_text().split()) == 2
     assert_same_baseline_but_for_rounding(project, alone)
-
-
-def test_ray_train_starts_again_when_a_rank_is_killed(two_nodes, tmp_path):
-    run_together(partial(chores.sum_ranks, tmp_path), two_nodes, tmp_path)
-
-    assert len((tmp_path / "fatal").read_text().split()) == 2
-    assert [(tmp_path / f"sum-{rank}").read_text() for rank in (0, 1)] == ["3.0", "3.0"]
