@@ -5,6 +5,7 @@ import logging
 import random
 import sys
 import time
+from collections.abc import Iterator
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -19,6 +20,7 @@ from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.report.robustness import robustness_section
 from domainmt.report.sheets import as_markdown
+from domainmt.robustness.analyses import analyse
 from domainmt.robustness.design import PLAIN, SYSTEMS, Denoised, Design, Pretraining, Start
 from domainmt.robustness.domains import Domains
 from domainmt.robustness.experiment import run_experiment
@@ -27,8 +29,9 @@ from domainmt.robustness.results import Outputs, Results, score
 from domainmt.robustness.workshop import Workshop
 from domainmt.storage import cache_folder, digest_of, read_json, remove
 from domainmt.topics.fitting import fit_topics
+from domainmt.topics.model import TopicModel
 from domainmt.topics.settings import TopicSettings
-from domainmt.topics.text import documents_of
+from domainmt.topics.text import Document, documents_of
 from domainmt.training.noise import Noise
 from domainmt.training.recipe import Recipe
 from domainmt.translation.decoding import Decoding
@@ -62,9 +65,21 @@ def five_domains(data: Path, train: int, dev: int, test: int) -> Domains:
     return Domains.cut(*parts, Design(max_train=train))
 
 
+def news(arguments: argparse.Namespace, sentences: int | None = None) -> Iterator[Document]:
+    pairs = read_corpus([arguments.data / "documents" / "news.tsv"], "en", None)
+    return documents_of(islice(pairs, sentences))
+
+
+def topics_of(arguments: argparse.Namespace, backbone: Backbone) -> TopicModel:
+    folder = Path(backbone.location).with_name("topics")
+    if not folder.exists():
+        fit_topics(news(arguments), backbone.codec, TopicSettings()).save(folder)
+    return TopicModel.load(folder)
+
+
 def make_starts(arguments: argparse.Namespace, wanted: list[Denoised]) -> dict[Start, Backbone]:
     """The backbone, and what denoising the news makes of it, without and with topics."""
-    work, news = arguments.work / digest_of(arguments.model)[:8], arguments.data / "documents"
+    work = arguments.work / digest_of(arguments.model)[:8]
     if not (work / "backbone").exists():
         backbone = Backbone(arguments.model, "en", "de")
         backbone.save(backbone.load_model(), work / "backbone")
@@ -72,13 +87,9 @@ def make_starts(arguments: argparse.Namespace, wanted: list[Denoised]) -> dict[S
     for start in wanted:
         folder, backbone = work / f"{start}-{arguments.denoise}", starts["backbone"]
         if not folder.exists():
-            lines = list(read_corpus([news / "news.tsv"], "en", None))
             if start == "fused":
-                topics = fit_topics(documents_of(lines), backbone.codec, TopicSettings())
-                backbone = fuse(backbone, topics, False, work / "untrained")
-            checks = pretrain(
-                backbone, documents_of(lines[: arguments.denoise]), PRETRAINING, folder
-            )
+                backbone = fuse(backbone, topics_of(arguments, backbone), False, work / "untrained")
+            checks = pretrain(backbone, news(arguments, arguments.denoise), PRETRAINING, folder)
             log.info("%s: %s", start, checks)
             remove(work / "untrained")
         starts[start] = Backbone.open(folder)
@@ -123,7 +134,9 @@ def measure(arguments: argparse.Namespace) -> Results:
     for workshop in workshops:
         for merged, own in zip(outputs, run_experiment(workshop, note), strict=True):
             merged.update(own)
-    return score(workshops[0].domains.parts["test"], outputs, "de", Bootstrap())
+    domains, backbone = workshops[0].domains, workshops[0].starts["backbone"]
+    analyses = analyse(domains, news(arguments), topics_of(arguments, backbone), backbone.codec)
+    return replace(score(domains.parts["test"], outputs, "de", Bootstrap()), analyses=analyses)
 
 
 def figures_of(results: Results) -> list[Figure]:

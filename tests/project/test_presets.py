@@ -123,6 +123,7 @@ def test_mbartopic_runs_on_a_tiny_mbart(untrained, tmp_path, monkeypatch):
     results = Results.load(root / layout.ROBUSTNESS / "results.json")
     assert results.domains == ["it", "koran", "law", "medical", "subtitles"]
     assert list(results.grid.scores) == ["baseline", "random-init", "ft", "pt-ft", "topic"]
+    assert [found.overlap[0] > 0 for found in results.analyses] == [True] * 5
     plain, fused = (Backbone.open(root / layout.DENOISED / kind) for kind in ("plain", "fused"))
     assert not plain.fused_sides and fused.load_model().fusion.encoder.any()
     page = (root / layout.REPORT / "report.html").read_text(encoding="utf-8")

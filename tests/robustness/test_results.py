@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sacrebleu import corpus_bleu
@@ -5,7 +7,7 @@ from sacrebleu import corpus_bleu
 from domainmt.evaluation.significance import Bootstrap
 from domainmt.report.page import PAGE, write_report
 from domainmt.report.robustness import robustness_section
-from domainmt.robustness.results import Outputs, Results, copy_rate, score
+from domainmt.robustness.results import Analysis, Outputs, Results, copy_rate, score
 from tests import tiny
 
 NAMES = {"clinic": "clinic", "shop": "<b>shop", "woods": "woods"}
@@ -33,7 +35,8 @@ GRIDS = {"backbone": grid(15, 15), "ft": grid(35, 5), "pt-ft": grid(35, 5), "rob
 def results():
     left_out = {name: GRIDS[name][0] for name in ("ft", "robust")}
     outputs = Outputs(GRIDS, left_out, {"robust": dict.fromkeys(TESTS, "adapters")})
-    return score(TESTS, outputs, "de", Bootstrap(200))
+    analyses = [Analysis([9.0, 3.0, 1.0, 0.0], None, ["tree"])] * 3
+    return replace(score(TESTS, outputs, "de", Bootstrap(200)), analyses=analyses)
 
 
 def test_cells_and_means_are_sacrebleus(results):
@@ -79,6 +82,8 @@ def test_stored_results_become_heat_maps_and_tables(results, tmp_path):
 
     assert loaded == results
     assert page.count('<figure class="heat">') == 3 * len(GRIDS) and "<b>shop" not in page
+    analysed = [str(cell) for cell in section.sheets["robustness-analyses"].rows[0]]
+    assert analysed == ["clinic", "9.00", "3.00", "1.00", "0.00", "+0.00", "", "", "tree"]
     shades = section.values["maps"]["BLEU"]["ft"]
     assert (shades[0][0].level, shades[1][0].level) == (5, 0)
     table = (tmp_path / "report" / "tables" / "robustness-ft.csv").read_text(encoding="utf-8-sig")

@@ -33,6 +33,8 @@ def robustness_section(results: Results) -> Section:
         rows = [[name, *(own[name] for own in results.chosen.values())] for name in results.domains]
         caption = "The setting that each system chose for a domain, on the other domains' dev text."
         sheets["robustness-chosen"] = Sheet(caption, ["Scored domain", *results.chosen], rows)
+    if results.analyses:
+        sheets["robustness-analyses"] = _analyses(results)
     values = {"domains": results.domains, "maps": maps, "lines": sum(results.lines)}
     return Section("robustness", "Robustness", values, sheets)
 
@@ -83,6 +85,32 @@ def _left_out(results: Results, table: Table) -> Sheet:
     ]
     caption = f"BLEU on each domain, after training on all the others. {_marks(table)}"
     return _with_records(Sheet(caption, ["System", *results.domains, "Mean"], rows))
+
+
+def _analyses(results: Results) -> Sheet:
+    scores = results.grid.scores if results.grid else {}
+
+    def gain(system: str, base: str, column: int) -> Number:
+        if not {system, base} <= scores.keys():
+            return Number(None)
+        both = zip(scores[system]["bleu"].cells, scores[base]["bleu"].cells, strict=True)
+        gains = [own[column].score - other[column].score for own, other in both]
+        return Number((sum(gains) - gains[column]) / (len(gains) - 1), "+.2f")
+
+    rows: list[list[Cell]] = [
+        [
+            *(name, *(Number(share, ".2f") for share in found.overlap), gain("pt-ft", "ft", n)),
+            *(Number(found.wcd, ".3f"), gain("topic", "pt-ft", n), " ".join(found.keywords)),
+        ]
+        for n, (name, found) in enumerate(zip(results.domains, results.analyses, strict=True))
+    ]
+    header = ["Domain", *(f"{n}-grams" for n in range(1, 5)), "Denoising", "WCD", "Fusion"]
+    caption = (
+        "The percent of the monolingual text's n-grams that a domain has, and how far apart its "
+        "keywords lie among the topic vectors. Beside each is the BLEU that a step gains on the "
+        "domain, for models that were trained on another."
+    )
+    return Sheet(caption, [*header, "Keywords"], rows)
 
 
 def _marks(table: Table) -> str:

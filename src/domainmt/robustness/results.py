@@ -1,7 +1,7 @@
 """The experiment's scores: every cell and every mean, with intervals and paired tests."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -64,6 +64,13 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Analysis:
+    overlap: list[float]  # the percent of the monolingual text's 1- to 4-grams that a domain has
+    wcd: float | None
+    keywords: list[str]
+
+
+@dataclass(frozen=True)
 class Results:
     domains: list[str]
     lines: list[int]
@@ -71,6 +78,7 @@ class Results:
     grid: Table | None
     left_out: Table | None
     chosen: dict[str, dict[str, str]]
+    analyses: list[Analysis] = field(default_factory=list)  # by domain, after denoising
 
     def save(self, file: Path) -> None:
         write_metadata(file, _FORMAT, asdict(self))
@@ -80,6 +88,7 @@ class Results:
         fields = read_metadata(file, _FORMAT)
         for name in ("grid", "left_out"):
             fields[name] = _table_from(fields[name])
+        fields["analyses"] = [Analysis(**each) for each in fields["analyses"]]
         return cls(**fields)
 
 

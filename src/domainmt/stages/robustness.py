@@ -2,17 +2,21 @@
 
 import logging
 from collections.abc import Iterator
+from dataclasses import replace
 
 from domainmt.corpus.table import read_table
 from domainmt.models.backbone import Backbone
+from domainmt.robustness.analyses import analyse
 from domainmt.robustness.design import Start
 from domainmt.robustness.domains import Domains
 from domainmt.robustness.experiment import run_experiment
 from domainmt.robustness.results import Results, score
 from domainmt.robustness.workshop import Workshop
 from domainmt.stages.context import Context, Metrics
-from domainmt.stages.layout import BACKBONE, DENOISED, PARTS, ROBUSTNESS, part_table
+from domainmt.stages.layout import BACKBONE, DENOISED, PARTS, ROBUSTNESS, TOPICS, part_table
 from domainmt.storage import atomic, write_metadata
+from domainmt.topics.model import TopicModel
+from domainmt.topics.text import read_documents
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +33,10 @@ def run(context: Context) -> Metrics:
     outputs = run_experiment(workshop, lambda system: log.info("%s is done.", system))
     tests = {name: domains.parts["test"][name] for name in domains.names}
     results = score(tests, outputs, params.languages.tgt, params.evaluate)
+    if design.denoised:
+        documents = read_documents(params.monolingual, params.languages.src, part_table("train"))
+        analyses = analyse(domains, documents, TopicModel.load(TOPICS), starts["backbone"].codec)
+        results = replace(results, analyses=analyses)
     with atomic(ROBUSTNESS) as folder:
         results.save(folder / "results.json")
         fields = {"domains": domains.names, **outputs._asdict()}
