@@ -88,6 +88,7 @@ systems: [concat]
 decode:
   beam: 5
   length_penalty: 1.4
+  margin: 1000  # the full beam
   shortlist: false
 
 evaluate:

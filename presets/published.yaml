@@ -67,12 +67,18 @@ experts:
   checks_per_epoch: 1
   patience: 1000
 
+ensemble:  # every cluster goes to its own expert, whatever dev says
+  blend: false
+  gate: false
+  strangest: 1
+
 systems: [concat, concat-cont, oracle, random,
           outside-sentence, outside-document, routed-sentence, routed-document]
 
 decode:
   beam: 5
   length_penalty: 1.0
+  margin: 1000  # the full beam
   shortlist: false
 
 evaluate:
