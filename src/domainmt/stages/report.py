@@ -29,6 +29,7 @@ from domainmt.robustness.results import Results
 from domainmt.stages import layout
 from domainmt.stages.context import Context, Metrics
 from domainmt.stages.params import Params
+from domainmt.stages.vectors import layer_of, method_of, vectors_file
 from domainmt.storage import read_json
 from domainmt.systems import system_named
 from domainmt.topics.model import Summary
@@ -51,7 +52,7 @@ def build(params: Params) -> Duel | None:
     dev, test = (Comparison.load(layout.COMPARISON / f"{part}.json") for part in layout.HELD_OUT)
     routed, single = best_on_dev(dev, "router"), best_on_dev(dev, "none")
     names = [name for name in params.systems if system_named(name).routing == "router"]
-    routings = [_routing(name) for name in sorted(names, key=lambda name: name != routed)]
+    routings = [_routing(name, params) for name in sorted(names, key=lambda name: name != routed)]
     found = changes = None
     if routed and single:
         clusters, language = routings[0].assigned["test"], params.languages.tgt
@@ -73,7 +74,7 @@ def build(params: Params) -> Duel | None:
         scores_section(test, dev, len(labels["test"].names), general),
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
-        layers_section(LayerStudy.load(layout.LAYERS), params.embed.layer),
+        layers_section(LayerStudy.load(layout.LAYERS), layer_of("baseline", params)),
         topics_section(Summary.load(layout.TOPICS)) if params.topics.models else None,
         robustness_section(Results.load(experiment)) if params.robustness.starts else None,
         gate_section(read_json(layout.metrics_file("assemble"))),
@@ -94,9 +95,9 @@ def _test(*systems: str) -> tuple[Iterator[Pair], dict[str, Iterator[str]]]:
     return read_table(layout.part_table("test")), outputs
 
 
-def _routing(name: str) -> Routing:
-    folder = layout.CLUSTERS / name
-    vectors = StoredVectors(layout.embeddings_file(system_named(name).encoder, "train"))
+def _routing(name: str, params: Params) -> Routing:
+    folder, system = layout.CLUSTERS / name, system_named(name)
+    vectors = StoredVectors(vectors_file(system.encoder, method_of(system, params), "train"))
     assigned = {part: np.load(folder / f"{part}.npy") for part in ("train", "test")}
     return Routing(name, Router.load(folder / "router"), vectors, assigned)
 
