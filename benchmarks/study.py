@@ -37,7 +37,8 @@ SETTINGS = {
     "cluster": {"k": 4, "method": "paper", "restarts": 10, "seed": 0},
     "experts": RECIPE | {"seed": 1, "min_pairs": 50},
     "systems": ["concat", "concat-cont", "oracle", "random", *CLUSTERED],
-    "decode": {"beam": 5, "length_penalty": 1.0},
+    "ensemble": {"blend": False, "gate": False, "strangest": 1},
+    "decode": {"beam": 5, "length_penalty": 1.0, "engine": "ctranslate2"},
     "evaluate": {"against": "outside-sentence"},
 }
 
