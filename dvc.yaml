@@ -121,6 +121,8 @@ stages:
         - src/domainmt/evaluation
         - src/domainmt/models
         - src/domainmt/robustness
+        - src/domainmt/topics/model.py
+        - src/domainmt/topics/text.py
         - src/domainmt/training
         - src/domainmt/translation
       params: [languages, scratch, robustness, decode, evaluate.resamples, evaluate.seed]
