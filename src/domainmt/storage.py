@@ -66,17 +66,6 @@ def reports_full_disk(error: BaseException) -> bool:
     return numbered or bool(_FULL_DISK.search(str(error)))
 
 
-def reserve(file: Path) -> None:
-    """Claim a sparse file's room. Through a memory map, a full disk would kill the process."""
-    if hasattr(os, "posix_fallocate"):
-        with file.open("r+b") as stream:
-            try:
-                os.posix_fallocate(stream.fileno(), 0, file.stat().st_size)
-            except OSError as error:
-                if reports_full_disk(error):  # else the file system cannot, and we go without
-                    raise
-
-
 def _remove_abandoned(path: Path) -> None:
     """Remove what killed processes left while they were writing `path`."""
     pattern = re.compile(rf"\.{re.escape(path.name)}\.(?:old\.)?(\d+)\.partial(?:-journal)?")
