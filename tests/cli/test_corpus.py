@@ -43,6 +43,7 @@ def test_discover_finds_the_domains_and_gives_each_row_its_cluster(
 ):
     data, out = tiny.write_corpus(tmp_path / "data", tiny.corpus()), tmp_path / "rows.jsonl"
     options = ["--model", trained("marian").location, "--k", k, "--level", level, "-o", out]
+    options += ["--layer", "auto"] if k == "auto" else []
     found = json.loads(cli("discover", data, "--src", "en", *options, "--json").out)
     rows = list(map(json.loads, out.read_text().splitlines()))
 
@@ -58,6 +59,7 @@ def test_discover_finds_the_domains_and_gives_each_row_its_cluster(
     ("options", "message"),
     [
         (["--k", "many"], "--k cannot be 'many'"),
+        (["--layer", "top"], "--layer cannot be 'top'"),
         (["--k", "0"], "k cannot be 0"),
         (["--model", "./none"], "cannot load the model './none'"),
     ],

@@ -4,17 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, sparse, special
 
-from domainmt.domains.partition import DOCUMENT_SHRINKAGE, renumbered
+from domainmt.domains.partition import document_dimensions, renumbered
 from domainmt.domains.router import Router, Space, distance_gaps
-from domainmt.domains.sample import Basis, dimensions_for, whitening
+from domainmt.domains.sample import Basis, whitening
 from domainmt.domains.strangeness import Norms, Spread
-from domainmt.domains.units import Level, group_means
+from domainmt.domains.units import Level, group_means, membership
 from domainmt.domains.vectors import unit_length
 
-_SHRINKAGE = 0.5
+_SHRINKAGE, _DOCUMENT_SHRINKAGE = 0.5, 0.1
 _FOLDS = 4
+_LINKS_SAY = 0.2
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16)  # of the units that are calibrated, in sentences
 _MOST_UNITS = 200  # of each size above 1, in each fold
 _MOST_ALIKE = 4  # more share less than the sentences of a real document, which would look strange
@@ -32,20 +33,31 @@ class Known:
     units: np.ndarray  # (sentences,): a row of `means`
     means: np.ndarray  # (units, width)
     members: np.ndarray  # (units,)
+    links: sparse.csr_array  # (sentences, sentences)
+
+    def beliefs(self) -> np.ndarray:
+        """(sentences, k): how likely each is to be in each cluster.
+
+        Its own cluster came from the vector that is routed, and would flatter any router. So the
+        clusters of the sentences that it is linked to have a say as well.
+        """
+        own = membership(self.members[self.units]).T.toarray()
+        votes = self.links @ own + 1e-3 * own
+        return np.asarray((1 - _LINKS_SAY) * own + _LINKS_SAY * votes / votes.sum(1, keepdims=True))
 
 
 def calibrated_router(known: Known, level: Level, layer: int, rng: np.random.Generator) -> Router:
     """Each fold of documents is held out from a router of its own, and routed by it."""
     router = _fit(known, np.arange(len(known.vectors)), level, layer)
     folds = _folds(known.docs, rng)
-    gaps, truth = [], []
+    beliefs, gaps, truth = known.beliefs(), [], []
     distances: dict[int, list[np.ndarray]] = {size: [] for size in _SIZES}
     for fold in np.unique(folds) if len(folds) >= _LEAST_UNITS else ():
         held = np.flatnonzero(folds == fold)
         blind = _fit(known, np.flatnonzero(folds != fold), level, layer)
         vectors = known.vectors[held]
         gaps.append(distance_gaps(blind.space(vectors), blind.centroids))
-        truth.append(known.members[known.units[held]])
+        truth.append(beliefs[held])
         for size, groups in _units(known.basis(vectors), known.docs[held], rng):
             units = np.arange(len(groups)).repeat(groups.shape[1])
             distances[size].append(blind.distances(vectors[groups.ravel()], units))
@@ -59,17 +71,18 @@ def _fit(known: Known, rows: np.ndarray, level: Level, layer: int) -> Router:
     """Linear discriminant analysis, as centroids in the space where clusters are round."""
     basis, k = known.basis, known.members.max() + 1
     units = np.unique(known.units[rows])
-    members, axes = known.members[units], basis.axes[:, : dimensions_for(len(units), k)]
+    members, axes = known.members[units], basis.axes[:, : document_dimensions(len(units), k)]
     points = basis.standard(known.means[units]) @ axes
     residuals = points - group_means(points, members, k)[members]
-    rounding = whitening(residuals, _SHRINKAGE if len(units) == len(rows) else DOCUMENT_SHRINKAGE)
+    shrinkage = _SHRINKAGE if len(units) == len(rows) else _DOCUMENT_SHRINKAGE
+    rounding = whitening(residuals.T @ residuals / len(units), shrinkage)
     space = Space(basis.centre, axes / basis.scale[:, None] @ rounding)
     centroids = unit_length(group_means(unit_length(points @ rounding), members, k))
 
     points, members = basis.standard(known.vectors[rows]), known.members[known.units[rows]]
     centres = group_means(points, members, k)
     points -= centres[members]
-    rounding = whitening(points, _SHRINKAGE)
+    rounding = whitening(points.T @ points / len(rows), _SHRINKAGE)
     spread = Spread(basis.centre, basis.scale, rounding, centres @ rounding)
     return Router(layer, level, space, centroids, 0.1, spread=spread)
 
@@ -119,7 +132,7 @@ def _temperature(gaps: np.ndarray, truth: np.ndarray) -> float:
 
     def loss(exponent: float) -> float:
         logs = special.log_softmax(-gaps / np.exp(exponent), axis=1)
-        return float(-(1 - doubt) * logs[np.arange(len(truth)), truth].mean() - doubt * logs.mean())
+        return float(-(1 - doubt) * (truth * logs).sum(1).mean() - doubt * logs.mean())
 
     return float(np.exp(optimize.minimize_scalar(loss, bounds=(-7, 3), method="bounded").x))
 

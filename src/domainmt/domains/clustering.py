@@ -58,7 +58,7 @@ def fit_router(
     texts: Iterable[str] | None = None,
     docs: np.ndarray | None = None,
 ) -> Router:
-    """Cluster the units of `vectors`, which came from `layer`. The largest cluster is number 0.
+    """Cluster the units of `vectors`, from `layer`. The sample's largest cluster is 0.
 
     `best` also learns from each row's text and the number of its document, if it is given them.
     """
@@ -112,17 +112,15 @@ def _best(
         k, criteria = min(enough, default=len(smooth)), {"k": _criterion(scores)}
     members = without_crumbs(smooth, sizes, least(k), k, clustering.restarts, seed)
     if not lone:
-        members = settle_documents(members, points, sizes, least(k))
+        within = sentences - group_means(sentences, own)[own]
+        members = settle_documents(members, points, within, sizes, least(k))
     elif texts is not None:
         members = settle_sentences(members, bags_of_words(sample.pick(texts)), links, least(k))
 
-    known = Known(basis, sample.vectors, docs, own, means, members)
+    known = Known(basis, sample.vectors, docs, own, means, members, links)
     router = calibrated_router(known, level, layer, rng)
-    assert router.spread
-    assigned = router.assign(means, np.arange(len(means)))
-    order = _largest_first(np.bincount(assigned[own], sample.copies))
-    spread = replace(router.spread, centres=router.spread.centres[order])
-    return replace(router, centroids=router.centroids[order], spread=spread, criteria=criteria)
+    sizes = np.bincount(router.assign(means, np.arange(len(means)))[own], sample.copies)
+    return replace(router.of_clusters(largest_first(sizes)), criteria=criteria)
 
 
 def _paper(
@@ -136,7 +134,7 @@ def _paper(
         k, criteria = max(scores, key=scores.__getitem__, default=1), {"k": _criterion(scores)}
     members = k_means(points, k, clustering.restarts, clustering.seed)
     # Taken afresh, since the order in which k-means' threads add up changes the last bits.
-    centroids = group_means(points, members)[_largest_first(np.bincount(members))]
+    centroids = group_means(points, members)[largest_first(np.bincount(members))]
     temperature = _nine_to_one(points, centroids)
     return Router(layer, level, Space(), centroids, temperature, criteria=criteria)
 
@@ -158,7 +156,7 @@ def _nine_to_one(points: np.ndarray, centroids: np.ndarray) -> float:
     return max(float(np.median(leads) / np.log(9)), 1e-9)
 
 
-def _largest_first(sizes: np.ndarray) -> np.ndarray:
+def largest_first(sizes: np.ndarray) -> np.ndarray:
     """The clusters that are not empty."""
     return np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.corpus.table import count_rows, read_batches
-from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.clustering import Clustering, fit_router, largest_first
 from domainmt.domains.naming import describe, rename
 from domainmt.domains.router import Router
 from domainmt.domains.units import Level, number_units
@@ -26,10 +26,13 @@ def find_domains(
     """The router, and the cluster of each row of the table, whose embeddings are `vectors`."""
     units, docs = table_units(table, level), table_units(table, "document")
     router = fit_router(vectors, units, level, layer, clustering, _column(table, "src"), docs)
-    k = len(router.centroids)
+    assigned = router.assign(vectors, units)
+    order = largest_first(np.bincount(assigned, minlength=len(router.centroids)))
+    numbers = np.zeros(len(router.centroids), np.int32)
+    numbers[order] = np.arange(k := len(order))
+    router, assigned = router.of_clusters(order), numbers[assigned]
     if clustering.k != "auto" and k < clustering.k:
         log.warning("The text fills only %d of %d clusters.", k, clustering.k)
-    assigned = router.assign(vectors, units)
     clusters = rename(describe(_column(table, "src"), assigned, k), clustering.names)
     return replace(router, clusters=clusters), assigned
 

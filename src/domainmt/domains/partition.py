@@ -6,14 +6,13 @@ import numpy as np
 from scipy import sparse
 
 from domainmt.domains.router import distance_gaps
-from domainmt.domains.sample import dimensions_for, whitening
+from domainmt.domains.sample import whitening
 from domainmt.domains.units import group_means, membership
 from domainmt.domains.wording import word_scores
 
 _ROUNDS = 8
 _NEIGHBOURS_SAY = 2.0  # the weight of their vote, beside the log-likelihood of the words
 _DOUBT = 0.05  # added to each cluster's share of that vote
-DOCUMENT_SHRINKAGE = 0.1
 
 
 def k_means(points: np.ndarray, k: int, restarts: int, seed: int) -> np.ndarray:
@@ -59,19 +58,41 @@ def settle_sentences(
 
 
 def settle_documents(
-    members: np.ndarray, points: np.ndarray, sizes: np.ndarray, least: float
+    members: np.ndarray, points: np.ndarray, within: np.ndarray, sizes: np.ndarray, least: float
 ) -> np.ndarray:
-    """k-means under the clusters' shared covariance, in which a document's topic counts less."""
-    k = members.max() + 1
-    points = points[:, : dimensions_for(len(points), k)]
+    """k-means under the clusters' shared covariance, in which a document's topic counts less.
+
+    Documents are few, so that is steadied by `within`, their sentences' offsets from them. Each is
+    left out of its own cluster's centre and of the covariance, or none would ever move.
+    """
+    k, rows = members.max() + 1, np.arange(len(points))
+    points = points[:, : document_dimensions(len(points), k)].astype(np.float64)
+    within = within[:, : points.shape[1]]
+    prior = within.T @ within / max((within**2).sum(), 1e-12)
     for _ in range(_ROUNDS):
         centres = group_means(points, members)
-        rounding = whitening(points - centres[members], DOCUMENT_SHRINKAGE)
-        moved = distance_gaps(points @ rounding, centres @ rounding).argmin(1)
+        offsets = points - centres[members]
+        covariance = offsets.T @ offsets / len(points)
+        rounding = whitening(covariance + np.trace(covariance) * prior, 1e-3)
+        own, centres, offsets = points @ rounding, centres @ rounding, offsets @ rounding
+        distances = (own**2).sum(1)[:, None] - 2 * own @ centres.T + (centres**2).sum(1)
+
+        counts = np.bincount(members)[members, None]
+        stretch = counts / (counts - 1).clip(1)
+        along = (own * offsets).sum(1)[:, None] - offsets @ centres.T
+        room = len(points) / stretch - distances[rows, members, None]
+        distances += along**2 / room.clip(1e-6)  # Sherman and Morrison's formula
+        distances[rows, members] *= stretch[:, 0] ** 2
+        moved = distances.argmin(1)
         if np.bincount(moved, sizes, k).min() < least:
             break
         members = moved
     return members
+
+
+def document_dimensions(documents: int, k: int) -> int:
+    """With more, their covariance is mostly noise."""
+    return max(k, documents // 3)
 
 
 def renumbered(members: np.ndarray) -> np.ndarray:

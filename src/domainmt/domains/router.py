@@ -1,7 +1,7 @@
 """The stored rule that assigns a vector to a cluster."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -96,6 +96,11 @@ class Router:
                 means[:, width:], sizes[numbers], cosines.argmax(1), cosines.max(1)
             )
         return found
+
+    def of_clusters(self, numbers: np.ndarray) -> Self:
+        """With these clusters alone, numbered in this order. They must have no names yet."""
+        spread = self.spread and replace(self.spread, centres=self.spread.centres[numbers])
+        return replace(self, centroids=self.centroids[numbers], spread=spread)
 
     def _gaps(self, means: np.ndarray) -> np.ndarray:
         return distance_gaps(self.space(means), self.centroids)

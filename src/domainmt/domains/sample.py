@@ -30,7 +30,8 @@ class Basis:
         scale[scale == 0] = 1
         points = unit_length((vectors - centre) / scale)
         _, axes = np.linalg.eigh((points.T @ points).astype(np.float64))
-        widest = axes[:, ::-1][:, : dimensions_for(len(vectors), least)]
+        dimensions = max(least, min(_DIMENSIONS, len(vectors) // _ROWS_A_DIMENSION))
+        widest = axes[:, ::-1][:, :dimensions]
         return cls(centre, scale, widest.astype(np.float32))
 
     def standard(self, vectors: np.ndarray) -> np.ndarray:
@@ -68,12 +69,8 @@ class Sample:
         return [text for row, text in enumerate(texts) if row in wanted]
 
 
-def dimensions_for(points: int, least: int) -> int:
-    return max(least, min(_DIMENSIONS, points // _ROWS_A_DIMENSION))
-
-
-def whitening(residuals: np.ndarray, shrinkage: float) -> np.ndarray:
-    """The matrix that makes their covariance round, once it is drawn towards a sphere."""
-    spreads, axes = np.linalg.eigh((residuals.T @ residuals / len(residuals)).astype(np.float64))
+def whitening(covariance: np.ndarray, shrinkage: float) -> np.ndarray:
+    """The matrix that makes a covariance round, once it is drawn towards a sphere."""
+    spreads, axes = np.linalg.eigh(covariance.astype(np.float64))
     spreads = spreads.clip(0) + max(shrinkage * spreads.mean(), 1e-9)
     return np.asarray(axes / np.sqrt(spreads), np.float32)

@@ -72,8 +72,8 @@ def run(context: Context) -> Metrics:
                 assigned = _random(k, params)
             elif system.parts == "label":
                 assigned = _labelled()
-            else:
-                continue
+            else:  # the experts' stage depends on these files, and not on the clusters' names
+                assigned = {part: np.empty(0, np.int32) for part in PARTS}
             for part, clusters in assigned.items():
                 np.save(folder / f"{part}.npy", clusters)
     context.write_plot(("cluster", "pairs"), sizes)
