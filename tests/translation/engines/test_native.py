@@ -4,11 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from dataclasses import replace
 
+import numpy as np
 import pytest
 import torch
 import transformers
 
 from domainmt.models import int8
+from domainmt.models.fusion import Fusion
 from domainmt.models.shortlist import Shortlist
 from domainmt.translation.engines.base import Search
 from domainmt.translation.engines.native import engine as native
@@ -58,6 +60,7 @@ def test_in_float32_with_no_margin_it_finds_what_generate_finds(trained, family)
 def test_other_layouts_get_the_scores_of_their_own_models(untrained, monkeypatch, family, settings):
     codec = untrained("t5").codec
     sizes = {"d_kv": 8, "d_ff": 48, "num_layers": 2, "num_decoder_layers": 2, "num_heads": 2}
+    sizes |= {"relative_attention_num_buckets": 8, "relative_attention_max_distance": 6}
     if "t5" not in family:
         sizes = {"max_position_embeddings": codec.max_length, "init_std": 0.2}
         for side, heads in (("encoder", 2), ("decoder", 4)):
@@ -70,7 +73,7 @@ def test_other_layouts_get_the_scores_of_their_own_models(untrained, monkeypatch
     for name, weight in model.named_parameters():
         if "norm" in name or name.endswith("bias"):
             weight.data += 0.1 * torch.randn_like(weight)
-    (source,) = codec.encode_source(["doctor"])
+    (source,) = codec.encode_source(["doctor tree river"])
     engine, seen, advance = NativeEngine(deepcopy(model), codec, None, False), [], Beam.advance
     monkeypatch.setattr(Beam, "advance", lambda *both: (seen.extend(both[0].live), advance(*both)))
     engine.search([source], Search(2))
@@ -84,7 +87,8 @@ def test_other_layouts_get_the_scores_of_their_own_models(untrained, monkeypatch
 
 def test_results_do_not_depend_on_workers_or_on_who_shares_a_step(trained, monkeypatch):
     backbone = trained("t5")
-    engine, sources = exact(backbone), backbone.codec.encode_source(UNSEEN)
+    engine = NativeEngine(backbone.load_model(), backbone.codec, None, int8.available())
+    sources = backbone.codec.encode_source(UNSEEN)
     search, threads = Search(4, margin=6), torch.get_num_threads()
     alone = [engine.search([source], search)[0] for source in sources]
     monkeypatch.setattr(native, "_ENCODED_TOKENS", 1)
@@ -129,7 +133,25 @@ def test_experts_share_their_tables_and_let_go_of_their_models(trained):
         NativeEngine(model, backbone.codec, None, int8.available()) for model in models
     )
     assert first._output(False) is second._output(False) is not other._output(False)
-    assert first._embeddings is second._encoder.embed_tokens.weight is not other._embeddings
+    assert first._weight is second._embed_source.weight is not other._weight
     del models
     gc.collect()
     assert [reference() for reference in references] == [None] * 3
+
+
+@pytest.mark.parametrize("family", ["t5", "marian"])
+def test_topic_fusion_of_the_encoder_takes_effect(trained, family):
+    backbone = trained(family)
+    codec = backbone.codec
+    sources, tokens = codec.encode_source(UNSEEN), np.arange(len(codec.tokenizer))
+
+    def fused():
+        model = backbone.load_model()
+        vectors = np.random.default_rng(0).normal(size=(len(tokens), 4))
+        fusion = Fusion.create(model, tokens, vectors, decoder=False)
+        fusion.encoder.data.normal_(generator=torch.Generator().manual_seed(0))
+        return fusion.attach(model, codec)
+
+    found = NativeEngine(fused(), codec, None, False).search(sources, Search(2))
+    assert found == TorchEngine(fused(), codec).search(sources, Search(2))
+    assert found != exact(backbone).search(sources, Search(2))

@@ -13,8 +13,6 @@ from domainmt.models.backbone import Backbone
 from domainmt.models.shortlist import Shortlist
 from domainmt.translation.decoding import EngineName
 from domainmt.translation.engines.base import Engine
-from domainmt.translation.engines.native.engine import NativeEngine
-from domainmt.translation.engines.native.network import FAMILIES
 from domainmt.translation.engines.pytorch import TorchEngine
 
 log = logging.getLogger(__name__)
@@ -54,6 +52,11 @@ def _preferred(device: str) -> list[str]:
 
 def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
     """The engine, or the reason why there is none."""
+    if not find_spec("numba"):
+        return "Numba is not installed"
+    from domainmt.translation.engines.native.engine import NativeEngine
+    from domainmt.translation.engines.native.families import FAMILIES
+
     if backbone.config.model_type not in FAMILIES:
         return f"it does not know {backbone.config.model_type} models"
     model = load_model()

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from domainmt.models.codec import Codec, Ids
 from domainmt.translation.engines.base import Hypotheses, Search, copyable, output_limit
-from domainmt.translation.engines.native.attention import Lease
+from domainmt.translation.engines.native.cache import Lease
+from domainmt.translation.engines.native.kernels import NEVER
 from domainmt.translation.engines.native.vocabulary import Choices
 
 # Hypotheses that end alike tend to go on alike, so the worse gets only this share of the margin.
@@ -21,12 +22,18 @@ class Hypothesis(NamedTuple):
 
 
 class Beam:
-    def __init__(self, source: Ids, search: Search, codec: Codec, lease: Lease) -> None:
+    def __init__(
+        self, source: Ids, borrowed: Ids, search: Search, codec: Codec, lease: Lease
+    ) -> None:
         self._search, self._lease = search, lease
         self._start, self._eos = codec.framing.decoder_start, codec.eos
         self._limit = output_limit(len(source), codec)
         copied = copyable(source, codec) if search.copy_penalty != 1 else []
-        self._copying = dict.fromkeys(copied, math.log(search.copy_penalty))
+        self._changes = (
+            dict.fromkeys(borrowed, 0.0)
+            | dict.fromkeys(copied, math.log(search.copy_penalty))
+            | {token: NEVER for token in (codec.unk, codec.pad) if token is not None}
+        )
         self._finished: list[tuple[float, list[int]]] = []  # by normalised score, best first
         self.live = [Hypothesis(0.0, self._start[:1], (lease.slot(),))]  # best first
 
@@ -43,7 +50,7 @@ class Beam:
             for last in range(size - 1, len(tokens)):
                 if tokens[last - size + 1 : last] == ending:
                     banned.append(tokens[last])
-        return self._copying | dict.fromkeys(banned, -math.inf) if banned else self._copying
+        return self._changes | dict.fromkeys(banned, NEVER) if banned else self._changes
 
     def advance(self, choices: Sequence[Choices]) -> None:
         """Extend the live hypotheses, each by one of its choices. None is left at the end."""
@@ -61,12 +68,12 @@ class Beam:
         candidates.sort(key=itemgetter(0), reverse=True)
         # A finished hypothesis goes on setting the pace, at its own score for each token.
         pace = self._finished[0][0] * divisor if self._finished else -math.inf
-        floor = max(candidates[0][0], pace) - search.margin
+        floor = max(max(candidates[0][0], pace) - search.margin, NEVER / 2)
 
         self.live = []
         leaders: dict[tuple[int, int], float] = {}  # the best score with each last two tokens
         for rank, (score, parent, token) in enumerate(candidates):
-            if not score > floor or len(self.live) == search.beam:
+            if score <= floor or len(self.live) == search.beam:
                 break
             if token != self._eos:
                 leader = leaders.setdefault((parent.tokens[-1], token), score)

@@ -13,18 +13,17 @@ import numpy as np
 import torch
 
 from domainmt import hardware
-from domainmt.models.batches import by_length
 from domainmt.models.codec import Codec, Ids, pad_rows
 from domainmt.models.shortlist import Shortlist
 from domainmt.translation.engines.base import Hypotheses, Search, sharing_cores
-from domainmt.translation.engines.native.attention import Cache, Lease
 from domainmt.translation.engines.native.beam import Beam
-from domainmt.translation.engines.native.network import read_network, take_encoder
+from domainmt.translation.engines.native.cache import Cache, Lease
+from domainmt.translation.engines.native.families import read_network
 from domainmt.translation.engines.native.vocabulary import Output, shared, shared_output
 
-_ENCODED_TOKENS = 192  # in a batch of the encoder; a larger one would have more padding
 # A worker takes on more sentences while it has fewer hypotheses and source tokens than these.
 _ROWS, _SOURCE_TOKENS = 128, 2048
+_ENCODED_TOKENS = 128  # at once
 _SLOTS_PER_TOKEN = 4  # of the source; a first guess, as a cache grows when it has to
 
 
@@ -33,8 +32,9 @@ class _Job:
     sources: Sequence[Ids]
     search: Search
     output: Output
-    waiting: deque[np.ndarray]  # batches of row numbers
-    slots: int
+    waiting: deque[int]  # row numbers
+    slots: int  # of a new cache
+    helping: int  # the source tokens that a worker takes on at once
     found: dict[int, Hypotheses] = field(default_factory=dict)
     stopped: Event = field(default_factory=Event)
 
@@ -43,7 +43,6 @@ class _Job:
 class _Sentence:
     row: int
     slots: list[int]  # of the source
-    extras: list[int]
     beam: Beam
 
 
@@ -51,13 +50,15 @@ class NativeEngine:
     def __init__(self, model: Any, codec: Codec, shortlist: Shortlist | None, int8: bool) -> None:
         """This spends the model."""
         self._codec, self._shortlist, self._int8 = codec, shortlist, int8
-        self._embeddings = shared(model.get_decoder().embed_tokens.weight)
+        self._network = read_network(model, int8)
+        # The model's own modules, as one may have topic fusion's hook.
+        self._embed_source = model.get_encoder().embed_tokens
+        self._embed_target = model.get_decoder().embed_tokens
+        for module in (self._embed_source, self._embed_target):
+            module.weight = shared(module.weight)
         self._weight = shared(model.get_output_embeddings().weight)
         self._bias = shared(getattr(model, "final_logits_bias", torch.zeros(1, len(self._weight))))
         self._outputs: dict[bool, Output] = {}  # with the shortlist and without, once needed
-        self._network = read_network(model, codec.max_length, int8)
-        self._encoder = take_encoder(model, int8)
-        self._encoder.embed_tokens.weight = shared(self._encoder.embed_tokens.weight)
         self.description = f"the native engine, {'int8' if int8 else 'float32'} on cpu"
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
@@ -66,12 +67,19 @@ class NativeEngine:
         output = self._output(search.shortlist)
         lengths = [len(ids) for ids in sources]
         # Long sentences first, so that the short ones fill the batches while those finish.
-        waiting = deque(reversed(by_length(lengths, _ENCODED_TOKENS)))
+        waiting = deque(sorted(range(len(sources)), key=lambda row: -lengths[row]))
         slots = _SLOTS_PER_TOKEN * min(sum(lengths), _SOURCE_TOKENS)
-        job = _Job(sources, search, output, waiting, slots)
         threads = torch.get_num_threads()
         with sharing_cores(hardware.cores()) as cores:
-            count = min(cores, len(waiting))
+            count = min(cores, len(sources))
+            job = _Job(
+                sources,
+                search,
+                output,
+                waiting,
+                slots,
+                min(_ENCODED_TOKENS, sum(lengths) // (2 * count)),
+            )
             with ThreadPoolExecutor(count, initializer=_use_one_thread) as pool:
                 try:
                     for worker in [pool.submit(self._work, job) for _ in range(count)]:
@@ -91,49 +99,43 @@ class NativeEngine:
 
     @torch.inference_mode()
     def _work(self, job: _Job) -> None:
-        network = self._network
-        cache = Cache(len(network.layers), network.heads, network.head_width, job.slots)
+        cache = self._network.new_cache(job.slots)
         active: list[_Sentence] = []
         while (active or job.waiting) and not job.stopped.is_set():
             if job.waiting and _has_room(active):
-                if (batch := _take(job.waiting)) is not None:
-                    active += self._admit(batch.tolist(), job, cache)
+                if rows := _take(job):
+                    active += self._admit(rows, job, cache)
                 continue
             self._step(active, job, cache)
             job.found.update((each.row, each.beam.found) for each in active if not each.beam.live)
             active = [each for each in active if each.beam.live]
 
     def _admit(self, rows: Sequence[int], job: _Job, cache: Cache) -> list[_Sentence]:
-        ids, mask = pad_rows([job.sources[row] for row in rows], self._codec.pad, "cpu")
-        states = self._encoder(input_ids=ids, attention_mask=mask.long()).last_hidden_state[mask]
         admitted = []
         for row in rows:
             source, lease = job.sources[row], Lease(cache)
-            own = [lease.slot() for _ in source]
-            beam = Beam(source, job.search, self._codec, lease)
-            admitted.append(_Sentence(row, own, job.output.extras(source), beam))
-        slots = torch.tensor([slot for sentence in admitted for slot in sentence.slots])
-        for number, layer in enumerate(self._network.layers):
-            cache.write(number, slots, layer.source(states))
+            slots = [lease.slot() for _ in source]
+            beam = Beam(source, job.output.borrowed(source), job.search, self._codec, lease)
+            admitted.append(_Sentence(row, slots, beam))
+        ids, mask = pad_rows([job.sources[row] for row in rows], self._codec.pad, "cpu")
+        embeddings = self._embed_source(ids)[mask].numpy()
+        self._network.encode(cache, embeddings, [sentence.slots for sentence in admitted])
         return admitted
 
     def _step(self, active: Sequence[_Sentence], job: _Job, cache: Cache) -> None:
-        rows = [(sentence, each) for sentence in active for each in sentence.beam.live]
+        beams = [sentence.beam for sentence in active]
+        live = [each for beam in beams for each in beam.live]
         states = self._network.step(
             cache,
-            self._embeddings[[each.tokens[-1] for _, each in rows]],
-            [each.slots for _, each in rows],
-            [sentence.slots for sentence, _ in rows],
+            self._embed_target(torch.tensor([each.tokens[-1] for each in live])).numpy(),
+            [each.slots for each in live],
+            [sentence.slots for sentence in active],
+            np.arange(len(beams)).repeat([len(beam.live) for beam in beams]),
         )
-        choices = job.output.best(
-            states,
-            [sentence.extras for sentence, _ in rows],
-            [sentence.beam.changes(each) for sentence, each in rows],
-            job.search.beam + 1,  # one may be the end
-        )
-        remaining = iter(choices)
-        for sentence in active:
-            sentence.beam.advance(list(islice(remaining, len(sentence.beam.live))))
+        changes = [beam.changes(each) for beam in beams for each in beam.live]
+        choices = iter(job.output.best(states, changes, job.search.beam + 1))  # one may be the end
+        for beam in beams:
+            beam.advance(list(islice(choices, len(beam.live))))
 
 
 def _use_one_thread() -> None:
@@ -147,7 +149,10 @@ def _has_room(active: Sequence[_Sentence]) -> bool:
     return rows < _ROWS and sum(len(sentence.slots) for sentence in active) < _SOURCE_TOKENS
 
 
-def _take(waiting: deque[np.ndarray]) -> np.ndarray | None:
-    with suppress(IndexError):  # another worker took the last
-        return waiting.popleft()
-    return None
+def _take(job: _Job) -> list[int]:
+    rows, tokens = [], 0
+    with suppress(IndexError):  # none is left
+        while tokens <= job.helping:
+            rows.append(job.waiting.popleft())
+            tokens += len(job.sources[rows[-1]])
+    return rows

@@ -1,6 +1,5 @@
 """The tables that have a row for each token: embeddings, and the output layer."""
 
-import math
 import threading
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -13,14 +12,12 @@ from torch import Tensor
 
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
-from domainmt.translation.engines.native.attention import sparse_rows
-from domainmt.translation.engines.native.products import Product
+from domainmt.translation.engines.native import kernels
+from domainmt.translation.engines.native.layers import Linear, Lists
 
 Choices = list[tuple[float, int]]  # log-probabilities and tokens, best first
 
-_GROUP = 32  # columns; see `_largest`
 _SPARE = 4  # more tokens are scored exactly than are wanted, in case the rough order was wrong
-_NONE = -1  # in place of a token or a column
 
 _lock = threading.Lock()
 _tables: WeakValueDictionary[int, Tensor] = WeakValueDictionary()
@@ -60,83 +57,34 @@ class Output:
     ) -> None:
         self._weight, self._bias = weight, bias  # (tokens, width), (1, tokens)
         self._borrowed = shortlist.borrowed(codec) if shortlist else {}
-        self._never = [token for token in {codec.unk, codec.pad} if token is not None]
-        listed = np.arange(len(weight))
+        self._listed = np.arange(len(weight))
         if shortlist:
-            listed = np.union1d(np.asarray(shortlist.tokens, np.int64), [codec.eos])
-        listed = np.setdiff1d(listed, self._never)
-        self._columns = np.full(len(weight) + 1, _NONE)  # of each token, and lastly of _NONE
-        self._columns[listed] = np.arange(len(listed))
-        self._filler = len(listed)  # the first column that only completes a group
-        self._tokens = np.pad(listed, (0, -len(listed) % _GROUP), constant_values=_NONE)
-        self._product = Product(weight[self._tokens], bias[0, self._tokens], int8)
+            self._listed = np.union1d(np.asarray(shortlist.tokens, np.int64), [codec.eos])
+        self._columns = np.full(len(weight), -1)
+        self._columns[self._listed] = np.arange(len(self._listed))
+        self._rough = Linear(weight[self._listed], bias[0, self._listed], int8)
 
-    def extras(self, source: Ids) -> list[int]:
-        """The tokens that count for this source, and that the rough pass leaves out."""
-        borrowed = {other for token in source for other in self._borrowed.get(token, ())}
-        unlisted = {t for t in borrowed if t < len(self._weight) and self._columns[t] == _NONE}
-        return sorted(unlisted.union(self._never))
+    def borrowed(self, source: Ids) -> list[int]:
+        """The unlisted tokens that this source allows."""
+        tokens = {other for token in source for other in self._borrowed.get(token, ())}
+        return sorted(t for t in tokens if t < len(self._columns) and self._columns[t] < 0)
 
     def best(
-        self,
-        states: Tensor,
-        extras: Sequence[list[int]],
-        changes: Sequence[Mapping[int, float]],
-        count: int,
+        self, states: np.ndarray, changes: Sequence[Mapping[int, float]], count: int
     ) -> list[Choices]:
-        """Each row's likeliest tokens, once its `changes` are added to their log-probabilities."""
-        rough = self._product(states)
-        rough[:, self._filler :] = -math.inf
-        changed = _padded([list(row) for row in changes])
-        columns = self._columns[changed]
-        rough[(columns != _NONE).nonzero()[0], columns[columns != _NONE]] = -math.inf
-        highest, likely = _largest(rough, count + _SPARE)
-        rest = _log_sum(rough.scatter_(1, likely, -math.inf), highest[:, :1])
+        """Each row's likeliest tokens, once its `changes` are added to their log-probabilities.
 
-        found = np.where(highest.isinf(), _NONE, self._tokens[likely.numpy()])
-        listed = np.where(columns == _NONE, _NONE, changed)
-        tokens = np.hstack([found, listed, _padded(extras)])
-        scores = self._logits(states, tokens)
-        scores -= torch.logaddexp(scores.logsumexp(1, keepdim=True), rest)
-        table = scores.numpy()
-        table[np.isin(tokens, self._never)] = -math.inf
-        for row, amounts in enumerate(changes):
-            if amounts:
-                table[row] += [amounts.get(token, 0.0) for token in tokens[row].tolist()]
-        values, among = scores.topk(min(count, scores.shape[1]))
-        best = np.take_along_axis(tokens, among.numpy(), 1)
-        rows = zip(values.tolist(), best.tolist(), strict=True)
+        A token with a change, even of 0, need not be listed.
+        """
+        special = Lists.of(changes)
+        amounts = np.fromiter(chain.from_iterable(row.values() for row in changes), np.float32)
+        scores = np.empty((len(states), count), np.float32)
+        tokens = np.empty(scores.shape, np.int64)
+        kernels.choose(
+            *(self._rough(states), self._listed, self._columns),
+            *(states, self._weight.numpy(), self._bias.numpy()[0]),
+            *(special.bounds, special.flat, amounts, count + _SPARE),
+            *(scores, tokens),
+        )
+        rows = zip(scores.tolist(), tokens.tolist(), strict=True)
         return [list(zip(*row, strict=True)) for row in rows]
-
-    def _logits(self, states: Tensor, tokens: np.ndarray) -> Tensor:
-        real = tokens != _NONE
-        flat = tokens[real]
-        bounds = torch.from_numpy(np.concatenate([[0], real.sum(1).cumsum()]))
-        bias = self._bias.numpy()[0, flat]
-        wanted = sparse_rows(bounds, torch.from_numpy(flat), bias, len(self._weight))
-        logits = np.full(tokens.shape, -math.inf, np.float32)
-        logits[real] = torch.sparse.sampled_addmm(wanted, states, self._weight.T).values().numpy()
-        return torch.from_numpy(logits)
-
-
-def _padded(rows: Sequence[Sequence[int]]) -> np.ndarray:
-    lengths = np.fromiter(map(len, rows), np.int64)
-    table = np.full((len(rows), lengths.max()), _NONE)
-    table[np.arange(table.shape[1]) < lengths[:, None]] = list(chain.from_iterable(rows))
-    return table
-
-
-def _largest(scores: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """`topk` of each row, but quicker: the best columns are in the groups with the best maxima."""
-    groups = scores.view(len(scores), _GROUP, -1)
-    stride = groups.shape[2]
-    chosen = groups.amax(1).topk(min(count, stride)).indices
-    columns = (chosen[:, :, None] + stride * torch.arange(_GROUP)).flatten(1)
-    values, among = scores.gather(1, columns).topk(min(count, columns.shape[1]))
-    return values, columns.gather(1, among)
-
-
-def _log_sum(scores: Tensor, ceiling: Tensor) -> Tensor:
-    """`logsumexp` of each row, in place. The floor keeps clear of slow, tiny numbers."""
-    ceiling = ceiling.clamp(min=-1e30)
-    return scores.sub_(ceiling).clamp_(min=-60).exp_().sum(1, keepdim=True).log_() + ceiling
