@@ -1,13 +1,15 @@
-"""Routed translation beside transformers' `generate`, on the same weights, beam and cores.
+"""Routed translation beside transformers' `generate` and bare CTranslate2, on the same cores.
 
-Both get the same masked sentences, in batches sorted by length. Our time includes routing; the
-peer is handed each sentence's expert. Loading models is timed for neither.
+All get the same masked sentences and beam, and the peers get batches sorted by length. Our time
+includes routing. `generate` is handed each sentence's expert; CTranslate2 has the shared model
+alone, in int8. Loading models is timed for none.
 """
 
 import argparse
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,15 +20,18 @@ from reporting import Figure, report
 from domainmt import hardware
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.codec import Codec
+from domainmt.translation.decoder import TextDecoder
 from domainmt.translation.decoding import Decoding
-from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.engines.choice import open_engine
+from domainmt.translation.ensemble import Ensemble, Model
 from domainmt.translation.masking import Masker
 from domainmt.translation.safeguards import translate_safely
-from domainmt.translation.segment import Segment, Translation
+from domainmt.translation.segment import Route, Segment, Translation
 from domainmt.translation.translator import Translator
 
 BEAM = 5
 PEER_BATCH = 32
+MODEL = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
 
 
 @dataclass(frozen=True)
@@ -36,74 +41,87 @@ class Timed:
 
 
 @dataclass
-class Generate:
-    """`generate` as its users call it."""
+class Peer:
+    """A decoder that is spared second attempts, and is timed without the handling of the text."""
 
-    model: Any
-    codec: Codec
-    early_stopping: bool  # True ends a search when CTranslate2 would; the default goes on longer
+    translate: Callable[[Sequence[str]], list[list[str]]]
+    seconds: float = 0.0
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
-        if retry:  # the peer is spared the time of second attempts
-            return [[] for _ in sentences]
-        encoded = sorted(
-            zip(self.codec.encode_source(sentences), sentences, strict=True),
-            key=lambda row: len(row[0]),
-        )
-        done = {}
-        for first in range(0, len(encoded), PEER_BATCH):
-            ids, texts = zip(*encoded[first : first + PEER_BATCH], strict=True)
-            batch = self.codec.tokenizer.pad({"input_ids": list(ids)}, return_tensors="pt")
-            start = torch.tensor([self.codec.framing.decoder_start] * len(ids))
-            outputs = self.model.generate(
-                **batch.to(self.model.device),
-                decoder_input_ids=start.to(self.model.device),
-                num_beams=BEAM,
-                early_stopping=self.early_stopping,
-                max_new_tokens=3 * len(ids[-1]) + 16,
-            )
-            done.update(zip(texts, self.codec.decode(outputs.tolist()), strict=True))
-        return [[done[sentence]] for sentence in sentences]
+        started = time.perf_counter()
+        found = [[] for _ in sentences] if retry else self.translate(sentences)
+        self.seconds += time.perf_counter() - started
+        return found
 
     def fits(self, sentence: str) -> bool:
         return True
 
 
-def ours(ensemble: Ensemble, texts: Sequence[str], shortlist: bool) -> Timed:
-    translator = Translator(ensemble, Decoding(BEAM, shortlist=shortlist))
+def generate(model: Any, codec: Codec, sentences: Sequence[str]) -> list[list[str]]:
+    """`generate` as its users call it."""
+    encoded = sorted(
+        zip(codec.encode_source(sentences), sentences, strict=True), key=lambda row: len(row[0])
+    )
+    done = {}
+    for first in range(0, len(encoded), PEER_BATCH):
+        ids, texts = zip(*encoded[first : first + PEER_BATCH], strict=True)
+        batch = codec.tokenizer.pad({"input_ids": list(ids)}, return_tensors="pt")
+        start = torch.tensor([codec.framing.decoder_start] * len(ids))
+        outputs = model.generate(
+            **batch.to(model.device),
+            decoder_input_ids=start.to(model.device),
+            num_beams=BEAM,
+            max_new_tokens=3 * len(ids[-1]) + 16,
+        )
+        done.update(zip(texts, codec.decode(outputs.tolist()), strict=True))
+    return [[done[sentence]] for sentence in sentences]
+
+
+def through(peer: Peer, codec: Codec, texts: Sequence[str]) -> Timed:
+    found = translate_safely(texts, peer, Masker(codec.knows, codec.writes), "en", "de")
+    return Timed(found, peer.seconds)
+
+
+def routed(ensemble: Ensemble, texts: Sequence[str], decoding: Decoding) -> Timed:
+    translator = Translator(ensemble, decoding, loaded=None)
     translator.warm()
     started = time.perf_counter()
     done = list(translator.translate(map(Segment, texts)))
     return Timed(done, time.perf_counter() - started)
 
 
-def theirs(
-    ensemble: Ensemble, texts: Sequence[str], experts: Sequence[int | None], early_stopping: bool
-) -> Timed:
+def on_generate(ensemble: Ensemble, texts: Sequence[str], routes: Sequence[Route]) -> Timed:
+    models: list[Model] = ["fallback" if r.reason == "strange" else r.expert for r in routes]
     codec, done, seconds = ensemble.backbone.codec, {}, 0.0
-    masker = Masker(codec.knows, codec.writes)
-    for expert in set(experts):
-        peer = Generate(ensemble.load_model(expert).to(hardware.device()), codec, early_stopping)
-        rows = [row for row, own in enumerate(experts) if own == expert]
-        started = time.perf_counter()
-        found = translate_safely([texts[row] for row in rows], peer, masker, "en", "de")
-        seconds += time.perf_counter() - started
-        done.update(zip(rows, found, strict=True))
+    for model in set(models):
+        peer = Peer(partial(generate, ensemble.load_model(model).to(hardware.device()), codec))
+        rows = [row for row, own in enumerate(models) if own == model]
+        timed = through(peer, codec, [texts[row] for row in rows])
+        seconds += timed.seconds
+        done.update(zip(rows, timed.translations, strict=True))
     return Timed([done[row] for row in range(len(texts))], seconds)
 
 
-def measure(folder: Path, data: Path, sentences: int) -> list[Figure]:
+def on_ctranslate2(ensemble: Ensemble, texts: Sequence[str]) -> Timed:
+    """With a single-threaded worker for each core, which is its fastest setting."""
+    backbone, load = ensemble.backbone, partial(ensemble.load_model, None)
+    engine = open_engine(backbone, ensemble.model_key(None), load, "ctranslate2")
+    decoder = TextDecoder(engine, backbone.codec, Decoding(BEAM, shortlist=False))
+    decoder.decode(texts[:1])
+    return through(Peer(decoder.decode), backbone.codec, texts)
+
+
+def measure(folder: Path = MODEL, data: Path = SHARED, sentences: int = 600) -> list[Figure]:
     torch.set_num_threads(hardware.cores())
     pairs = four_domains(data, 0, 0, sentences // 4)["test"]
     ensemble, texts = Ensemble.load(folder), [pair.src for pair in pairs]
-    routed = ours(ensemble, texts, shortlist=True)
-    experts = [translation.expert for translation in routed.translations]
-    peers = {
-        "generate": theirs(ensemble, texts, experts, early_stopping=False),
-        "generate, stopping early": theirs(ensemble, texts, experts, early_stopping=True),
+    ours = routed(ensemble, texts, Decoding(BEAM))
+    runs = {
+        "routed": ours,
+        "routed, not pruned": routed(ensemble, texts, Decoding(BEAM, margin=1000)),
+        "bare CTranslate2": on_ctranslate2(ensemble, texts),
+        "generate": on_generate(ensemble, texts, ours.translations),
     }
-    runs = {"routed": routed, "routed, no shortlist": ours(ensemble, texts, False), **peers}
-
     metric = bleu_metric("de", [pair.tgt for pair in pairs])
     bleu = {
         name: metric.corpus_score([each.text for each in run.translations], None).score
@@ -112,15 +130,15 @@ def measure(folder: Path, data: Path, sentences: int) -> list[Figure]:
     return [
         *(Figure(f"{name}: sentences a second", len(texts) / runs[name].seconds) for name in runs),
         *(Figure(f"{name}: BLEU", bleu[name]) for name in runs),
-        *(Figure(f"times {name}", runs[name].seconds / routed.seconds, 6) for name in peers),
-        *(Figure(f"BLEU above {name}", bleu["routed"] - bleu[name], -0.3) for name in peers),
+        Figure("routed: times generate", runs["generate"].seconds / ours.seconds, 10),
+        Figure("routed: BLEU above generate", bleu["routed"] - bleu["generate"], -0.3),
+        Figure("routed: times CTranslate2", runs["bare CTranslate2"].seconds / ours.seconds, 1.15),
     ]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
-    parser.add_argument("--model", type=Path, default=default, help="an English-German ensemble")
+    parser.add_argument("--model", type=Path, default=MODEL, help="an English-German ensemble")
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--sentences", type=int, default=600)
     parser.add_argument("--json", action="store_true")
