@@ -226,7 +226,8 @@ stages:
       cmd: domainmt stage experts@${item}
       deps:
         - artifacts/baseline
-        - artifacts/clusters/${item}
+        - artifacts/clusters/${item}/train.npy
+        - artifacts/clusters/${item}/dev.npy
         - artifacts/corpus/train.parquet
         - artifacts/corpus/dev.parquet
         - src/domainmt/stages/experts.py
