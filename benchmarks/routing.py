@@ -79,6 +79,11 @@ def shares(train: Documents, scored: Documents) -> Iterator[tuple[str, np.ndarra
     for unknown in (None, *LABELS):
         fitted = fit({label: own for label, own in train.items() if label != unknown})
         right = {label: FALLBACK if label == unknown else LABELS.index(label) for label in LABELS}
+        for label in [unknown] if unknown else LABELS:
+            strangeness = fitted[0].route(*_flat(scored[label])).strangeness
+            for limit in (0.9, 0.95):
+                kind = "an unknown domain" if unknown else "one domain"
+                yield f"{kind}, whole: % stranger than {limit}", strangeness > limit
         for way in ("whole", "by sentence", "in parts"):
             for label in [unknown] if unknown else LABELS:
                 found, parts = destinations(*fitted, scored[label], way)

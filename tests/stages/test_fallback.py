@@ -15,6 +15,11 @@ from domainmt.stages.settings import check_settings, overlay, read_yaml
 from tests.tiny import KNOWN
 
 CLUSTERS = np.repeat([0, 1, 2], 4)
+ROBUST = {
+    "topics": {"models": ["etm"]},
+    "denoise": {"models": ["fused"]},
+    "robust": {"models": ["fused"]},
+}
 SYSTEM = layout.CLUSTERS / "routed-sentence"
 
 
@@ -52,7 +57,7 @@ def test_a_named_model_is_taken_untried_if_the_run_has_it(choose):
 def test_auto_takes_the_best_on_general_text(choose):
     write_table(KNOWN, layout.part_table(layout.GENERAL_DEV))
     shutil.copytree(layout.BASELINE, layout.ROBUST)
-    folder, bleu = choose("auto")
+    folder, bleu = choose("auto", **ROBUST)
     assert folder == layout.BACKBONE
     assert bleu["backbone"] > 50 > bleu["concat"] == bleu["topic"]
 
@@ -63,8 +68,7 @@ def test_auto_otherwise_scores_a_cluster_that_no_candidate_has_trained_on(choose
     monkeypatch.setattr(fallback_trial, "_LEAST_PAIRS", 4)
     for name in ("train_logged", "dev_bleu"):
         monkeypatch.setattr(fallback_trial, name, mock.Mock(wraps=getattr(fallback_trial, name)))
-    shutil.copytree(layout.BACKBONE, layout.ROBUST)  # whose topics came from all of train
-    _, bleu = choose("auto")
+    _, bleu = choose("auto", **ROBUST)  # whose topics came from all of train
 
     train, dev = fallback_trial.train_logged.call_args.args[3:5]
     [scored] = {
@@ -72,6 +76,14 @@ def test_auto_otherwise_scores_a_cluster_that_no_candidate_has_trained_on(choose
     }
     assert list(bleu) == ["concat", "backbone"]
     assert set(CLUSTERS[train.rows]) == set(CLUSTERS[dev.rows]) == {0, 1, 2} - {scored}
+
+
+def test_a_robust_model_with_text_of_its_own_has_a_stand_in(choose, monkeypatch):
+    monkeypatch.setattr(fallback_trial, "_LEAST_PAIRS", 4)
+    for folder in (layout.DENOISED / "fused", layout.ROBUST):
+        shutil.copytree(layout.BACKBONE, folder)
+    _, bleu = choose("auto", monolingual=["data/news.txt"], **ROBUST)
+    assert list(bleu) == ["concat", "backbone", "topic"]
 
 
 @pytest.mark.parametrize(

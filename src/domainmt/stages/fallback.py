@@ -17,7 +17,7 @@ _FORMAT = 1
 _FOLDERS = {"concat": BASELINE, "backbone": BACKBONE, "topic": ROBUST}  # the first wins a tie
 _LACKING = {
     "backbone": "a backbone from scratch has only random weights",
-    "topic": "this run trains no robust model",
+    "topic": "this run trains no robust model (robust.models is empty)",
 }
 
 
@@ -51,6 +51,6 @@ def chosen_fallback() -> Path:
 def _candidates(params: Params) -> dict[str, Path]:
     lacking = {
         "backbone": params.backbone.name == SCRATCH,
-        "topic": not (ROBUST / "backbone.json").exists(),
+        "topic": not params.robust.models,
     }
     return {name: folder for name, folder in _FOLDERS.items() if not lacking.get(name)}

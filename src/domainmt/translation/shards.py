@@ -29,7 +29,7 @@ def shards(pairs: Iterable[Pair], clusters: Iterable[int] | None = None) -> Iter
     segments = (Segment(pair.src, pair.doc) for pair in pairs)
     for chunk in chunks(windows(segments, "document"), _SEGMENTS):
         own = [segment for window in chunk for segment in window]
-        yield Shard(own, given and list(islice(given, len(own))))
+        yield Shard(own, None if given is None else list(islice(given, len(own))))
 
 
 @dataclass(frozen=True)
