@@ -96,6 +96,7 @@ experts:  # the baseline, trained on for each cluster. concat-cont gets the same
   patience: 5
   precision: auto
   seed: 1
+  boost: 2.0  # an expert with fewer updates gets a higher rate, at most so many times
   min_pairs: 50  # a smaller cluster gets no expert
 
 monolingual: []  # source-language text in data/, for topics and denoising. [] is that of train.
