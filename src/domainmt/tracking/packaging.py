@@ -22,8 +22,8 @@ from domainmt.translation.decoding import Decoding
 
 # What translation imports. domainmt's own code travels inside the model.
 _REQUIREMENTS = (
-    "ctranslate2", "langcodes", "mlflow", "numpy", "pandas", "protobuf", "psutil", "pyarrow",
-    "regex", "safetensors", "scipy", "sentencepiece", "torch", "tqdm", "transformers",
+    "ctranslate2", "langcodes", "mlflow", "numba", "numpy", "pandas", "protobuf", "psutil",
+    "pyarrow", "regex", "safetensors", "scipy", "sentencepiece", "torch", "tqdm", "transformers",
 )  # fmt: skip
 _SIGNATURE = ModelSignature(
     Schema([ColSpec("string", "text"), ColSpec("string", "doc", required=False)]),
