@@ -126,6 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--peer", type=Path, default=cache_folder("embedded-topic-model"))
+    parser.add_argument("--speed-only", action="store_true")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     os.environ["CUDA_VISIBLE_DEVICES"] = ""
@@ -139,8 +140,8 @@ def main() -> None:
             for name, documents in corpora.items()
         }
         figures = [each for batch in BATCHES for each in speed(peer, bags["documents"], batch)]
-        for name, documents in corpora.items():
-            figures += quality(name, documents, codec, bags[name])
+        for name in () if arguments.speed_only else corpora:
+            figures += quality(name, corpora[name], codec, bags[name])
     report(figures, arguments.json)
 
 

@@ -57,7 +57,7 @@ def test_known_topics_are_recovered(codec, start):
     assert misplaced[linear_sum_assignment(misplaced)].max() < 0.1  # of a topic's probability
 
 
-def test_the_sparse_loss_is_the_papers_dense_one():
+def test_the_sparse_loss_and_its_gradients_are_the_papers_dense_ones():
     rng = np.random.default_rng(0)
     counts = rng.poisson(0.5, (6, 20)).astype(np.float32)
     model = ETM(rng.normal(size=(20, 4)), rng.normal(size=(3, 4)), 5)
@@ -72,6 +72,8 @@ def test_the_sparse_loss_is_the_papers_dense_one():
 
     loss = model.loss(Batch.of(csr_array(counts), "cpu"), noise)
     assert loss.item() == pytest.approx(losses.mean().item(), rel=1e-5)
+    gradients = (torch.autograd.grad(each, [*model.parameters()]) for each in (loss, losses.mean()))
+    torch.testing.assert_close(*gradients, rtol=1e-3, atol=1e-4)
 
 
 def test_training_stops_when_perplexity_does_and_keeps_the_best_epoch(codec):

@@ -31,6 +31,12 @@ class Batch:
         arrays = rows, columns, counts.data, starts, counts.sum(1)
         return cls(*(torch.from_numpy(array).to(device) for array in arrays))
 
+    def times(self, table: Tensor, entries: Tensor) -> Tensor:
+        """The batch, with `entries` for its counts, times a (vocabulary, width) table."""
+        return functional.embedding_bag(
+            self.columns, table, self.starts, mode="sum", per_sample_weights=entries
+        )
+
 
 class ETM(nn.Module):
     def __init__(self, rho: np.ndarray, alpha: np.ndarray, hidden: int) -> None:
@@ -48,10 +54,7 @@ class ETM(nn.Module):
 
     def posterior(self, batch: Batch) -> tuple[Tensor, Tensor]:
         """The mean and log-variance of each passage's topic logits, both (passages, topics)."""
-        shares = batch.counts / batch.lengths[batch.rows]
-        bags = functional.embedding_bag(
-            batch.columns, self.words, batch.starts, mode="sum", per_sample_weights=shares
-        )
+        bags = batch.times(self.words, batch.counts / batch.lengths[batch.rows])
         mean, log_variance = self.encoder(bags + self.bias).chunk(2, 1)
         return mean, log_variance
 
@@ -64,9 +67,14 @@ class ETM(nn.Module):
         return (self.alpha @ self.rho.T).softmax(1)
 
     def log_likelihood(self, theta: Tensor, batch: Batch) -> Tensor:
-        """Of all the words in a batch."""
-        probabilities = (theta @ self.beta())[batch.rows, batch.columns]
-        return batch.counts @ (probabilities + _FLOOR).log()
+        """Of all the words in a batch, without the (passages, vocabulary) table of theta beta."""
+        by_word = self.beta().T.contiguous()
+        with torch.no_grad():
+            terms = theta.index_select(0, batch.rows).mul_(by_word.index_select(0, batch.columns))
+            probabilities = terms.sum(1) + _FLOOR
+        # The gradient of count * log(p) is that of p, weighted by count / p: a sparse product.
+        tangent = (theta * batch.times(by_word, batch.counts / probabilities)).sum()
+        return batch.counts @ probabilities.log() + (tangent - tangent.detach())
 
     def loss(self, batch: Batch, noise: Tensor) -> Tensor:
         """The negative evidence lower bound of a passage. `noise` is (passages, topics), normal."""
