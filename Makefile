@@ -3,6 +3,9 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
+# A file's tests share fixtures, so they stay in one process.
+PYTEST := "$(BIN)/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder
+
 .PHONY: repro test test-full lint install
 
 repro: install
@@ -10,12 +13,12 @@ repro: install
 	"$(BIN)/dvc" repro
 
 test: install
-	"$(BIN)/pytest" -m "not slow"
+	$(PYTEST) -m "not slow"
 
 test-full: install
 	"$(BIN)/pip" install --no-deps fairseq==0.12.2 bitarray
 	"$(BIN)/pip" install --constraint requirements.lock 'ray[train]==2.61.0'
-	"$(BIN)/pytest"
+	$(PYTEST)
 
 lint: install
 	"$(BIN)/ruff" check .

@@ -20,6 +20,9 @@ experts:
   checks_per_epoch: 1
   min_pairs: 10
 
+ensemble:
+  blend: false
+
 systems: [backbone, concat, concat-cont, oracle, random, routed-sentence, routed-document]
 
 decode:

@@ -15,6 +15,11 @@ settings.load_profile("seeded")
 Ran = namedtuple("Ran", "code out err")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, so that the other process has work until it ends."""
+    items.sort(key=lambda item: item.path.name != "test_smoke.py")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _own_surroundings(tmp_path_factory):
     """Tests never touch the user's engine cache or tracking server."""

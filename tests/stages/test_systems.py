@@ -52,11 +52,11 @@ def test_an_outside_ensemble_routes_elsewhere_as_it_was_clustered(project, tmp_p
     shutil.copytree(project / layout.ENSEMBLES / "outside-sentence", tmp_path / "moved")
     ensemble = Ensemble.load(tmp_path / "moved")
     segments = [Segment(pair.src) for pair in read_table(project / layout.part_table("test"))]
-    experts = [translation.expert for translation in Translator(ensemble).translate(segments)]
+    clusters = [translation.cluster for translation in Translator(ensemble).translate(segments)]
 
     assert ensemble.embedder.width == 32
-    assert len(set(experts)) > 1
-    assert experts == np.load(project / layout.CLUSTERS / "outside-sentence/test.npy").tolist()
+    assert len(set(clusters)) > 1
+    assert clusters == np.load(project / layout.CLUSTERS / "outside-sentence/test.npy").tolist()
 
 
 def test_the_study_has_every_layer_of_every_model(project):
