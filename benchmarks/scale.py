@@ -21,7 +21,7 @@ TIMES = 10
 MEMORY_GROWTH = 1.5
 READ, CAPS = 35_000, {"max_train": 5000, "max_dev": 500, "max_test": 1000}  # as the default run
 DOMAINS, WORDS, DOCUMENT = 4, 500, 5
-TRAINING = {"method": "full", "batch_tokens": 2048, "rate": 1e-2, "checks_per_epoch": 1}
+TRAINING = {"method": "full", "epochs": 1, "batch_tokens": 2048, "rate": 1e-2, "dropout": 0.0}
 SETTINGS = {
     "scratch": {
         "vocabulary": 1000,

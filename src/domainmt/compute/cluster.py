@@ -23,7 +23,6 @@ _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
 def import_ray(*, loopback: bool) -> Any:
     """Ray reads these settings as it is imported, and its processes inherit them."""
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
-    os.environ.setdefault("RAY_raylet_start_wait_time_s", "120")  # 30 fails on a busy machine
     if loopback:
         # Despite its name, this holds Ray to 127.0.0.1 on any system. Without it, Ray finds its
         # own address by the route to a public DNS server, and listens there.
