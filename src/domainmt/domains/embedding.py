@@ -21,7 +21,7 @@ from domainmt.models.int8 import use_int8
 from domainmt.progress import progress
 from domainmt.translation.masking import Masker
 
-_CPU_TOKENS = 768  # in a batch; a larger one no longer fits the processor's cache
+_CPU_TOKENS = 384  # in a batch; a larger one outgrows the cache, and is paged in anew each time
 _TOKEN_BYTES = 40  # on a GPU, for each dimension of the model
 _COMMON = 3e-3  # a token with this share of the text counts half
 
