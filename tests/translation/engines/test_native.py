@@ -92,7 +92,7 @@ def test_results_do_not_depend_on_workers_or_on_who_shares_a_step(trained, monke
     search, threads = Search(4, margin=6), torch.get_num_threads()
     alone = [engine.search([source], search)[0] for source in sources]
     monkeypatch.setattr(native, "_ENCODED_TOKENS", 1)
-    monkeypatch.setattr(native, "_ROWS", 3)
+    monkeypatch.setattr(native, "_ROWS", 7)
     monkeypatch.setattr(native, "_SLOTS_PER_TOKEN", 1)
     monkeypatch.setattr(native, "_SOURCE_TOKENS", 40)
     for cores in (1, 3):

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from domainmt import hardware
+from domainmt import hardware, heap
 from domainmt.errors import InputError
 from domainmt.models import int8
 from domainmt.models.backbone import Backbone
@@ -63,7 +63,10 @@ def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
     if (fusion := getattr(model, "fusion", None)) and "decoder" in fusion.sides:
         return "it cannot add a topic vector to the decoder's embeddings"
     shortlist = Shortlist.load(Path(backbone.location))
-    return NativeEngine(model, backbone.codec, shortlist, int8.available())
+    engine = NativeEngine(model, backbone.codec, shortlist, int8.available())
+    del model
+    heap.release()  # the float32 weights are several times the engine's size
+    return engine
 
 
 def _ctranslate(

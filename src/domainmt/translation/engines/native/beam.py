@@ -41,6 +41,12 @@ class Beam:
     def found(self) -> Hypotheses:
         return [tokens for _, tokens in self._finished]
 
+    @property
+    def width(self) -> int:
+        """The rows to reckon with: at first, all that it may take."""
+        begun = len(self.live[0].tokens) > len(self._start)
+        return len(self.live) if begun else self._search.beam
+
     def changes(self, hypothesis: Hypothesis) -> Mapping[int, float]:
         """What to add to the log-probabilities of its next token."""
         tokens, size = hypothesis.tokens, self._search.no_repeat_ngram

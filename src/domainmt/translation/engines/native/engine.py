@@ -13,7 +13,7 @@ import numpy as np
 import torch
 
 from domainmt import hardware
-from domainmt.models.codec import Codec, Ids, pad_rows
+from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 from domainmt.translation.engines.base import Hypotheses, Search, sharing_cores
 from domainmt.translation.engines.native.beam import Beam
@@ -22,7 +22,7 @@ from domainmt.translation.engines.native.families import read_network
 from domainmt.translation.engines.native.vocabulary import Output, shared, shared_output
 
 # A worker takes on more sentences while it has fewer hypotheses and source tokens than these.
-_ROWS, _SOURCE_TOKENS = 128, 2048
+_ROWS, _SOURCE_TOKENS = 192, 2048
 _ENCODED_TOKENS = 128  # at once
 _SLOTS_PER_TOKEN = 4  # of the source; a first guess, as a cache grows when it has to
 
@@ -34,7 +34,7 @@ class _Job:
     output: Output
     waiting: deque[int]  # row numbers
     slots: int  # of a new cache
-    helping: int  # the source tokens that a worker takes on at once
+    share: int  # the source tokens that a worker takes on at once
     found: dict[int, Hypotheses] = field(default_factory=dict)
     stopped: Event = field(default_factory=Event)
 
@@ -72,14 +72,8 @@ class NativeEngine:
         threads = torch.get_num_threads()
         with sharing_cores(hardware.cores()) as cores:
             count = min(cores, len(sources))
-            job = _Job(
-                sources,
-                search,
-                output,
-                waiting,
-                slots,
-                min(_ENCODED_TOKENS, sum(lengths) // (2 * count)),
-            )
+            share = min(_ENCODED_TOKENS, sum(lengths) // (2 * count))
+            job = _Job(sources, search, output, waiting, slots, share)
             with ThreadPoolExecutor(count, initializer=_use_one_thread) as pool:
                 try:
                     for worker in [pool.submit(self._work, job) for _ in range(count)]:
@@ -117,8 +111,9 @@ class NativeEngine:
             slots = [lease.slot() for _ in source]
             beam = Beam(source, job.output.borrowed(source), job.search, self._codec, lease)
             admitted.append(_Sentence(row, slots, beam))
-        ids, mask = pad_rows([job.sources[row] for row in rows], self._codec.pad, "cpu")
-        embeddings = self._embed_source(ids)[mask].numpy()
+        # One by one, so that not even fusion's rounding depends on which were taken together.
+        embedded = [self._embed_source(torch.tensor([job.sources[row]]))[0] for row in rows]
+        embeddings = torch.cat(embedded).numpy()
         self._network.encode(cache, embeddings, [sentence.slots for sentence in admitted])
         return admitted
 
@@ -145,14 +140,14 @@ def _use_one_thread() -> None:
 
 
 def _has_room(active: Sequence[_Sentence]) -> bool:
-    rows = sum(len(sentence.beam.live) for sentence in active)
+    rows = sum(sentence.beam.width for sentence in active)
     return rows < _ROWS and sum(len(sentence.slots) for sentence in active) < _SOURCE_TOKENS
 
 
 def _take(job: _Job) -> list[int]:
     rows, tokens = [], 0
     with suppress(IndexError):  # none is left
-        while tokens <= job.helping:
+        while tokens <= job.share:
             rows.append(job.waiting.popleft())
             tokens += len(job.sources[rows[-1]])
     return rows

@@ -37,16 +37,20 @@ class RectifiedLinear:
 
     def __init__(self, layer: torch.nn.Linear, int8: bool) -> None:
         weight = layer.weight.detach()
-        scales = (
-            weight.abs().amax(0).clamp(min=1e-12) / 127 if int8 else torch.ones(weight.shape[1])
-        )
-        rounded = (weight / scales).round().to(torch.int8) if int8 else weight
-        self._weights, self._scales = copied(rounded.T), copied(scales)
+        # A few outputs dwarf the others, and would use up all the levels.
+        by_output = weight.square().mean(1).sqrt().clamp(min=1e-12)
+        weight = weight / by_output[:, None]
+        by_unit = weight.abs().amax(0).clamp(min=1e-12) / 127
+        weight /= by_unit
+        self._weights = copied((weight.round().to(torch.int8) if int8 else weight).T)
+        self._by_unit, self._by_output = copied(by_unit), copied(by_output)
         self._bias = copied(layer.bias, len(weight))
 
     def __call__(self, inputs: ndarray) -> ndarray:
-        outputs = self._bias[None].repeat(len(inputs), 0)
-        kernels.add_rectified(inputs, self._weights, self._scales, outputs)
+        outputs = np.zeros((len(inputs), len(self._bias)), np.float32)
+        kernels.add_rectified(inputs, self._weights, self._by_unit, outputs)
+        outputs *= self._by_output
+        outputs += self._bias
         return outputs
 
 

@@ -81,10 +81,10 @@ class Output:
         scores = np.empty((len(states), count), np.float32)
         tokens = np.empty(scores.shape, np.int64)
         kernels.choose(
-            *(self._rough(states), self._listed, self._columns),
-            *(states, self._weight.numpy(), self._bias.numpy()[0]),
-            *(special.bounds, special.flat, amounts, count + _SPARE),
-            *(scores, tokens),
-        )
+            self._rough(states), self._listed, self._columns,
+            states, self._weight.numpy(), self._bias.numpy()[0],
+            special.bounds, special.flat, amounts, count + _SPARE,
+            scores, tokens,
+        )  # fmt: skip
         rows = zip(scores.tolist(), tokens.tolist(), strict=True)
         return [list(zip(*row, strict=True)) for row in rows]
