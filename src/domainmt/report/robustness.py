@@ -99,8 +99,12 @@ def _analyses(results: Results) -> Sheet:
 
     rows: list[list[Cell]] = [
         [
-            *(name, *(Number(share, ".2f") for share in found.overlap), gain("pt-ft", "ft", n)),
-            *(Number(found.wcd, ".3f"), gain("topic", "pt-ft", n), " ".join(found.keywords)),
+            name,
+            *(Number(share, ".2f") for share in found.overlap),
+            gain("pt-ft", "ft", n),
+            Number(found.wcd, ".3f"),
+            gain("topic", "pt-ft", n),
+            " ".join(found.keywords),
         ]
         for n, (name, found) in enumerate(zip(results.domains, results.analyses, strict=True))
     ]

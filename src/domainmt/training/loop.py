@@ -89,7 +89,7 @@ def train(
         run.state = restore_state(state_file, run.weights, run.optimizer)
     if not ranks.leads:
         state_file, on_first_epoch = None, None
-        on_check = on_update = lambda _: None
+        on_check, on_update = lambda _: None, lambda _: None
     state = run.state
     if not state.checks:
         run.check()
