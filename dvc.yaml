@@ -118,6 +118,7 @@ stages:
         - artifacts/corpus
         - src/domainmt/stages/robustness.py
         - src/domainmt/domains/units.py
+        - src/domainmt/domains/vectors.py
         - src/domainmt/evaluation
         - src/domainmt/models
         - src/domainmt/robustness

@@ -119,12 +119,7 @@ BYSTANDERS = {
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_depends_on_the_code_that_it_runs(stage):
     skipped = [PACKAGE / name for name in (*SHARED, *PLUMBING, *BYSTANDERS.get(stage, ()))]
-    if stage not in (
-        "import",
-        "prepare",
-        "topics",
-        "denoise",
-    ):  # the others get the corpus as tables
+    if stage not in ("import", "prepare", "topics", "denoise"):  # the others read only tables
         skipped.append(PACKAGE / "corpus")
     reached, waiting = set(), [PACKAGE / "stages" / f"{stage.replace('import', 'ingest')}.py"]
     while waiting:

@@ -3,6 +3,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -130,7 +131,7 @@ def test_a_model_whose_last_request_ends_during_a_release_gets_another(
         releases.append("in use" if request else "free")
         request.clear()
 
-    monkeypatch.setattr("domainmt.heap.release", release)
+    monkeypatch.setattr("domainmt.serving.deployment.heap", SimpleNamespace(release=release))
     registry.champion = "2"
     for _ in range(3):
         deployment.check()

@@ -33,7 +33,7 @@ def test_a_kill_leaves_no_partial_output_and_no_run_stuck(killed):
     _, store, left, printed = killed
     statuses = sorted(run.info.status for run in store.runs(""))
 
-    assert left == ["backbone", "corpus", "imported"]
+    assert left == ["backbone", "corpus", "imported", "robust"]  # the last is backbone's too
     assert stages_run(printed)[0] == "baseline"
     assert statuses == ["FINISHED"] * (len(statuses) - 2) + ["KILLED"] * 2  # the stage, its parent
 

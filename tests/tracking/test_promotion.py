@@ -126,7 +126,10 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
     assert registry.champion(store) is None
 
 
-@pytest.mark.parametrize("family", tiny.FAMILIES)
+@pytest.mark.parametrize(
+    "family",
+    [pytest.param(f, marks=[] if f == "marian" else pytest.mark.slow) for f in tiny.FAMILIES],
+)
 def test_each_family_goes_through_training_the_engine_and_the_registry(
     cli, trained, family, tmp_path, monkeypatch
 ):
