@@ -67,8 +67,7 @@ def full_rate(backbone: Backbone, examples: Examples) -> float:
 
 
 def theirs(backbone: Backbone, examples: Examples, rate: float) -> tuple[float, Any]:
-    every, model = np.arange(len(examples)), backbone.load_model()
-    sides = zip(examples.sources(every), examples.targets(every), strict=True)
+    model, sides = backbone.load_model(), examples.pairs()
     with tempfile.TemporaryDirectory() as work, redirect_stdout(sys.stderr):
         arguments = transformers.Seq2SeqTrainingArguments(
             work, num_train_epochs=1, learning_rate=rate, save_strategy="no", report_to="none"

@@ -6,7 +6,7 @@ import sys
 import pytest
 import sacrebleu
 
-from domainmt.corpus.table import read_table
+from domainmt.corpus.table import read_table, write_table
 from domainmt.stages import layout
 from domainmt.storage import digest, read_json
 from domainmt.translation.outputs import read_outputs
@@ -144,3 +144,19 @@ def test_hundreds_of_labels_and_fifty_clusters_keep_it_small(tmp_path):
 def test_the_stage_starts_without_torch():
     script = "import sys, domainmt.stages.report; print(*sys.modules)"
     assert "torch" not in sh(CHECKOUT, sys.executable, "-c", script).split()
+
+
+def test_a_loss_to_the_baseline_and_forgetting_are_shown(tmp_path):
+    general = [pair._replace(src=f"{pair.src} today", label=None) for pair in runs.corpus()[:20]]
+    write_table(general, tmp_path / layout.DATA / "general.parquet")
+    errors = {"backbone": (0.6, 0.6, 0), "concat": (0, 0, 0.2), "routed-sentence": (0.4, 0.4, 0.5)}
+    changes = {
+        "data": {"general_test": ["data/general.parquet"]},
+        "evaluate": {"against": "concat"},
+    }
+    page = report(tmp_path, errors=errors, changes=changes)
+
+    assert re.search(r"routed-sentence, <bdi>shop</bdi>: It scores [\d.]+ BLEU below concat", page)
+    assert "<h3>Forgetting</h3>" in page
+    gains = {r["system"]: r["gain"] for r in table(tmp_path, "general") if r["metric"] == "bleu"}
+    assert float(gains["routed-sentence"]) < float(gains["concat"]) < 0

@@ -29,7 +29,7 @@ def test_a_model_sees_only_its_domains_and_a_second_run_repeats_no_work(
     backbone, seen, train = trained("marian"), [], module.train
 
     def watched(backbone, examples, dev, *rest, **options):
-        sources = [ids for own in (examples, dev) for ids, _ in own.spread(100)]
+        sources = [ids for own in (examples, dev) for ids, _ in own.pairs()]
         words = set(" ".join(backbone.codec.decode(sources)).split())
         seen.append([n for n, own in tiny.WORDS.items() if any(f"{w}:" in own for w in words)])
         return train(backbone, examples, dev, *rest, **options)

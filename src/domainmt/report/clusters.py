@@ -8,12 +8,12 @@ import numpy as np
 
 from domainmt.corpus.languages import is_unspaced
 from domainmt.domains.router import Cluster, Router
+from domainmt.domains.vectors import take_rows
 from domainmt.report.charts import Chart, Line, gain_axis, line_chart
 from domainmt.report.contingency import contingency
 from domainmt.report.page import Section
 from domainmt.report.rows import Labels, draw, read_sources
 from domainmt.report.sheets import Cell, Number, Sheet
-from domainmt.report.vectors import StoredVectors
 from domainmt.report.verdict import Duel
 from domainmt.report.words import words
 
@@ -28,7 +28,7 @@ class Routing:
 
     name: str
     router: Router
-    vectors: StoredVectors  # of train
+    vectors: np.ndarray  # of train
     assigned: Mapping[str, np.ndarray]  # each row's cluster, for train and test
 
     @property
@@ -104,7 +104,7 @@ def _profile(
 ) -> Profile:
     router, own = routing.router, [texts[row] for row in rows.tolist()]
     lengths = [len(text.split() if unit == "words" else text) for text in own]
-    points = router.space(routing.vectors[rows].astype(np.float32))
+    points = router.space(take_rows(routing.vectors, rows))
     distances = np.linalg.norm(points - router.centroids[number], axis=1)
     nearest = np.argsort(distances, kind="stable")[:_CANDIDATES]
     cluster = router.clusters[number]

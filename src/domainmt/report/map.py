@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from domainmt.domains.vectors import take_rows
 from domainmt.report.charts import fit
 from domainmt.report.clusters import Routing
 from domainmt.report.page import Section, clip
@@ -23,7 +24,7 @@ def map_section(routings: Sequence[Routing], train: Path, labels: Labels) -> Sec
     first = routings[0]
     rows = draw(len(first.vectors), _POINTS)
     texts = read_sources(train, rows)
-    places = fit(_plane(first.router.space(first.vectors[rows].astype(np.float32))), *_SIZE)
+    places = fit(_plane(first.router.space(take_rows(first.vectors, rows))), *_SIZE)
     colourings = [
         {
             "title": routing.name,

@@ -2,8 +2,9 @@
 
 import regex
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_PIECE = regex.compile(rf"(?:(?!{_UNSPACED})(?=\w)\X)+|\s+|\X")
+from domainmt.translation.markup import UNSPACED
+
+_PIECE = regex.compile(rf"(?:(?!{UNSPACED})(?=\w)\X)+|\s+|\X")
 
 
 def pieces(text: str) -> list[str]:

@@ -43,7 +43,9 @@ def run(context: Context) -> Metrics:
     Tuning.load(first_epoch).save(FIRST_EPOCH)
     model = trained.tuning.apply(backbone.load_model())
     backbone.save(model, BASELINE)
-    if shortlist := Shortlist.fit(model, backbone.codec, examples.spread(_SHORTLIST_PAIRS)):
+    if shortlist := Shortlist.fit(
+        model, backbone.codec, examples.at_most(_SHORTLIST_PAIRS).pairs()
+    ):
         shortlist.save(BASELINE)
     write_curves(context, {"baseline": trained.checks})
     return {**summarise(trained, examples), "shortlist": len(shortlist.tokens) if shortlist else 0}

@@ -91,8 +91,6 @@ def _on_unseen_cluster(context: Context, names: list[str], clusters: Path) -> di
 
 
 def _bleu(name: str, backbone: Backbone, model: Any, text: Examples) -> float:
-    wanted = np.zeros(int(text.rows.max()) + 1, bool)
-    wanted[text.rows[:: -(-len(text) // _MOST_PAIRS)]] = True
-    bleu = dev_bleu(model.to(hardware.device()).eval(), backbone, text.where(wanted))
+    bleu = dev_bleu(model.to(hardware.device()).eval(), backbone, text.at_most(_MOST_PAIRS))
     log.info("As fallback, %s has %.2f BLEU.", name, bleu)
     return bleu

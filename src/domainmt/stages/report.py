@@ -23,7 +23,6 @@ from domainmt.report.robustness import robustness_section
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
 from domainmt.report.topics import topics_section
-from domainmt.report.vectors import StoredVectors
 from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
 from domainmt.robustness.results import Results
 from domainmt.stages import layout
@@ -97,7 +96,7 @@ def _test(*systems: str) -> tuple[Iterator[Pair], dict[str, Iterator[str]]]:
 
 def _routing(name: str, params: Params) -> Routing:
     folder, system = layout.CLUSTERS / name, system_named(name)
-    vectors = StoredVectors(vectors_file(system.encoder, method_of(system, params), "train"))
+    vectors = np.load(vectors_file(system.encoder, method_of(system, params), "train"), "r")
     assigned = {part: np.load(folder / f"{part}.npy") for part in ("train", "test")}
     return Routing(name, Router.load(folder / "router"), vectors, assigned)
 

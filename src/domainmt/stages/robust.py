@@ -38,6 +38,6 @@ def _fine_tune(
     trained = train_logged(context, title, start, examples, dev, recipe, updates)
     model = apply_blend(start.load_model(), [(trained.tuning, recipe.share)])
     start.save(model, folder)
-    if shortlist := Shortlist.fit(model, start.codec, examples.spread(_SHORTLIST_PAIRS)):
+    if shortlist := Shortlist.fit(model, start.codec, examples.at_most(_SHORTLIST_PAIRS).pairs()):
         shortlist.save(folder)
     return trained

@@ -76,10 +76,14 @@ class Examples:
     def targets(self, batch: np.ndarray) -> list[list[int]]:
         return [self.tokens[start:end].tolist() for start, end in self.bounds[batch, 1:]]
 
-    def spread(self, most: int) -> Iterator[tuple[list[int], list[int]]]:
-        """The sources and targets of at most so many examples, evenly spaced."""
-        chosen = np.linspace(0, len(self), min(most, len(self)), endpoint=False).astype(int)
-        return zip(self.sources(chosen), self.targets(chosen), strict=True)
+    def at_most(self, size: int) -> Self:
+        """So many of the examples, evenly spaced."""
+        keep = np.linspace(0, len(self), min(size, len(self)), endpoint=False).astype(int)
+        return replace(self, bounds=self.bounds[keep], rows=self.rows[keep])
+
+    def pairs(self) -> Iterator[tuple[list[int], list[int]]]:
+        every = np.arange(len(self))
+        return zip(self.sources(every), self.targets(every), strict=True)
 
     def target_tokens(self, batch: np.ndarray) -> int:
         return int(np.diff(self.bounds[batch, 1:]).sum())

@@ -59,7 +59,7 @@ def try_experts(
     judge: Judge,
 ) -> tuple[Mix, dict[int, Trial]]:
     """The one mix that suits all the experts best, and how each of them fares with it."""
-    parts = {cluster: _sample(dev[cluster]) for cluster in tunings if len(dev[cluster])}
+    parts = {key: dev[key].at_most(_MOST_JUDGED) for key in tunings if len(dev[key])}
     tokens = {key: part.target_tokens(np.arange(len(part))) for key, part in parts.items()}
     losses = {
         mix: {key: judge(mix.blend(key, tunings), part) for key, part in parts.items()}
@@ -78,10 +78,3 @@ def loss_of(backbone: Backbone, recipe: Recipe, blend: Blend, dev: Examples) -> 
     model = apply_blend(backbone.load_model(), tunings).requires_grad_(False).to(hardware.device())
     round_frozen(model, recipe.precision)
     return dev_loss(model, backbone.codec, dev, replace(recipe, label_smoothing=0.0))
-
-
-def _sample(dev: Examples) -> Examples:
-    wanted = np.zeros(dev.rows.max() + 1, bool)
-    spaced = np.linspace(0, len(dev), min(len(dev), _MOST_JUDGED), endpoint=False).astype(int)
-    wanted[dev.rows[spaced]] = True
-    return dev.where(wanted)
