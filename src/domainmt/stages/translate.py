@@ -30,15 +30,16 @@ def run(context: Context) -> Metrics:
     engines: set[str] = set()
 
     def translated() -> Iterator[Translation]:
-        for translations, used in context.spread(work, tasks):
-            engines.update(used)
-            yield from translations
+        with progress("translating", "sentences", total=sum(sizes.values())) as bar:
+            for translations, used in context.spread(work, tasks):
+                engines.update(used)
+                bar.update(len(translations))
+                yield from translations
 
     stream, metrics = translated(), {part: Counter(sentences=n) for part, n in sizes.items()}
     with atomic(TRANSLATIONS / system) as folder:
         for part, size in sizes.items():
-            own = progress(f"translating {part}", "sentences", islice(stream, size), size)
-            write_outputs(folder / f"{part}.jsonl", _counted(own, metrics[part]))
+            write_outputs(folder / f"{part}.jsonl", _counted(islice(stream, size), metrics[part]))
         next(stream, None)  # which lets the workers go
     context.run.set_tags({"engine": "; ".join(sorted(engines))})
     return metrics
