@@ -111,6 +111,9 @@ def clusters_at_true_k(
         right = held_out.labels == [commonest.get(cluster) for cluster in routed.clusters.tolist()]
         yield f"{name}, held-out purity", 100 * right.mean()
         yield f"{name}, held-out confidence", 100 * routed.confidence.mean()
+        own = held_out.loose(seed) if level == "sentence" else held_out
+        alone = own.route(own.fit(level, len(router.centroids), method, seed)).clusters
+        yield f"{name}, held-out text clustered anew", purity(label_counts(alone, own.labels)) or 0
         if router.norms:
             yield f"{name}, held-out % stranger than 0.99", 100 * (routed.strangeness > 0.99).mean()
 

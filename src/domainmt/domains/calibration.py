@@ -13,7 +13,7 @@ from domainmt.domains.strangeness import Norms, Spread
 from domainmt.domains.units import Level, group_means, membership
 from domainmt.domains.vectors import unit_length
 
-_SHRINKAGE, _DOCUMENT_SHRINKAGE = 0.5, 0.1
+_SHRINKAGE = 0.5
 _FOLDS = 4
 _LINKS_SAY = 0.2
 _SIZES = (1, 2, 3, 4, 6, 8, 12, 16)  # of the units that are calibrated, in sentences
@@ -74,8 +74,7 @@ def _fit(known: Known, rows: np.ndarray, level: Level, layer: int) -> Router:
     members, axes = known.members[units], basis.axes[:, : document_dimensions(len(units), k)]
     points = basis.standard(known.means[units]) @ axes
     residuals = points - group_means(points, members, k)[members]
-    shrinkage = _SHRINKAGE if len(units) == len(rows) else _DOCUMENT_SHRINKAGE
-    rounding = whitening(residuals.T @ residuals / len(units), shrinkage)
+    rounding = whitening(residuals.T @ residuals / len(units), _SHRINKAGE)
     space = Space(basis.centre, axes / basis.scale[:, None] @ rounding)
     centroids = unit_length(group_means(unit_length(points @ rounding), members, k))
 

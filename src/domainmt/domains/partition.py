@@ -13,6 +13,7 @@ from domainmt.domains.wording import word_scores
 _ROUNDS = 8
 _NEIGHBOURS_SAY = 2.0  # the weight of their vote, beside the log-likelihood of the words
 _DOUBT = 0.05  # added to each cluster's share of that vote
+_SENTENCES_SAY = 3.0  # the weight of their covariance, beside that of their documents
 
 
 def k_means(points: np.ndarray, k: int, restarts: int, seed: int) -> np.ndarray:
@@ -73,7 +74,7 @@ def settle_documents(
         centres = group_means(points, members)
         offsets = points - centres[members]
         covariance = offsets.T @ offsets / len(points)
-        rounding = whitening(covariance + np.trace(covariance) * prior, 1e-3)
+        rounding = whitening(covariance + _SENTENCES_SAY * np.trace(covariance) * prior, 1e-3)
         own, centres, offsets = points @ rounding, centres @ rounding, offsets @ rounding
         distances = (own**2).sum(1)[:, None] - 2 * own @ centres.T + (centres**2).sum(1)
 
