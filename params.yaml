@@ -86,7 +86,7 @@ experts:  # the baseline, trained on for each cluster. concat-cont gets the same
   epochs: 1
   batch_tokens: 512
   accumulate: 1
-  rate: 2.0e-3
+  rate: 4.0e-3
   schedule: linear
   warmup: 0.1
   label_smoothing: 0.0
@@ -96,7 +96,6 @@ experts:  # the baseline, trained on for each cluster. concat-cont gets the same
   patience: 5
   precision: auto
   seed: 1
-  boost: 2.0  # an expert with fewer updates gets a higher rate, at most so many times
   min_pairs: 50  # a smaller cluster gets no expert
 
 monolingual: []  # source-language text in data/, for topics and denoising. [] is that of train.

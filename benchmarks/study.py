@@ -35,7 +35,7 @@ SETTINGS = {
     "outside": {"name": "FacebookAI/xlm-roberta-base", "layer": 7},
     "layers": {"models": ["baseline", "outside"], "sentences": 150, "method": "paper"},
     "cluster": {"k": 4, "method": "paper", "restarts": 10, "seed": 0},
-    "experts": RECIPE | {"seed": 1, "boost": 1, "min_pairs": 50},
+    "experts": RECIPE | {"seed": 1, "min_pairs": 50},
     "systems": ["concat", "concat-cont", "oracle", "random", *CLUSTERED],
     "ensemble": {"blend": False, "gate": False, "strangest": 1},
     "decode": {"beam": 5, "length_penalty": 1.0, "engine": "ctranslate2"},

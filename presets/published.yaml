@@ -59,7 +59,6 @@ experts:
   batch_tokens: 15000
   accumulate: 1
   rate: 1.25e-4
-  boost: 1
   schedule: plateau
   warmup: 0
   label_smoothing: 0.1

@@ -98,7 +98,6 @@ class Outside:
 
 @dataclass(frozen=True)
 class Experts(Recipe):
-    boost: float = field(default=2.0, metadata={"ge": 1})
     min_pairs: int = field(default=50, metadata={"ge": 1})
 
 

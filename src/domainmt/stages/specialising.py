@@ -11,7 +11,7 @@ from domainmt.stages.courses import Course
 from domainmt.stages.finetuning import load_examples, summarise, train_each, write_curves
 from domainmt.stages.layout import BASELINE, CLUSTERS
 from domainmt.systems import system_named
-from domainmt.training.budget import for_share, share_updates, total_updates
+from domainmt.training.budget import share_updates, total_updates
 from domainmt.training.examples import Examples
 
 log = logging.getLogger(__name__)
@@ -28,15 +28,7 @@ def train_experts(context: Context) -> tuple[dict[int, Path], Metrics]:
     total = total_updates(examples, recipe)
     shares = share_updates(total, [own for own, _ in parts.values()], recipe)
     courses = [
-        Course(
-            f"expert-{cluster}",
-            baseline,
-            own,
-            own_dev,
-            for_share(recipe, updates, total, recipe.boost),
-            updates,
-            context.scratch,
-        )
+        Course(f"expert-{cluster}", baseline, own, own_dev, recipe, updates, context.scratch)
         for (cluster, (own, own_dev)), updates in zip(parts.items(), shares, strict=True)
     ]
     done = list(zip(courses, train_each(context, courses), strict=True))

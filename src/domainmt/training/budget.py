@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -20,8 +19,3 @@ def share_updates(total: int, parts: Sequence[Examples], recipe: Recipe) -> list
     sizes = np.array([len(part.batches(recipe.batch_tokens)) for part in parts])
     ends = np.round(total * sizes.cumsum() / max(1, sizes.sum())).astype(int)
     return list(np.diff(ends, prepend=0).tolist())
-
-
-def for_share(recipe: Recipe, updates: int, total: int, most: float) -> Recipe:
-    """A run with a quarter of the updates needs twice the rate to move its weights as far."""
-    return replace(recipe, rate=recipe.rate * min(most, math.sqrt(total / max(1, updates)) or 1))
