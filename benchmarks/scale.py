@@ -2,6 +2,7 @@
 
 The model is tiny and the text is made up, so that what grows is the handling of the corpus. Each
 stage gets one thread and, as under DVC, a process of its own, whose start-up is counted.
+Dev and test are as large as `init` makes them, so they only double.
 """
 
 import argparse
