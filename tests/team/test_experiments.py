@@ -94,6 +94,8 @@ def runs_table(page, url, metrics):
     """Choose metrics as columns, as the manual says to, and read each run's values."""
     page.set_default_timeout(60_000)
     page.goto(f"{url}/#/experiments/1/runs")
+    # The menu lists the metrics of the runs that had loaded when it was opened.
+    page.locator('[role="gridcell"][col-id$="`Run Name`"]').first.wait_for()
     page.get_by_role("button", name="Columns").click()
     for name in metrics:
         page.get_by_placeholder("Search columns").fill(name)
