@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from domainmt.errors import InputError
+from domainmt.progress import progress
 
 
 class Squares:
@@ -19,6 +20,10 @@ class Squares:
     def __call__(self, number):
         time.sleep(0.2 / (1 + number))
         return number**2, self.copy, os.environ["OMP_NUM_THREADS"]
+
+
+def add_up(number):
+    return sum(progress("Adding", "numbers", range(number)))
 
 
 def refuse_or_hang(number):

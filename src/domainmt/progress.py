@@ -1,6 +1,7 @@
 """Progress bars, on stderr."""
 
 import sys
+import threading
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,8 @@ def hide() -> None:
     """Show no more bars in this process."""
     global _hidden
     _hidden = True
+    # tqdm's own lock is a named semaphore, which a worker that is cut short would leak.
+    tqdm.set_lock(threading.RLock())
 
 
 def progress(

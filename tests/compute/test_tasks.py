@@ -1,7 +1,9 @@
 import multiprocessing
 import os
+import subprocess
 import sys
 from itertools import count, islice
+from pathlib import Path
 
 import pytest
 
@@ -46,6 +48,20 @@ def test_a_tasks_error_arrives_as_it_is_and_ends_the_other_workers(tmp_path):
     with pytest.raises(InputError, match=r"^tasks: the first is bad. Mend it.$"):
         list(spread(chores.refuse_or_hang, [0, 1], TWO, tmp_path))
     assert set(multiprocessing.active_children()) <= set(before)
+
+
+def test_workers_that_count_their_progress_end_without_a_warning():
+    script = """
+from domainmt.compute.local import pool
+from tests.chores import add_up
+with pool(add_up, 2) as (submit, _):
+    print(submit(4)())
+"""
+    root = Path(chores.__file__).parents[1]
+    done = subprocess.run(
+        [sys.executable, "-c", script], cwd=root, capture_output=True, text=True, check=True
+    )
+    assert (done.stdout, done.stderr) == ("6\n", "")
 
 
 def test_a_killed_local_worker_is_named(tmp_path):
