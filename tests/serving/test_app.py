@@ -8,6 +8,7 @@ import pytest
 
 from domainmt.translation.decoder import TextDecoder
 from domainmt.translation.decoding import Decoding
+from domainmt.translation.engines.native.engine import NativeEngine
 from domainmt.translation.segment import Segment
 from domainmt.translation.translator import Translator
 from tests.ensembles import SAYINGS
@@ -126,6 +127,7 @@ class Held:
 @pytest.fixture
 def busy(translator, monkeypatch):
     """A server with one lane and room for four requests, of which the first holds that lane."""
+    monkeypatch.setattr(NativeEngine, "gathers", False)
     monkeypatch.setattr("domainmt.hardware.cores", lambda: 1)
     with running(translator, queue=4) as server, ThreadPoolExecutor(4) as clients:
         held = Held(monkeypatch)
@@ -147,6 +149,18 @@ def test_waiting_requests_are_batched_by_expert_and_a_full_queue_refuses(busy):
     assert [column(answer.result(), "expert") for answer in answers] == [[1], [0], [1]]
     assert sorted(held.batches[1:]) == sorted([[texts[1]], sorted(texts[::2])])
     assert server.post(text=SHOP).ok
+
+
+def test_short_requests_wait_for_no_lane_if_the_engine_gathers_them(ensemble, monkeypatch):
+    translator = Translator(ensemble, Decoding(engine="native"))
+    monkeypatch.setattr("domainmt.hardware.cores", lambda: 1)
+    with running(translator) as server, ThreadPoolExecutor(3) as clients:
+        held = Held(monkeypatch)
+        answers = [clients.submit(server.post, text=pair.src) for pair in KNOWN[:3]]
+        wait_until(lambda: len(held.batches) == 3)
+        held.go.set()
+        offline = translator.translate(Segment(pair.src) for pair in KNOWN[:3])
+        assert [column(each.result(), "text") for each in answers] == [[t.text] for t in offline]
 
 
 def test_a_request_that_fails_does_so_alone(busy):

@@ -12,6 +12,7 @@ import numpy as np
 from domainmt import hardware
 from domainmt.domains.embedding import Embedder
 from domainmt.serving.batching import Abandoned, Batcher
+from domainmt.translation.decoder import TextDecoder
 from domainmt.translation.ensemble import Model
 from domainmt.translation.safeguards import Decoder
 from domainmt.translation.translator import Runner
@@ -76,7 +77,7 @@ class _SharedRunner(Runner):
         starts = [text[:_ROUTED_START] for text in texts]
         return np.stack(self.routing.run(embedder.embed, starts, self.abandoned))
 
-    def decoder(self, decoder: Decoder) -> Decoder:
+    def decoder(self, decoder: TextDecoder) -> Decoder:
         return _SharedDecoder(decoder, self)
 
     def for_each(self, work: Callable[[Model], None], models: Sequence[Model]) -> None:
@@ -90,11 +91,15 @@ class _SharedRunner(Runner):
 
 @dataclass(frozen=True)
 class _SharedDecoder:
-    decoder: Decoder
+    decoder: TextDecoder
     runner: _SharedRunner
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
         work = _Decode(self.decoder.decode, retry)
+        if self.decoder.engine.gathers and sum(map(len, sentences)) <= _DECODED["cpu"]:
+            if self.runner.abandoned.is_set():
+                raise Abandoned
+            return work(sentences)
         return self.runner.decoding.run(work, sentences, self.runner.abandoned)
 
     def fits(self, sentence: str) -> bool:

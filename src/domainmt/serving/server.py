@@ -23,7 +23,7 @@ _IDLE_SECONDS = 75
 def run(
     listener: socket.socket, deployment: Deployment, limits: Limits, token: str | None, poll: float
 ) -> None:
-    # Routing is a small share of the work, and every core has a batch of its own to decode.
+    # Routing is a small share of the work, and decoding has threads of its own.
     torch.set_num_threads(max(1, hardware.cores() // 4))
     server = make_server(deployment, limits, token)
     # uvicorn raises the signal again when it has drained, which would make that look like a crash.

@@ -37,7 +37,7 @@ class Runner:
     def embed(self, embedder: Embedder, texts: Sequence[str]) -> np.ndarray:
         return embedder.embed(texts)
 
-    def decoder(self, decoder: Decoder) -> Decoder:
+    def decoder(self, decoder: TextDecoder) -> Decoder:
         return decoder
 
     def for_each(self, work: Callable[[Model], None], models: Sequence[Model]) -> None:

@@ -95,8 +95,9 @@ def test_results_do_not_depend_on_workers_or_on_who_shares_a_step(trained, monke
     monkeypatch.setattr(native, "_ROWS", 7)
     monkeypatch.setattr(native, "_SLOTS_PER_TOKEN", 1)
     monkeypatch.setattr(native, "_SOURCE_TOKENS", 40)
-    for cores in (1, 3):
+    for cores, small in ((1, 0), (3, 0), (3, 10**6)):
         monkeypatch.setattr("domainmt.hardware.cores", lambda cores=cores: cores)
+        monkeypatch.setattr(native, "_SMALL_TOKENS", small)
         assert engine.search(sources, search) == alone
     with ThreadPoolExecutor(1) as later:
         assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads

@@ -28,6 +28,7 @@ class Search:
 
 class Engine(Protocol):
     description: str
+    gathers: bool  # whether it joins the searches of many threads by itself
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
         """Translate sources of any lengths, and answer in their order."""

@@ -42,6 +42,8 @@ def add_shortlist(folder: Path, shortlist: Shortlist, codec: Codec) -> None:
 
 
 class CTranslateEngine:
+    gathers = False
+
     def __init__(self, folder: Path, codec: Codec, device: str, precision: str) -> None:
         self._codec, self._device = codec, device
         # A single-threaded worker for each core is about twice as fast as one worker on them all.

@@ -23,6 +23,8 @@ _CPU_TOKENS = 2560  # in a batch, counting each source once for each hypothesis
 
 
 class TorchEngine:
+    gathers = False
+
     def __init__(self, model: Any, codec: Codec) -> None:
         self._model, self._codec = model, codec
         # A model's own settings, such as a forced end token, would make the engines disagree.
