@@ -163,6 +163,7 @@ stages:
       - src/domainmt/stages/embed.py
       - src/domainmt/stages/vectors.py
       - src/domainmt/domains/embedding.py
+      - src/domainmt/domains/native.py
       - src/domainmt/domains/neighbours.py
       - src/domainmt/domains/outside.py
       - src/domainmt/domains/sample.py
@@ -171,6 +172,7 @@ stages:
       - src/domainmt/domains/units.py
       - src/domainmt/domains/vectors.py
       - src/domainmt/models
+      - src/domainmt/translation/engines/native
       - src/domainmt/translation/markup.py
       - src/domainmt/translation/masking.py
       - src/domainmt/translation/spelling.py
@@ -310,6 +312,7 @@ stages:
         - artifacts/corpus/general_test.parquet
         - src/domainmt/stages/translate.py
         - src/domainmt/domains/embedding.py
+        - src/domainmt/domains/native.py
         - src/domainmt/domains/outside.py
         - src/domainmt/domains/router.py
         - src/domainmt/domains/states.py

@@ -13,7 +13,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -38,6 +38,7 @@ from domainmt.translation.segment import Segment
 from domainmt.translation.translator import Translator
 
 CLIENTS = 16
+TURNS = 5
 SHORT_SENTENCES = 60
 PATIENCE = 600  # seconds for a version to serve its share of the requests
 
@@ -108,29 +109,36 @@ def send_all(server: Server, texts: Iterable[str], clients: int) -> tuple[dict[s
 
 
 def throughput(model: Path, texts: Sequence[str], scratch: Path) -> list[Figure]:
+    """The three take turns, as a machine's speed drifts. Each figure is over all the turns."""
     torch.set_num_threads(hardware.cores())
     translator = Translator(Ensemble.load(model))
     translator.warm()
-    started = time.perf_counter()
-    offline = [each.text for each in translator.translate(map(Segment, texts))]
-    offline_seconds = time.perf_counter() - started
-
+    offline_seconds = 0.0
+    seconds, answers = defaultdict[int, float](float), defaultdict[int, list[Answer]](list)
     with serving(scratch, "--model", str(model)) as server:
-        alone, alone_seconds = send_all(server, texts, 1)
-        crowd, crowd_seconds = send_all(server, texts, CLIENTS)
-    same = np.mean([crowd[text].text == ours for text, ours in zip(texts, offline, strict=True)])
+        for _ in range(TURNS):
+            started = time.perf_counter()
+            offline = [each.text for each in translator.translate(map(Segment, texts))]
+            offline_seconds += time.perf_counter() - started
+            for clients in (CLIENTS, 1):
+                found, taken = send_all(server, texts, clients)
+                answers[clients] += (found[text] for text in texts)
+                seconds[clients] += taken
+
+    served = [each.text for each in answers[CLIENTS]]
+    same, crowd = np.mean(np.array(served) == np.array(offline * TURNS)), f"{CLIENTS} clients"
     return [
-        Figure("offline, sentences a second", len(texts) / offline_seconds),
-        *_speed("1 client", alone, alone_seconds),
-        *_speed(f"{CLIENTS} clients", crowd, crowd_seconds),
-        Figure(f"{CLIENTS} clients, times 1 client's speed", alone_seconds / crowd_seconds, 2),
-        Figure(f"{CLIENTS} clients, % of offline speed", 100 * offline_seconds / crowd_seconds, 60),
-        Figure(f"{CLIENTS} clients, % of texts as offline", float(100 * same)),
+        Figure("offline, sentences a second", TURNS * len(texts) / offline_seconds),
+        *_speed("1 client", answers[1], seconds[1]),
+        *_speed(crowd, answers[CLIENTS], seconds[CLIENTS]),
+        Figure(f"{crowd}, times 1 client's speed", seconds[1] / seconds[CLIENTS], 2),
+        Figure(f"{crowd}, % of offline speed", 100 * offline_seconds / seconds[CLIENTS], 60),
+        Figure(f"{crowd}, % of texts as offline", float(100 * same)),
     ]
 
 
-def _speed(name: str, answers: dict[str, Answer], seconds: float) -> list[Figure]:
-    median, tail = np.percentile([1000 * each.seconds for each in answers.values()], [50, 99])
+def _speed(name: str, answers: Sequence[Answer], seconds: float) -> list[Figure]:
+    median, tail = np.percentile([1000 * each.seconds for each in answers], [50, 99])
     return [
         Figure(f"{name}, sentences a second", len(answers) / seconds),
         Figure(f"{name}, median latency, ms", float(median)),

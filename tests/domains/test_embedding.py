@@ -23,13 +23,18 @@ def test_a_vector_is_the_mean_of_the_full_encoders_states_at_that_layer(untraine
     embedder = Embedder(backbone, 1)
 
     np.testing.assert_allclose(embedder.embed(TEXTS), expected, atol=1e-4)
-    assert sum(p.numel() for p in embedder._encoder.parameters()) < sum(
+    assert sum(p.numel() for p in embedder._means._encoder.parameters()) < sum(
         p.numel() for p in encoder.parameters()
     )
 
 
+@pytest.mark.parametrize("native", [True, False])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_weighted_vector_is_near_the_exact_one_and_the_same_in_any_batch(untrained, family):
+def test_a_weighted_vector_is_near_the_exact_one_and_the_same_in_any_batch(
+    untrained, monkeypatch, family, native
+):
+    if not native:
+        monkeypatch.setattr("domainmt.domains.native.HAS_BYTES", False)
     backbone = untrained(family)
     weights = weigh_tokens(backbone.codec, TEXTS)
     encoder, expected = backbone.load_model().get_encoder(), []

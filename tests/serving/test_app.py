@@ -6,9 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from domainmt.translation.decoder import TextDecoder
 from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.native.engine import NativeEngine
+from domainmt.translation.engines.native import engine as native
 from domainmt.translation.segment import Segment
 from domainmt.translation.translator import Translator
 from tests.ensembles import SAYINGS
@@ -108,29 +107,32 @@ def test_a_bad_query_is_explained(server, body, message):
 
 
 class Held:
-    """Makes decoding wait for `go`, fail on one sentence, and list its batches."""
+    """Makes decoding wait for `go`, fail on one sentence, and list the sentences that join."""
 
-    def __init__(self, monkeypatch):
+    def __init__(self, monkeypatch, translator):
         self.go, self.batches, self.fails_on = threading.Event(), [], None
-        decode = TextDecoder.decode
+        texts = [pair.src for pair in KNOWN]
+        sources = translator.ensemble.backbone.codec.encode_source(texts)
+        admit = native._Batch._admit
 
-        def held_decode(decoder, sentences, **options):
-            self.batches.append(sorted(sentences))
+        def held_admit(batch, orders):
+            sentences = sorted(texts[sources.index(order.item)] for order in orders)
+            self.batches.append(sentences)
             assert self.go.wait(60)
             if self.fails_on in sentences:
                 raise RuntimeError("a secret")
-            return decode(decoder, sentences, **options)
+            admit(batch, orders)
 
-        monkeypatch.setattr(TextDecoder, "decode", held_decode)
+        monkeypatch.setattr(native._Batch, "_admit", held_admit)
 
 
 @pytest.fixture
-def busy(translator, monkeypatch):
-    """A server with one lane and room for four requests, of which the first holds that lane."""
-    monkeypatch.setattr(NativeEngine, "gathers", False)
+def busy(ensemble, monkeypatch):
+    """A server with one worker and room for four requests, of which the first holds that worker."""
+    translator = Translator(ensemble, Decoding(engine="native"))
     monkeypatch.setattr("domainmt.hardware.cores", lambda: 1)
     with running(translator, queue=4) as server, ThreadPoolExecutor(4) as clients:
-        held = Held(monkeypatch)
+        held = Held(monkeypatch, translator)
         clients.submit(server.post, text=CLINIC)
         wait_until(lambda: held.batches)
         yield server, clients, held
@@ -148,19 +150,8 @@ def test_waiting_requests_are_batched_by_expert_and_a_full_queue_refuses(busy):
     assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
     assert [column(answer.result(), "expert") for answer in answers] == [[1], [0], [1]]
     assert sorted(held.batches[1:]) == sorted([[texts[1]], sorted(texts[::2])])
+    assert server.metric("batched_sentences_total") > server.metric("batches_total")
     assert server.post(text=SHOP).ok
-
-
-def test_short_requests_wait_for_no_lane_if_the_engine_gathers_them(ensemble, monkeypatch):
-    translator = Translator(ensemble, Decoding(engine="native"))
-    monkeypatch.setattr("domainmt.hardware.cores", lambda: 1)
-    with running(translator) as server, ThreadPoolExecutor(3) as clients:
-        held = Held(monkeypatch)
-        answers = [clients.submit(server.post, text=pair.src) for pair in KNOWN[:3]]
-        wait_until(lambda: len(held.batches) == 3)
-        held.go.set()
-        offline = translator.translate(Segment(pair.src) for pair in KNOWN[:3])
-        assert [column(each.result(), "text") for each in answers] == [[t.text] for t in offline]
 
 
 def test_a_request_that_fails_does_so_alone(busy):
@@ -171,7 +162,7 @@ def test_a_request_that_fails_does_so_alone(busy):
     held.go.set()
 
     assert column(good.result(), "text") == [KNOWN[8].tgt]
-    assert len(held.batches[1]) == 2
+    assert sorted([KNOWN[9].src, WOODS]) in held.batches
     assert bad.result().status_code == 500
     assert "secret" not in bad.result().text
 

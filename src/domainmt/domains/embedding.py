@@ -1,7 +1,8 @@
 """Sentence and document vectors from a translation model's own encoder, or an outside one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -55,10 +56,9 @@ class Embedder:
         model: Any = None,
         token_weights: np.ndarray | None = None,
     ) -> None:
-        self._codec, self._weights = source.codec, token_weights
-        self._masker = Masker(self._codec.knows)
-        self._encoder = encoder_of(source.load_model() if model is None else model)
-        layers = layers_of(self._encoder)
+        self._codec, self._masker = source.codec, Masker(source.codec.knows)
+        encoder = encoder_of(source.load_model() if model is None else model)
+        layers = layers_of(encoder)
         self.layer = layer = usual_layer(len(layers)) if layer is None else layer
         if not 1 <= layer <= len(layers):
             raise InputError(
@@ -66,18 +66,44 @@ class Embedder:
                 f"Choose a layer from 1 to {len(layers)}.",
             )
         del layers[layer:]
-        self._last_layer = layers[-1]
-        self._encoder.to(hardware.device())
-        if token_weights is not None:
-            use_int8(self._encoder)
         self.width: int = source.config.hidden_size
-        self._room = _room(self.width)
+        self._means = _quickest_means(source, encoder, token_weights)
 
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width). A repeated text is embedded once."""
         numbers: dict[str, int] = {}
         rows = [numbers.setdefault(self._masker.mask(text).text, len(numbers)) for text in texts]
-        sources = self._codec.encode_for_embedding(list(numbers))
+        return self._means(self._codec.encode_for_embedding(list(numbers)))[rows]
+
+    def embed_table(self, table: Path, file: Path) -> np.ndarray:
+        """Embed a corpus table's source side into a .npy file, and map that."""
+        store_vectors(table, file, self.width, map(self.embed, source_chunks(table)))
+        return np.asanyarray(np.load(file, "r"))
+
+
+def _quickest_means(
+    source: Backbone | OutsideEncoder, encoder: Any, token_weights: np.ndarray | None
+) -> Callable[[Sequence[Ids]], np.ndarray]:
+    if token_weights is not None and hardware.device() == "cpu" and find_spec("numba"):
+        from domainmt.domains.native import NativeMeans
+
+        if NativeMeans.can_run(source.config):
+            return NativeMeans(encoder, source.config, token_weights)
+    return _TorchMeans(source, encoder, token_weights)
+
+
+class _TorchMeans:
+    def __init__(
+        self, source: Backbone | OutsideEncoder, encoder: Any, token_weights: np.ndarray | None
+    ) -> None:
+        self._codec, self._weights = source.codec, token_weights
+        self._encoder = encoder.to(hardware.device())
+        if token_weights is not None:
+            use_int8(encoder)
+        self._width: int = source.config.hidden_size
+        self._room = _room(self._width)
+
+    def __call__(self, sources: Sequence[Ids]) -> np.ndarray:
         lengths = np.array([len(ids) for ids in sources], int)
         if hardware.device() == "cpu":
             lengths = _rounded_up(lengths).clip(max=self._codec.max_length)
@@ -85,20 +111,15 @@ class Embedder:
         else:
             groups = [np.arange(len(sources))]
 
-        vectors = np.empty((len(sources), self.width), np.float32)
+        vectors = np.empty((len(sources), self._width), np.float32)
         for group in groups:
-            encode = partial(self._encode, [sources[row] for row in group], lengths[group])
+            encode = partial(self._encode, [sources[row] for row in group.tolist()], lengths[group])
             for batch, means in self._room.map(encode, lengths[group]):
                 vectors[group[batch]] = means
-        return vectors[rows]
-
-    def embed_table(self, table: Path, file: Path) -> np.ndarray:
-        """Embed a corpus table's source side into a .npy file, and map that."""
-        store_vectors(table, file, self.width, map(self.embed, source_chunks(table)))
-        return np.asanyarray(np.load(file, "r"))
+        return vectors
 
     def _encode(self, sources: Sequence[Ids], lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        batch, layers = [sources[row] for row in rows], [self._last_layer]
+        batch, layers = [sources[row] for row in rows], [layers_of(self._encoder)[-1]]
         length = int(lengths[rows].max())
         means = encoder_means(self._encoder, layers, self._codec, batch, self._weights, length)
         return np.asarray(means[0])

@@ -11,19 +11,24 @@ import torch
 _WEIGHT_LEVELS = 63
 
 
+def rounded(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """Each input's importance, the quantised weights without it, and each output's scale."""
+    weight = weight.detach().float()
+    # An input that dwarfs the others meets small weights, and would use up all the levels.
+    importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
+    weight = (weight / importance).contiguous()
+    scales = weight.abs().amax(1).clamp(min=1e-12).double() / _WEIGHT_LEVELS
+    zeros = torch.zeros(len(weight), dtype=torch.long)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
+        return importance, torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8), scales
+
+
 class Int8Matrix:
     """`inputs @ weight.T`. Each row has a scale of its own, so it does not depend on its batch."""
 
     def __init__(self, weight: torch.Tensor) -> None:
-        weight = weight.detach().float()
-        # An input that dwarfs the others meets small weights, and would use up all the levels.
-        self.importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
-        weight = (weight / self.importance).contiguous()
-        scales = weight.abs().amax(1).clamp(min=1e-12).double() / _WEIGHT_LEVELS
-        zeros = torch.zeros(len(weight), dtype=torch.long)
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
-            rounded = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
-        self._packed = torch.ops.quantized.linear_prepack(rounded, None)
+        self.importance, levels, _ = rounded(weight)
+        self._packed = torch.ops.quantized.linear_prepack(levels, None)
 
     def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs * self.importance
@@ -31,15 +36,11 @@ class Int8Matrix:
         # What comes out of a ReLU needs no sign.
         signed = bool((lowest < 0).any())
         scales = torch.maximum(highest, lowest.neg_()).clamp_(min=1e-20)
-        return self.of_shrunk(inputs.div_(scales), signed).mul_(scales)
-
-    def of_shrunk(self, inputs: torch.Tensor, signed: bool = True) -> torch.Tensor:
-        """The product, given inputs that were multiplied by `importance` and are within 1 of 0."""
         step, zero = (1 / 127, 128) if signed else (1 / 255, 0)
         product: torch.Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            inputs, step, zero, self._packed
+            inputs.div_(scales), step, zero, self._packed
         )
-        return product
+        return product.mul_(scales)
 
 
 @cache

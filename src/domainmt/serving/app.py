@@ -16,12 +16,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from domainmt import __version__
 from domainmt.serving import answers, schema
-from domainmt.serving.batching import Abandoned
 from domainmt.serving.deployment import Deployment, Model
 from domainmt.serving.dispatch import Dispatcher, QueueFull
 from domainmt.serving.gate import Gate
 from domainmt.serving.limits import Limits
 from domainmt.serving.metrics import Metrics
+from domainmt.translation.engines.scheduler import Abandoned
 from domainmt.translation.translator import Runner
 
 T = TypeVar("T")

@@ -4,26 +4,25 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from domainmt import hardware
 from domainmt.domains.embedding import Embedder
-from domainmt.serving.batching import Abandoned, Batcher
 from domainmt.translation.decoder import TextDecoder
+from domainmt.translation.engines.scheduler import Abandoned, AtOnce, Scheduler
 from domainmt.translation.ensemble import Model
 from domainmt.translation.safeguards import Decoder
 from domainmt.translation.translator import Runner
 
 T = TypeVar("T")
 
-# Characters in a batch. Larger ones gain little speed, and keep other requests waiting.
-_DECODED = {"cpu": 1000, "cuda": 16000}
-_EMBEDDED = {"cpu": 2000, "cuda": 64000}
+_EMBEDDED = {"cpu": 2000, "cuda": 64000}  # characters in a batch
 _ROUTED_START = 10_000  # more than an encoder reads, and masking the rest would hold up routing
-_GPU_LANES = 2  # one prepares a batch while the other's is decoded
+_GPU_WORKERS = 2  # one prepares a batch while the other's is decoded
 
 
 class QueueFull(Exception):
@@ -33,11 +32,11 @@ class QueueFull(Exception):
 class Dispatcher:
     def __init__(self, queue: int) -> None:
         device = hardware.device()
-        lanes = hardware.cores() if device == "cpu" else _GPU_LANES
+        workers = hardware.cores() if device == "cpu" else _GPU_WORKERS
         self.in_progress, self._queue = 0, queue
         self._threads = ThreadPoolExecutor(queue)
-        self._routing = Batcher(1, _EMBEDDED[device])  # an embedder serves one thread at a time
-        self.decoding = Batcher(lanes, _DECODED[device])
+        self._routing = Scheduler(1)  # an embedder serves one thread at a time
+        self.decoding = Scheduler(workers)
 
     async def run(self, job: Callable[[Runner], T], gone: Callable[[], Awaitable[object]]) -> T:
         """The job's result, or `Abandoned` as soon as `gone` returns."""
@@ -69,49 +68,22 @@ class Dispatcher:
 
 @dataclass(frozen=True)
 class _SharedRunner(Runner):
-    routing: Batcher
-    decoding: Batcher
+    routing: Scheduler
+    decoding: Scheduler
     abandoned: threading.Event = field(default_factory=threading.Event)
 
     def embed(self, embedder: Embedder, texts: Sequence[str]) -> np.ndarray:
         starts = [text[:_ROUTED_START] for text in texts]
-        return np.stack(self.routing.run(embedder.embed, starts, self.abandoned))
+        work = AtOnce(_EMBEDDED[hardware.device()], embedder.embed)
+        return np.stack(self.routing.run(work, starts, self.abandoned))
 
     def decoder(self, decoder: TextDecoder) -> Decoder:
-        return _SharedDecoder(decoder, self)
+        return replace(decoder, schedule=partial(self.decoding.run, abandoned=self.abandoned))
 
     def for_each(self, work: Callable[[Model], None], models: Sequence[Model]) -> None:
-        """Side by side, or a few sentences for several experts would leave lanes idle."""
+        """Side by side, or a few sentences for several experts would leave workers idle."""
         if len(models) < 2:
             super().for_each(work, models)
             return
         with ThreadPoolExecutor(hardware.cores()) as threads:
             list(threads.map(work, models))
-
-
-@dataclass(frozen=True)
-class _SharedDecoder:
-    decoder: TextDecoder
-    runner: _SharedRunner
-
-    def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
-        work = _Decode(self.decoder.decode, retry)
-        if self.decoder.engine.gathers and sum(map(len, sentences)) <= _DECODED["cpu"]:
-            if self.runner.abandoned.is_set():
-                raise Abandoned
-            return work(sentences)
-        return self.runner.decoding.run(work, sentences, self.runner.abandoned)
-
-    def fits(self, sentence: str) -> bool:
-        return self.decoder.fits(sentence)
-
-
-@dataclass(frozen=True)
-class _Decode:
-    """Unlike a `partial`, it equals that of another request to the same expert."""
-
-    decode: Callable[..., list[list[str]]]
-    retry: bool
-
-    def __call__(self, sentences: Sequence[str]) -> list[list[str]]:
-        return self.decode(sentences, retry=self.retry)

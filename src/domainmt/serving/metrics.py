@@ -65,11 +65,11 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         deployment, share = self._deployment, self._fallbacks / max(1, self._routed)
         yield GaugeMetricFamily("domainmt_fallback_ratio", "Of the segments routed so far.", share)
-        requests, batcher = self._dispatcher.in_progress, self._dispatcher.decoding
+        requests, decoding = self._dispatcher.in_progress, self._dispatcher.decoding
         yield GaugeMetricFamily("domainmt_queue_requests", "Waiting or in progress.", requests)
-        yield GaugeMetricFamily("domainmt_queue_sentences", "In no batch yet.", batcher.waiting)
-        yield CounterMetricFamily("domainmt_batches", "Batches decoded.", batcher.batches)
-        yield CounterMetricFamily("domainmt_batched_sentences", "In those batches.", batcher.texts)
+        yield GaugeMetricFamily("domainmt_queue_sentences", "In no batch yet.", decoding.waiting)
+        yield CounterMetricFamily("domainmt_batches", "Batches, or their steps.", decoding.turns)
+        yield CounterMetricFamily("domainmt_batched_sentences", "In those.", decoding.orders)
         yield CounterMetricFamily("domainmt_switches", "Changes of version.", deployment.switches)
         model = GaugeMetricFamily("domainmt_model", "The version in service.", labels=["version"])
         model.add_metric([deployment.model.version], 1)

@@ -1,12 +1,13 @@
 """An engine, seen as masked sentences in and hypotheses out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from domainmt.models.codec import Codec
+from domainmt.models.codec import Codec, Ids
 from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.base import Engine, Search
+from domainmt.translation.engines.base import Engine, Hypotheses, Search
+from domainmt.translation.engines.scheduler import Work
 
 # Few training pairs are longer, and models begin to drop clauses well before their last position.
 _MAX_SENTENCE_TOKENS = 160
@@ -18,6 +19,7 @@ class TextDecoder:
     engine: Engine
     codec: Codec
     decoding: Decoding
+    schedule: Callable[[Work, Sequence[Ids]], list[Hypotheses]] | None = None  # among other callers
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
         """Each sentence's hypotheses, best first. A retry searches wider, and may not loop."""
@@ -28,7 +30,11 @@ class TextDecoder:
         else:
             search = replace(search, shortlist=decoding.shortlist, margin=decoding.margin)
         distinct = list(dict.fromkeys(sentences))
-        found = self.engine.search(self.codec.encode_source(distinct), search)
+        sources = self.codec.encode_source(distinct)
+        if self.schedule:
+            found = self.schedule(self.engine.work(search), sources)
+        else:
+            found = self.engine.search(sources, search)
         texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))
         decoded = {
             sentence: list(islice(texts, len(hypotheses)))

@@ -1,22 +1,33 @@
 import gc
+import os
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from copy import deepcopy
 from dataclasses import replace
+from functools import cache
+from threading import Event
+from unittest.mock import Mock
 
+import numba
 import numpy as np
 import pytest
 import torch
 import transformers
+from transformers.activations import ACT2FN
 
-from domainmt.models import int8
 from domainmt.models.fusion import Fusion
 from domainmt.models.shortlist import Shortlist
 from domainmt.translation.engines.base import Search
 from domainmt.translation.engines.native import engine as native
+from domainmt.translation.engines.native import families, kernels
 from domainmt.translation.engines.native.beam import Beam
 from domainmt.translation.engines.native.engine import NativeEngine
+from domainmt.translation.engines.native.tiles import HAS_BYTES
 from domainmt.translation.engines.pytorch import TorchEngine
+from domainmt.translation.engines.scheduler import Scheduler
+from tests.projects import sh
 from tests.tiny import FAMILIES, KNOWN, corpus
 
 UNSEEN = [pair.src for pair in corpus(1, 2, seed=5)] + ["doctor", "tree river price"]
@@ -87,20 +98,51 @@ def test_other_layouts_get_the_scores_of_their_own_models(untrained, monkeypatch
 
 def test_results_do_not_depend_on_workers_or_on_who_shares_a_step(trained, monkeypatch):
     backbone = trained("t5")
-    engine = NativeEngine(backbone.load_model(), backbone.codec, None, int8.available())
+    engine = NativeEngine(backbone.load_model(), backbone.codec, None, HAS_BYTES)
     sources = backbone.codec.encode_source(UNSEEN)
-    search, threads = Search(4, margin=6), torch.get_num_threads()
+    search = Search(4, margin=6)
     alone = [engine.search([source], search)[0] for source in sources]
     monkeypatch.setattr(native, "_ENCODED_TOKENS", 1)
     monkeypatch.setattr(native, "_ROWS", 7)
-    monkeypatch.setattr(native, "_SLOTS_PER_TOKEN", 1)
+    monkeypatch.setattr(native, "_SLOTS", 1)
     monkeypatch.setattr(native, "_SOURCE_TOKENS", 40)
-    for cores, small in ((1, 0), (3, 0), (3, 10**6)):
+    for cores in (1, 3):
         monkeypatch.setattr("domainmt.hardware.cores", lambda cores=cores: cores)
-        monkeypatch.setattr(native, "_SMALL_TOKENS", small)
         assert engine.search(sources, search) == alone
-    with ThreadPoolExecutor(1) as later:
-        assert later.submit(torch.get_num_threads).result() == torch.get_num_threads() == threads
+    with closing(Scheduler(2)) as shared, ThreadPoolExecutor(8) as callers:
+        found = callers.map(lambda ids: shared.run(engine.work(search), [ids], Event()), sources)
+        assert [hypotheses for (hypotheses,) in found] == alone
+
+
+def test_a_sentence_that_nobody_waits_for_leaves_its_batch(trained):
+    backbone = trained("t5")
+    sources = backbone.codec.encode_source([KNOWN[0].src, KNOWN[1].src])
+    kept, left = (
+        Mock(item=ids, wanted=wanted) for ids, wanted in zip(sources, (True, False), strict=True)
+    )
+    engine = exact(backbone)
+    batch = engine.work(Search(2)).begin()
+    batch.advance([left, kept])
+    assert [sentence.order for sentence in batch._active] == [kept]
+    while not kept.answer.called:
+        batch.advance([])
+    kept.answer.assert_called_once_with(engine.search(sources[:1], Search(2))[0])
+
+
+@pytest.mark.slow
+def test_the_run_that_compiles_gets_the_same_bits_as_later_ones(tmp_path):
+    script = f"""
+from transformers import AutoModelForSeq2SeqLM as Auto, T5Config
+from domainmt.translation.engines.native.families import read_encoder
+import hashlib, torch
+torch.manual_seed(0)
+model = Auto.from_config(T5Config(vocab_size=99, num_layers=2))
+states = read_encoder(model.encoder, model.config, {HAS_BYTES}).states([range(40)])
+print(hashlib.sha256(states).hexdigest())"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (sh(tmp_path, sys.executable, "-c", script, env=env) for _ in range(2))
+    assert first == second
+    assert list(tmp_path.rglob("network._run*.nbc"))
 
 
 def test_a_margin_saves_most_of_the_work_and_keeps_the_best(trained, monkeypatch):
@@ -131,10 +173,10 @@ def test_experts_share_their_tables_and_let_go_of_their_models(trained):
     models[2].shared.weight.data[5] += 1
     references = [weakref.ref(model.get_decoder()) for model in models]
     first, second, other = (
-        NativeEngine(model, backbone.codec, None, int8.available()) for model in models
+        NativeEngine(model, backbone.codec, None, HAS_BYTES) for model in models
     )
     assert first._output(False) is second._output(False) is not other._output(False)
-    assert first._weight is second._embed_source.weight is not other._weight
+    assert first._weight is second._decoder._table is not other._weight
     del models
     gc.collect()
     assert [reference() for reference in references] == [None] * 3
@@ -156,3 +198,20 @@ def test_topic_fusion_of_the_encoder_takes_effect(trained, family):
     found = NativeEngine(fused(), codec, None, False).search(sources, Search(2))
     assert found == TorchEngine(fused(), codec).search(sources, Search(2))
     assert found != exact(backbone).search(sources, Search(2))
+
+
+@pytest.mark.parametrize("name", families._ACTIVATIONS)
+def test_an_activation_is_that_of_transformers(name):
+    units = torch.cat([torch.linspace(-12, 12, 999), torch.tensor([-1e4, 1e4])])
+    found = activate()(families._ACTIVATIONS[name], False, units[None].numpy())
+    np.testing.assert_allclose(found[0], ACT2FN[name](units), atol=1e-5)
+
+
+@cache
+def activate():
+    return numba.njit(lambda kind, gated, inputs: kernels.activate(kind, gated, inputs))
+
+
+def test_an_unknown_activation_is_named():
+    config = transformers.MarianConfig(activation_function="tanh")
+    assert families.unknown_part(config) == "the activation tanh"

@@ -9,9 +9,13 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 from domainmt.models.codec import Codec, Ids
+from domainmt.translation.engines.scheduler import Work
 
 # The finished hypotheses for one source, best first, without start and end tokens.
 Hypotheses = list[list[int]]
+
+# Source tokens in a shared batch. A larger one gains little speed, and keeps other callers waiting.
+SHARED_TOKENS = {"cpu": 256, "cuda": 4096}
 
 _searching: set[int] = set()  # the threads that are in a search now, on any engine
 
@@ -28,10 +32,13 @@ class Search:
 
 class Engine(Protocol):
     description: str
-    gathers: bool  # whether it joins the searches of many threads by itself
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
         """Translate sources of any lengths, and answer in their order."""
+        ...
+
+    def work(self, search: Search) -> Work:
+        """The same, for a scheduler that many threads share."""
         ...
 
 

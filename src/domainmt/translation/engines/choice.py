@@ -46,7 +46,7 @@ def open_engine(
 def _preferred(device: str) -> list[str]:
     if device != "cpu":
         return ["ctranslate2"]
-    # Without torch's 8-bit products, as on ARM, the native engine computes in float32.
+    # Without x86's 8-bit products, as on ARM, the native engine computes in float32.
     return ["native", "ctranslate2"] if int8.available() else ["ctranslate2", "native"]
 
 
@@ -55,15 +55,16 @@ def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
     if not find_spec("numba"):
         return "Numba is not installed"
     from domainmt.translation.engines.native.engine import NativeEngine
-    from domainmt.translation.engines.native.families import FAMILIES
+    from domainmt.translation.engines.native.families import unknown_part
+    from domainmt.translation.engines.native.tiles import HAS_BYTES
 
-    if backbone.config.model_type not in FAMILIES:
-        return f"it does not know {backbone.config.model_type} models"
+    if unknown := unknown_part(backbone.config):
+        return f"it does not know {unknown}"
     model = load_model()
     if (fusion := getattr(model, "fusion", None)) and "decoder" in fusion.sides:
         return "it cannot add a topic vector to the decoder's embeddings"
     shortlist = Shortlist.load(Path(backbone.location))
-    engine = NativeEngine(model, backbone.codec, shortlist, int8.available())
+    engine = NativeEngine(model, backbone.codec, shortlist, HAS_BYTES and int8.available())
     del model
     heap.release()  # the float32 weights are several times the engine's size
     return engine

@@ -12,12 +12,14 @@ from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 from domainmt.storage import write_text
 from domainmt.translation.engines.base import (
+    SHARED_TOKENS,
     Hypotheses,
     Search,
     output_limit,
     sharing_cores,
     within_limit,
 )
+from domainmt.translation.engines.scheduler import AtOnce, Work
 
 _BATCH_TOKENS = {"cpu": 512, "cuda": 8192}
 _SHORTLIST = "vmap.txt"
@@ -42,8 +44,6 @@ def add_shortlist(folder: Path, shortlist: Shortlist, codec: Codec) -> None:
 
 
 class CTranslateEngine:
-    gathers = False
-
     def __init__(self, folder: Path, codec: Codec, device: str, precision: str) -> None:
         self._codec, self._device = codec, device
         # A single-threaded worker for each core is about twice as fast as one worker on them all.
@@ -57,6 +57,9 @@ class CTranslateEngine:
             intra_threads=1,
         )
         self.description = f"CTranslate2, {precision} on {device}"
+
+    def work(self, search: Search) -> Work:
+        return AtOnce(SHARED_TOKENS[self._device], self.search, (search,))
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
         if search.copy_penalty != 1:

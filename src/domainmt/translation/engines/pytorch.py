@@ -12,19 +12,19 @@ from domainmt import hardware
 from domainmt.compute.memory import Room
 from domainmt.models.codec import Codec, Ids, pad_rows
 from domainmt.translation.engines.base import (
+    SHARED_TOKENS,
     Hypotheses,
     Search,
     copyable,
     output_limit,
     within_limit,
 )
+from domainmt.translation.engines.scheduler import AtOnce, Work
 
 _CPU_TOKENS = 2560  # in a batch, counting each source once for each hypothesis
 
 
 class TorchEngine:
-    gathers = False
-
     def __init__(self, model: Any, codec: Codec) -> None:
         self._model, self._codec = model, codec
         # A model's own settings, such as a forced end token, would make the engines disagree.
@@ -34,6 +34,9 @@ class TorchEngine:
             self._room, self._bfloat16 = Room.on_gpu(_token_bytes(model)), hardware.has_bfloat16()
         precision = "bfloat16" if self._bfloat16 else str(model.dtype).removeprefix("torch.")
         self.description = f"torch, {precision} on {model.device.type}"
+
+    def work(self, search: Search) -> Work:
+        return AtOnce(SHARED_TOKENS[self._model.device.type], self.search, (search,))
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
         def generate(batch: np.ndarray) -> list[list[int]]:

@@ -1,7 +1,7 @@
 """The search for one sentence. With an infinite margin it is that of transformers' `generate`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from domainmt.models.codec import Codec, Ids
 from domainmt.translation.engines.base import Hypotheses, Search, copyable, output_limit
 from domainmt.translation.engines.native.cache import Lease
 from domainmt.translation.engines.native.kernels import NEVER
-from domainmt.translation.engines.native.vocabulary import Choices
+from domainmt.translation.engines.native.vocabulary import Choices, pack_changes
 
 # Hypotheses that end alike tend to go on alike, so the worse gets only this share of the margin.
 _REJOINED = 0.25
@@ -34,6 +34,7 @@ class Beam:
             | dict.fromkeys(copied, math.log(search.copy_penalty))
             | {token: NEVER for token in (codec.unk, codec.pad) if token is not None}
         )
+        self._usual = pack_changes(self._changes)
         self._finished: list[tuple[float, list[int]]] = []  # by normalised score, best first
         self.live = [Hypothesis(0.0, self._start[:1], (lease.slot(),))]  # best first
 
@@ -47,7 +48,7 @@ class Beam:
         begun = len(self.live[0].tokens) > len(self._start)
         return len(self.live) if begun else self._search.beam
 
-    def changes(self, hypothesis: Hypothesis) -> Mapping[int, float]:
+    def changes(self, hypothesis: Hypothesis) -> bytes:
         """What to add to the log-probabilities of its next token."""
         tokens, size = hypothesis.tokens, self._search.no_repeat_ngram
         banned = [self._eos] if len(tokens) == len(self._start) else []
@@ -56,7 +57,7 @@ class Beam:
             for last in range(size - 1, len(tokens)):
                 if tokens[last - size + 1 : last] == ending:
                     banned.append(tokens[last])
-        return self._changes | dict.fromkeys(banned, NEVER) if banned else self._changes
+        return pack_changes(self._changes | dict.fromkeys(banned, NEVER)) if banned else self._usual
 
     def advance(self, choices: Sequence[Choices]) -> None:
         """Extend the live hypotheses, each by one of its choices. None is left at the end."""
@@ -92,8 +93,11 @@ class Beam:
 
         worst = self._finished[-1][0] if len(self._finished) == search.beam else -math.inf
         if length >= self._limit or not self.live or self.live[0].score / divisor <= worst:
-            self.live = []
-            self._lease.end()
+            self.end()
+
+    def end(self) -> None:
+        self.live = []
+        self._lease.end()
 
     def _extend(self, parent: Hypothesis, score: float, token: int) -> Hypothesis:
         return Hypothesis(score, (*parent.tokens, token), (*parent.slots, self._lease.slot()))

@@ -1,31 +1,19 @@
-"""All arithmetic between the matrix products, compiled by Numba on first use and cached.
+"""The arithmetic between the matrix products.
 
-In torch it would be a thousand small operations a step, and take longer than the products.
 Arrays are contiguous, and hold no infinities. No row's result depends on another row.
 """
 
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypeVar, cast
-
-import numba
 import numpy as np
 from numpy import float32, ndarray
 
+from domainmt.translation.engines.native.compiling import compiled, inlined
+from domainmt.translation.engines.native.layers import Kind, Norm, Sight
+from domainmt.translation.engines.native.products import Linear, multiply
+
 NEVER = -1e30  # stands for the logarithm of 0
 
-_Function = TypeVar("_Function", bound=Callable[..., Any])
 
-
-def _compiled(function: _Function) -> _Function:
-    jit = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy")
-    try:
-        return cast(_Function, jit(cache=True)(function))
-    except RuntimeError:  # no folder can be written to
-        return cast(_Function, jit()(function))
-
-
-@_compiled
+@inlined
 def _exp(x: float32) -> float32:
     """For x <= 0, to five digits. Unlike the library's, it can be vectorised."""
     x = max(x, float32(-32)) * float32(1 / 32)
@@ -37,12 +25,26 @@ def _exp(x: float32) -> float32:
     return y
 
 
-@_compiled
-def normalise(
-    inputs: ndarray, gain: ndarray, shift: ndarray, epsilon: float, centre: bool, outputs: ndarray
-) -> None:
-    """Layer normalisation, or without `centre` T5's."""
+@inlined
+def embed(
+    table: ndarray, tokens: ndarray, scale: float, by_position: ndarray, positions: ndarray
+) -> ndarray:
+    states = np.empty((len(tokens), table.shape[1]), float32)
+    for row in range(len(tokens)):
+        for i in range(table.shape[1]):
+            states[row, i] = table[tokens[row], i] * float32(scale)
+        for i in range(by_position.shape[1]):
+            states[row, i] += by_position[positions[row], i]
+    return states
+
+
+@inlined
+def normalise(norm: Norm, inputs: ndarray) -> ndarray:
+    gain, shift, epsilon, centre = norm
+    if not len(gain):
+        return inputs
     rows, width = inputs.shape
+    outputs = np.empty((rows, width), float32)
     for row in range(rows):
         mean = squares = float32(0)
         if centre:
@@ -54,63 +56,65 @@ def normalise(
         scale = float32((squares / width + epsilon) ** -0.5)
         for i in range(width):
             outputs[row, i] = (inputs[row, i] - mean) * scale * gain[i] + shift[i]
+    return outputs
 
 
-@_compiled
-def shrink(inputs: ndarray, importance: ndarray, outputs: ndarray, scales: ndarray) -> None:
-    """Split `inputs * importance` into rows that reach from -1 to 1, and their scales."""
-    rows, width = inputs.shape
-    bits = outputs.view(np.int32)  # magnitudes are ordered as their bits are, which is quicker
-    largest = scales.view(np.int32)
-    for row in range(rows):
-        for i in range(width):
-            outputs[row, i] = inputs[row, i] * importance[i]
-        top = np.int32(0)
-        for i in range(width):
-            top = max(top, np.int32(bits[row, i] & 0x7FFFFFFF))
-        largest[row] = top
-        inverse = float32(1) / max(scales[row], float32(1e-20))
-        for i in range(width):
-            outputs[row, i] *= inverse
+@inlined
+def add(states: ndarray, changes: ndarray) -> None:
+    for row in range(len(states)):
+        for i in range(states.shape[1]):
+            states[row, i] += changes[row, i]
 
 
-@_compiled
-def restore(products: ndarray, scales: ndarray, bias: ndarray) -> None:
-    """Undo `shrink` after the product, and add the bias."""
-    for row in range(len(products)):
-        scale = scales[row]
-        for i in range(len(bias)):
-            products[row, i] = products[row, i] * scale + bias[i]
+@inlined
+def store(projected: ndarray, stored: ndarray, slots: ndarray) -> None:
+    """Copy the keys and values, which come last in each row, to that row's slot."""
+    for row in range(len(slots)):
+        own = projected[row, projected.shape[1] - stored.shape[1] :]
+        for i in range(len(own)):
+            stored[slots[row], i] = own[i]
 
 
-@_compiled
-def add_rectified(inputs: ndarray, weights: ndarray, scales: ndarray, outputs: ndarray) -> None:
-    """Add `(relu(inputs) * scales) @ weights`, reading only the active units, four at a time."""
-    units = np.empty(len(scales) + 4, np.int64)
-    amounts = np.empty(len(scales) + 4, float32)
+@inlined
+def _logistic_tail(x: float32) -> float32:
+    odds = _exp(-abs(x))
+    return odds / (float32(1) + odds)
+
+
+@inlined
+def _normal_tail(x: float32) -> float32:
+    """Abramowitz and Stegun, 26.2.17."""
+    t = float32(1) / (float32(1) + float32(0.2316419) * abs(x))
+    series = float32(1.781477937) + t * (float32(-1.821255978) + t * float32(1.330274429))
+    series = t * (float32(0.319381530) + t * (float32(-0.356563782) + t * series))
+    return float32(0.3989422804) * _exp(float32(-0.5) * x * x) * series
+
+
+@inlined
+def activate(kind: Kind, gated: bool, inputs: ndarray) -> ndarray:
+    """Each activation is a ReLU, less the unit's magnitude times the tail of a distribution."""
+    width = inputs.shape[1] // 2 if gated else inputs.shape[1]
+    outputs, tails = np.empty((len(inputs), width), float32), np.zeros(width, float32)
     for row in range(len(inputs)):
-        active = np.uint64(0)
-        for unit in range(len(scales)):
-            units[active] = unit
-            active += np.uint64(inputs[row, unit] > 0)
-        count = np.int64(active)
-        for n in range(count):
-            amounts[n] = inputs[row, units[n]] * scales[units[n]]
-        for n in range(count, count + 4):
-            units[n], amounts[n] = 0, 0
-        for n in range(0, count, 4):
-            a, b, c, d = units[n], units[n + 1], units[n + 2], units[n + 3]
-            of_a, of_b, of_c, of_d = amounts[n], amounts[n + 1], amounts[n + 2], amounts[n + 3]
-            for i in range(outputs.shape[1]):
-                outputs[row, i] += (
-                    of_a * float32(weights[a, i])
-                    + of_b * float32(weights[b, i])
-                    + of_c * float32(weights[c, i])
-                    + of_d * float32(weights[d, i])
-                )
+        units, gates = inputs[row], inputs[row, width:]
+        if kind == Kind.SILU:
+            for i in range(width):
+                tails[i] = _logistic_tail(units[i])
+        elif kind == Kind.GELU:
+            for i in range(width):
+                tails[i] = _normal_tail(units[i])
+        elif kind == Kind.GELU_BY_TANH:
+            for i in range(width):
+                bent = units[i] * (float32(1) + float32(0.044715) * units[i] * units[i])
+                tails[i] = _logistic_tail(float32(1.5957691216) * bent)
+        for i in range(width):
+            outputs[row, i] = max(units[i], float32(0)) - abs(units[i]) * tails[i]
+        for i in range(len(gates)):
+            outputs[row, i] *= gates[i]
+    return outputs
 
 
-@_compiled
+@inlined
 def _four(slots: ndarray, place: int, last: int) -> tuple[int, int, int, int]:
     """Four slots are read side by side, to wait for memory less. The last makes up the number."""
     return (
@@ -121,20 +125,23 @@ def _four(slots: ndarray, place: int, last: int) -> tuple[int, int, int, int]:
     )
 
 
-@_compiled
+@inlined
 def attend(
-    queries: ndarray,  # (rows, heads and more, width): the first heads count
-    stored: ndarray,  # (slots, 2 * heads and more, width): the last are keys, then values
-    slots: ndarray,
-    spans: ndarray,  # (rows, 3): where a row's `slots` begin and end, and its own position
+    projected: ndarray,  # queries come first in each row
+    seen: ndarray,  # keys and then values come last in each slot
+    sight: Sight,
+    positions: ndarray,  # of each row in its own sentence
     bias: ndarray,  # (heads, distances), with no distance in the middle
-    outputs: ndarray,  # (rows, heads, width), zero so far
-) -> None:
-    rows, heads, width = outputs.shape
+    width: int,  # of a head
+) -> ndarray:
+    rows, heads, reach = len(projected), len(bias), bias.shape[1] // 2
+    queries, stored = projected.reshape(rows, -1, width), seen.reshape(len(seen), -1, width)
     keys, values = stored.shape[1] - 2 * heads, stored.shape[1] - heads
-    reach = bias.shape[1] // 2
+    outputs = np.zeros((rows, heads, width), float32)
+    (slots, bounds), owners = sight
     for row in range(rows):
-        first, length, position = spans[row, 0], spans[row, 1] - spans[row, 0], spans[row, 2]
+        first, position = bounds[owners[row]], positions[row]
+        length = bounds[owners[row] + 1] - first
         last = first + length - 1
         weights = np.empty((heads, length + 3), float32)
         for n in range(0, length, 4):
@@ -174,9 +181,10 @@ def attend(
                         + of_c * stored[c, values + head, i]
                         + of_d * stored[d, values + head, i]
                     )
+    return outputs.reshape(rows, heads * width)
 
 
-@_compiled
+@inlined
 def _keep_best(scores: ndarray, best: ndarray, places: ndarray) -> None:
     """Move the highest `scores` of one row to `best`, in order, and note their places."""
     last = len(best) - 1
@@ -196,27 +204,27 @@ def _keep_best(scores: ndarray, best: ndarray, places: ndarray) -> None:
             scores[places[n]] = NEVER
 
 
-@_compiled
+@compiled
 def choose(
-    rough: ndarray,  # (rows, listed) logits, which are spent
+    layer: Linear,  # gives rough logits
     listed: ndarray,  # the token of each column
     columns: ndarray,  # the column of each token, or -1
     states: ndarray,
     weight: ndarray,
     bias: ndarray,
-    bounds: ndarray,  # of each row's part of the next two
-    special: ndarray,  # tokens that are always scored exactly
-    changes: ndarray,  # what is added to their log-probabilities
+    bounds: ndarray,  # of each row's part of the changes
+    changes: ndarray,  # tokens that are always scored exactly, and what is added to their scores
     rescored: int,  # how many others are
     best: ndarray,  # (rows, count) log-probabilities
     chosen: ndarray,  # their tokens
 ) -> None:
+    rough = multiply(layer, states)
     highest, places = np.empty(rescored, float32), np.empty(rescored, np.int64)
     for row in range(len(rough)):
         first, own = bounds[row], bounds[row + 1] - bounds[row]
         tokens, exact = np.empty(own + rescored, np.int64), np.empty(own + rescored, float32)
         for n in range(own):
-            tokens[n] = special[first + n]
+            tokens[n] = changes[first + n]["token"]
             if columns[tokens[n]] >= 0:
                 rough[row, columns[tokens[n]]] = NEVER
         _keep_best(rough[row], highest, places)
@@ -236,7 +244,9 @@ def choose(
         for n in range(len(tokens)):
             total += _exp(exact[n] - top)
         for n in range(len(tokens)):
-            exact[n] += (changes[first + n] if n < own else 0) - top - np.log(total)
+            exact[n] -= top + np.log(total)
+        for n in range(own):
+            exact[n] += changes[first + n]["amount"]
 
         _keep_best(exact, best[row], chosen[row])
         for n in range(best.shape[1]):

@@ -1,112 +1,118 @@
-"""A Transformer's encoder and decoder, between the embeddings and the output layer."""
+"""A Transformer's encoder and decoder, between the embeddings and the output layer.
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+A whole pass is one compiled call, so threads that make small steps do not wait for the GIL.
+"""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy import ndarray
+import torch
+from numpy import float32, ndarray
 
+from domainmt.models.codec import Ids
+from domainmt.translation.engines.native import kernels
 from domainmt.translation.engines.native.cache import Cache
-from domainmt.translation.engines.native.layers import Attention, Linear, Lists
+from domainmt.translation.engines.native.compiling import compiled
+from domainmt.translation.engines.native.layers import Block, Kind, Lists, Sight, Stack, listed
+from domainmt.translation.engines.native.products import multiply, rectify
+from domainmt.translation.engines.native.vocabulary import shared
 
-Function = Callable[[ndarray], ndarray]
-
-
-@dataclass(frozen=True)
-class Block:
-    """Attention, or a feed-forward network, with its norm and the connection around it."""
-
-    norm: Function
-    norm_first: bool
-    into: Linear
-    out: Function
-
-    def enter(self, states: ndarray) -> ndarray:
-        return self.into(self.norm(states) if self.norm_first else states)
-
-    def leave(self, states: ndarray, inner: ndarray) -> ndarray:
-        states += self.out(inner)
-        return states if self.norm_first else self.norm(states)
+_NO_CACHE = np.empty((0, 0, 0), float32)
 
 
-@dataclass(frozen=True)
-class Layer:
-    own: Block  # self-attention: it gives queries, keys and values
-    feed_forward: Block
+class Encoder:
+    def __init__(self, embed: torch.nn.Embedding, stack: Stack, blocks: Sequence[Block]) -> None:
+        self._embed = embed  # the model's own, as it may have topic fusion's hook
+        self._stack, self._blocks = stack, listed(blocks)
+        embed.weight = shared(embed.weight)
+
+    @torch.inference_mode()
+    def states(self, sources: Sequence[Ids]) -> ndarray:
+        """A row for each token, one source after another."""
+        # One by one, so that not even fusion's rounding depends on which were taken together.
+        embeddings = np.concatenate([self._embed(torch.tensor(ids)[None])[0] for ids in sources])
+        bounds = Lists.of(sources).bounds
+        rows, owners = np.arange(bounds[-1]), np.arange(len(sources)).repeat(np.diff(bounds))
+        own, positions = Sight(Lists(rows, bounds), owners), rows - bounds[owners]
+        return _run(self._stack, self._blocks, embeddings, rows, positions, own, own, _NO_CACHE)
 
 
-@dataclass(frozen=True)
-class DecoderLayer(Layer):
-    cross: Block  # it gives queries
-    source: Linear  # keys and values
-
-
-@dataclass(frozen=True)
-class Stack:
-    head_width: int
-    embedding_scale: float
-    positions: ndarray | None  # (position, width), added to the embeddings
-    bias: ndarray  # (heads, distances), added to self-attention's scores
-    first_norm: Function
-    last_norm: Function
-
-    def start(self, embeddings: ndarray, positions: ndarray) -> ndarray:
-        states = embeddings * self.embedding_scale
-        if self.positions is not None:
-            states += self.positions[positions]
-        return self.first_norm(states)
-
-
-@dataclass(frozen=True)
-class Network:
-    encoder: Stack
-    encoder_layers: Sequence[Layer]
-    decoder: Stack
-    decoder_layers: Sequence[DecoderLayer]
-    output_scale: float
+class Decoder:
+    def __init__(self, embed: torch.nn.Embedding, stack: Stack, blocks: Sequence[Block]) -> None:
+        self._table = shared(embed.weight)
+        self._stack = stack._replace(  # some families scale within `embed`, which is not called
+            embedding_scale=stack.embedding_scale * getattr(embed, "embed_scale", 1.0)
+        )
+        self._blocks = listed(blocks)
+        self._layers = sum(block.kind == Kind.CROSS_ATTENTION for block in blocks)
 
     def new_cache(self, slots: int) -> Cache:
-        width = len(self.decoder.bias) * self.decoder.head_width
-        return Cache(len(self.decoder_layers), width, slots)
+        return Cache(self._layers, len(self._stack.bias) * self._stack.head_width, slots)
 
-    def encode(self, cache: Cache, embeddings: ndarray, sources: Sequence[Sequence[int]]) -> None:
-        """Fill the slots of `sources`, whose embeddings come one after another."""
-        stack, (slots, bounds) = self.encoder, Lists.of(sources)
-        rows, owners = np.arange(len(slots)), np.arange(len(sources)).repeat(np.diff(bounds))
-        positions = rows - bounds[owners]
-        attention = Attention(Lists(rows, bounds), owners, positions, stack.bias)
-        states = stack.start(embeddings, positions)
-        for layer in self.encoder_layers:
-            projected = layer.own.enter(states)
-            states = layer.own.leave(states, attention(projected, projected, stack.head_width))
-            states = layer.feed_forward.leave(states, layer.feed_forward.enter(states))
-        states = stack.last_norm(states)
-        for reader, stored in zip(self.decoder_layers, cache.stored, strict=True):
-            stored[slots] = reader.source(states)
+    def remember(self, cache: Cache, states: ndarray, slots: Sequence[int]) -> None:
+        """Store the keys and values of the encoder's states."""
+        _remember(self._blocks, states, cache.stored, np.array(slots))
 
     def step(
         self,
         cache: Cache,
-        embeddings: ndarray,
+        tokens: Sequence[int],
         histories: Sequence[Sequence[int]],
-        sources: Sequence[Sequence[int]],
-        owners: ndarray,
+        sources: Sight,
     ) -> ndarray:
-        """The states that predict each row's next token.
+        """The states that predict each row's next token. Its history ends in the slot to fill."""
+        own = Sight(Lists.of(histories), np.array(range(len(tokens))))
+        positions = np.array([len(history) - 1 for history in histories])
+        table, stored = self._table.numpy(), cache.stored
+        return _run(
+            self._stack, self._blocks, table, np.array(tokens), positions, own, sources, stored
+        )
 
-        A row's history ends in the slot to fill, and its owner is one of the `sources`.
-        """
-        stack, past = self.decoder, Lists.of(histories)
-        slots, positions = past.flat[past.bounds[1:] - 1], np.diff(past.bounds) - 1
-        own = Attention(past, np.arange(len(slots)), positions, stack.bias)
-        unbiased = np.zeros((len(stack.bias), 1), np.float32)
-        cross = Attention(Lists.of(sources), owners, positions, unbiased)
-        states = stack.start(embeddings, positions)
-        for layer, stored in zip(self.decoder_layers, cache.stored, strict=True):
-            projected = layer.own.enter(states)
-            stored[slots] = projected[:, -stored.shape[1] :]
-            states = layer.own.leave(states, own(projected, stored, stack.head_width))
-            queries = layer.cross.enter(states)
-            states = layer.cross.leave(states, cross(queries, stored, stack.head_width))
-            states = layer.feed_forward.leave(states, layer.feed_forward.enter(states))
-        return stack.last_norm(states) * self.output_scale
+
+@compiled
+def _run(
+    stack: Stack,
+    blocks: Any,
+    table: ndarray,
+    tokens: ndarray,
+    positions: ndarray,
+    own: Sight,
+    cross: Sight,
+    stored: ndarray,  # (layers, slots, keys and values); without any, rows attend to one another
+) -> ndarray:
+    states = kernels.embed(table, tokens, stack.embedding_scale, stack.positions, positions)
+    states = kernels.normalise(stack.first_norm, states)
+    unbiased, layer = np.zeros((len(stack.bias), 1), float32), -1
+    newest = np.empty_like(tokens)
+    for row in range(len(tokens)):
+        newest[row] = own.lists.flat[own.lists.bounds[own.owners[row] + 1] - 1]
+    for block in blocks:
+        inner = kernels.normalise(block.norm, states) if block.norm_first else states
+        inner = multiply(block.into, inner)
+        if block.kind <= Kind.CROSS_ATTENTION:
+            sight, bias = cross, unbiased
+            if block.kind == Kind.SELF_ATTENTION:
+                sight, bias, layer = own, stack.bias, layer + 1
+                if len(stored):
+                    kernels.store(inner, stored[layer], newest)
+            seen = stored[layer] if len(stored) else inner
+            inner = kernels.attend(inner, seen, sight, positions, bias, stack.head_width)
+        elif len(block.out.bias):
+            inner = kernels.activate(block.kind, block.gated, inner)
+        if len(block.out.bias):
+            kernels.add(states, multiply(block.out, inner))
+        else:
+            kernels.add(states, rectify(block.rectified, inner))
+        if not block.norm_first:
+            states = kernels.normalise(block.norm, states)
+    return kernels.normalise(stack.last_norm, states)
+
+
+@compiled
+def _remember(blocks: Any, states: ndarray, stored: ndarray, slots: ndarray) -> None:
+    layer = 0
+    for block in blocks:
+        if block.kind == Kind.CROSS_ATTENTION:
+            kernels.store(multiply(block.source, states), stored[layer], slots)
+            layer += 1

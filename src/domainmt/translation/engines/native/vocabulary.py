@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import accumulate
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -13,15 +13,24 @@ from torch import Tensor
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 from domainmt.translation.engines.native import kernels
-from domainmt.translation.engines.native.layers import Linear, Lists
+from domainmt.translation.engines.native.products import pack_linear
 
 Choices = list[tuple[float, int]]  # log-probabilities and tokens, best first
 
+_CHANGE = np.dtype([("token", np.int32), ("amount", np.float32)])
 _SPARE = 4  # more tokens are scored exactly than are wanted, in case the rough order was wrong
 
 _lock = threading.Lock()
 _tables: WeakValueDictionary[int, Tensor] = WeakValueDictionary()
 _outputs: WeakValueDictionary[tuple[Any, ...], "Output"] = WeakValueDictionary()
+
+
+def pack_changes(changes: Mapping[int, float]) -> bytes:
+    """What is added to the log-probabilities of tokens. One with a change need not be listed.
+
+    Unlike arrays, bytes are joined without handing the GIL to another thread.
+    """
+    return np.array(list(changes.items()), _CHANGE).tobytes()
 
 
 def shared(table: Tensor) -> Tensor:
@@ -55,35 +64,30 @@ class Output:
     def __init__(
         self, weight: Tensor, bias: Tensor, shortlist: Shortlist | None, codec: Codec, int8: bool
     ) -> None:
-        self._weight, self._bias = weight, bias  # (tokens, width), (1, tokens)
+        self._tables = weight, bias  # which stay shared for as long as they are held
+        self._weight, self._bias = weight.numpy(), bias.numpy()[0]
         self._borrowed = shortlist.borrowed(codec) if shortlist else {}
         self._listed = np.arange(len(weight))
         if shortlist:
             self._listed = np.union1d(np.asarray(shortlist.tokens, np.int64), [codec.eos])
         self._columns = np.full(len(weight), -1)
         self._columns[self._listed] = np.arange(len(self._listed))
-        self._rough = Linear(weight[self._listed], bias[0, self._listed], int8)
+        self._rough = pack_linear(weight[self._listed], bias[0, self._listed], int8)
 
     def borrowed(self, source: Ids) -> list[int]:
         """The unlisted tokens that this source allows."""
         tokens = {other for token in source for other in self._borrowed.get(token, ())}
         return sorted(t for t in tokens if t < len(self._columns) and self._columns[t] < 0)
 
-    def best(
-        self, states: np.ndarray, changes: Sequence[Mapping[int, float]], count: int
-    ) -> list[Choices]:
-        """Each row's likeliest tokens, once its `changes` are added to their log-probabilities.
-
-        A token with a change, even of 0, need not be listed.
-        """
-        special = Lists.of(changes)
-        amounts = np.fromiter(chain.from_iterable(row.values() for row in changes), np.float32)
+    def best(self, states: np.ndarray, changes: Sequence[bytes], count: int) -> list[Choices]:
+        """Each row's likeliest tokens, after its changes."""
+        bounds = np.array([0, *accumulate(len(row) // _CHANGE.itemsize for row in changes)])
         scores = np.empty((len(states), count), np.float32)
         tokens = np.empty(scores.shape, np.int64)
         kernels.choose(
-            self._rough(states), self._listed, self._columns,
-            states, self._weight.numpy(), self._bias.numpy()[0],
-            special.bounds, special.flat, amounts, count + _SPARE,
+            self._rough, self._listed, self._columns,
+            states, self._weight, self._bias,
+            bounds, np.frombuffer(b"".join(changes), _CHANGE), count + _SPARE,
             scores, tokens,
         )  # fmt: skip
         rows = zip(scores.tolist(), tokens.tolist(), strict=True)
