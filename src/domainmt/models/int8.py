@@ -8,16 +8,16 @@ from typing import Any
 import torch
 
 # AVX2 adds two products in 16 bits, so one factor may have only 7. Activations vary the more.
-_WEIGHT_LEVELS = 63
+SAFE_LEVELS = 63
 
 
-def rounded(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+def rounded(weight: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
     """Each input's importance, the quantised weights without it, and each output's scale."""
     weight = weight.detach().float()
     # An input that dwarfs the others meets small weights, and would use up all the levels.
     importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
     weight = (weight / importance).contiguous()
-    scales = weight.abs().amax(1).clamp(min=1e-12).double() / _WEIGHT_LEVELS
+    scales = weight.abs().amax(1).clamp(min=1e-12).double() / levels
     zeros = torch.zeros(len(weight), dtype=torch.long)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
         return importance, torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8), scales
@@ -27,8 +27,8 @@ class Int8Matrix:
     """`inputs @ weight.T`. Each row has a scale of its own, so it does not depend on its batch."""
 
     def __init__(self, weight: torch.Tensor) -> None:
-        self.importance, levels, _ = rounded(weight)
-        self._packed = torch.ops.quantized.linear_prepack(levels, None)
+        self.importance, whole, _ = rounded(weight, SAFE_LEVELS)
+        self._packed = torch.ops.quantized.linear_prepack(whole, None)
 
     def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs * self.importance

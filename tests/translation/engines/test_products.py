@@ -47,7 +47,7 @@ def test_a_product_of_bytes_errs_only_by_their_rounding(shape, extreme):
     if extreme:  # the largest sums, which would saturate 16 bits
         inputs, weight = inputs.sign(), weight.sign()
     inputs[-1] *= len(inputs) == 1
-    importance, levels, _ = rounded(weight)
+    importance, levels, _ = rounded(weight, products.WEIGHT_LEVELS)
     weighted = inputs * importance
     step = weighted.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
     expected = (weighted / step).round() * step @ levels.dequantize().T + bias

@@ -6,11 +6,12 @@ import numpy as np
 import torch
 from numpy import float32, int32, ndarray
 
-from domainmt.models.int8 import rounded
+from domainmt.models.int8 import SAFE_LEVELS, rounded
 from domainmt.translation.engines.native import tiles
 from domainmt.translation.engines.native.compiling import inlined
 from domainmt.translation.engines.native.tiles import COLUMNS, ROWS
 
+WEIGHT_LEVELS = 127 if tiles.HAS_VNNI else SAFE_LEVELS
 _ZERO = 128  # the byte that stands for an input of 0
 _CACHE_LINE = 64
 
@@ -47,7 +48,7 @@ def pack_linear(weight: torch.Tensor, bias: torch.Tensor | None, int8: bool) -> 
     own_bias = copied(bias, len(weight))
     if not int8:
         return NO_LINEAR._replace(panels=_panels(weight.detach().numpy()), bias=own_bias)
-    importance, levels, scales = rounded(weight)
+    importance, levels, scales = rounded(weight, WEIGHT_LEVELS)
     whole = levels.int_repr().numpy()
     offsets = _ZERO * whole.sum(1, dtype=int32)
     return Linear(

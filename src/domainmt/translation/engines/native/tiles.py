@@ -19,6 +19,7 @@ _FEATURES = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 _WIDE = "+avx512bw" in _FEATURES
 
 HAS_BYTES = "+avx2" in _FEATURES
+HAS_VNNI = _WIDE and "+avx512vnni" in _FEATURES
 # A tile's sums fill most of the registers: 32 of 16 cells, or 16 of 8.
 _LANES, _VECTORS, ROWS = (16, 4, 6) if _WIDE else (8, 2, 4)
 COLUMNS = _LANES * _VECTORS
@@ -50,7 +51,7 @@ def _add_bytes(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
     """The inputs have no sign. Without VNNI, two products must add up within 16 bits."""
     if not HAS_BYTES:
         return sums  # compiled, but never run
-    if _WIDE and "+avx512vnni" in _FEATURES:
+    if HAS_VNNI:
         return _call(builder, "llvm.x86.avx512.vpdpbusd.512", _CELLS, sums, inputs, weights)
     of_bytes = "avx512.pmaddubs.w.512" if _WIDE else "avx2.pmadd.ub.sw"
     of_pairs = "avx512.pmaddw.d.512" if _WIDE else "avx2.pmadd.wd"
