@@ -5,8 +5,10 @@ stages:
     cmd: domainmt stage import
     deps:
       - data
-      - src/domainmt/stages/ingest.py
+      - src/domainmt/pipeline/stages/import.py
       - src/domainmt/corpus
+      - src/domainmt/formats
+      - src/domainmt/text
     params: [languages, data]
     outs: [artifacts/imported]
     metrics:
@@ -16,8 +18,9 @@ stages:
     cmd: domainmt stage prepare
     deps:
       - artifacts/imported
-      - src/domainmt/stages/prepare.py
+      - src/domainmt/pipeline/stages/prepare.py
       - src/domainmt/corpus
+      - src/domainmt/text
     params: [languages, clean, split]
     outs: [artifacts/corpus]
     metrics:
@@ -27,11 +30,9 @@ stages:
     cmd: domainmt stage backbone
     deps:
       - artifacts/corpus/train.parquet
-      - src/domainmt/stages/backbone.py
+      - src/domainmt/pipeline/stages/backbone.py
       - src/domainmt/models
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/masking.py
-      - src/domainmt/translation/spelling.py
+      - src/domainmt/text
     params: [languages, backbone, scratch]
     outs: [artifacts/backbone, artifacts/robust/README.txt]
     metrics:
@@ -45,12 +46,13 @@ stages:
         - data
         - artifacts/backbone
         - artifacts/corpus/train.parquet
-        - src/domainmt/stages/topics.py
-        - src/domainmt/corpus
-        - src/domainmt/models
+        - src/domainmt/pipeline/stages/topics.py
         - src/domainmt/topics
-        - src/domainmt/training/checkpoint.py
-        - src/domainmt/translation/markup.py
+        - src/domainmt/training
+        - src/domainmt/models
+        - src/domainmt/corpus
+        - src/domainmt/formats
+        - src/domainmt/text
       params: [monolingual, topics]
       outs: [artifacts/topics]
       metrics:
@@ -67,17 +69,16 @@ stages:
         - artifacts/backbone
         - artifacts/topics
         - artifacts/corpus/train.parquet
-        - src/domainmt/stages/denoise.py
-        - src/domainmt/stages/finetuning.py
-        - src/domainmt/corpus
-        - src/domainmt/models
-        - src/domainmt/robustness/design.py
-        - src/domainmt/robustness/pretraining.py
+        - src/domainmt/pipeline/stages/denoise.py
+        - src/domainmt/pipeline/finetuning.py
         - src/domainmt/topics
         - src/domainmt/training
-        - src/domainmt/translation/markup.py
-        - src/domainmt/translation/masking.py
-        - src/domainmt/translation/spelling.py
+        - src/domainmt/evaluation
+        - src/domainmt/engines
+        - src/domainmt/models
+        - src/domainmt/corpus
+        - src/domainmt/formats
+        - src/domainmt/text
       params: [monolingual, denoise]
       outs:
         - artifacts/denoised/${item}
@@ -94,13 +95,13 @@ stages:
         - artifacts/denoised/${item}
         - artifacts/corpus/train.parquet
         - artifacts/corpus/dev.parquet
-        - src/domainmt/stages/robust.py
-        - src/domainmt/stages/finetuning.py
-        - src/domainmt/models
+        - src/domainmt/pipeline/stages/robust.py
+        - src/domainmt/pipeline/finetuning.py
         - src/domainmt/training
-        - src/domainmt/translation/markup.py
-        - src/domainmt/translation/masking.py
-        - src/domainmt/translation/spelling.py
+        - src/domainmt/evaluation
+        - src/domainmt/engines
+        - src/domainmt/models
+        - src/domainmt/text
       params: [robust]
       outs: [artifacts/robust/model]
       metrics:
@@ -116,16 +117,15 @@ stages:
         - artifacts/${item}
         - artifacts/backbone
         - artifacts/corpus
-        - src/domainmt/stages/robustness.py
-        - src/domainmt/domains/units.py
-        - src/domainmt/domains/vectors.py
-        - src/domainmt/evaluation
-        - src/domainmt/models
-        - src/domainmt/robustness
-        - src/domainmt/topics/model.py
-        - src/domainmt/topics/text.py
+        - src/domainmt/pipeline/stages/robustness.py
+        - src/domainmt/studies
+        - src/domainmt/domains
+        - src/domainmt/topics
         - src/domainmt/training
-        - src/domainmt/translation
+        - src/domainmt/evaluation
+        - src/domainmt/engines
+        - src/domainmt/models
+        - src/domainmt/text
       params: [languages, scratch, robustness, decode, evaluate.resamples, evaluate.seed]
       outs: [artifacts/robustness]
       metrics:
@@ -139,13 +139,13 @@ stages:
       - artifacts/backbone
       - artifacts/corpus/train.parquet
       - artifacts/corpus/dev.parquet
-      - src/domainmt/stages/baseline.py
-      - src/domainmt/stages/finetuning.py
-      - src/domainmt/models
+      - src/domainmt/pipeline/stages/baseline.py
+      - src/domainmt/pipeline/finetuning.py
       - src/domainmt/training
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/masking.py
-      - src/domainmt/translation/spelling.py
+      - src/domainmt/evaluation
+      - src/domainmt/engines
+      - src/domainmt/models
+      - src/domainmt/text
     params: [baseline]
     outs: [artifacts/baseline, artifacts/first-epoch]
     metrics:
@@ -160,22 +160,13 @@ stages:
       - artifacts/corpus/train.parquet
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
-      - src/domainmt/stages/embed.py
-      - src/domainmt/stages/vectors.py
-      - src/domainmt/domains/embedding.py
-      - src/domainmt/domains/native.py
-      - src/domainmt/domains/neighbours.py
-      - src/domainmt/domains/outside.py
-      - src/domainmt/domains/sample.py
-      - src/domainmt/domains/states.py
-      - src/domainmt/domains/survey.py
-      - src/domainmt/domains/units.py
-      - src/domainmt/domains/vectors.py
+      - src/domainmt/pipeline/stages/embed.py
+      - src/domainmt/pipeline/vectors.py
+      - src/domainmt/domains
+      - src/domainmt/evaluation
+      - src/domainmt/engines
       - src/domainmt/models
-      - src/domainmt/translation/engines/native
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/masking.py
-      - src/domainmt/translation/spelling.py
+      - src/domainmt/text
     params: [embed, outside, cluster.method, systems]
     outs:
       - artifacts/embeddings: {persist: true}
@@ -190,13 +181,12 @@ stages:
       - artifacts/first-epoch
       - artifacts/corpus/train.parquet
       - artifacts/corpus/test.parquet
-      - src/domainmt/stages/layers.py
+      - src/domainmt/pipeline/stages/layers.py
+      - src/domainmt/studies
       - src/domainmt/domains
+      - src/domainmt/engines
       - src/domainmt/models
-      - src/domainmt/translation/engines/base.py
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/masking.py
-      - src/domainmt/translation/spelling.py
+      - src/domainmt/text
     params: [layers, outside.name]
     outs: [artifacts/layers]
     metrics:
@@ -211,11 +201,12 @@ stages:
       - artifacts/corpus/train.parquet
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
-      - src/domainmt/stages/cluster.py
-      - src/domainmt/stages/vectors.py
+      - src/domainmt/pipeline/stages/cluster.py
+      - src/domainmt/pipeline/vectors.py
+      - src/domainmt/report
       - src/domainmt/domains
-      - src/domainmt/systems.py
-      - src/domainmt/translation/markup.py
+      - src/domainmt/evaluation
+      - src/domainmt/text
     params: [embed, outside.layer, cluster, systems]
     outs: [artifacts/clusters]
     metrics:
@@ -233,15 +224,14 @@ stages:
         - artifacts/clusters/${item}/dev.npy
         - artifacts/corpus/train.parquet
         - artifacts/corpus/dev.parquet
-        - src/domainmt/stages/experts.py
-        - src/domainmt/stages/finetuning.py
-        - src/domainmt/stages/specialising.py
-        - src/domainmt/models
-        - src/domainmt/systems.py
+        - src/domainmt/pipeline/stages/experts.py
+        - src/domainmt/pipeline/expert_training.py
+        - src/domainmt/pipeline/finetuning.py
         - src/domainmt/training
-        - src/domainmt/translation/markup.py
-        - src/domainmt/translation/masking.py
-        - src/domainmt/translation/spelling.py
+        - src/domainmt/evaluation
+        - src/domainmt/engines
+        - src/domainmt/models
+        - src/domainmt/text
       params: [experts]
       outs:
         - artifacts/experts/${item}
@@ -260,16 +250,16 @@ stages:
       - artifacts/corpus/train.parquet
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/general_dev.parquet
-      - src/domainmt/stages/fallback.py
-      - src/domainmt/stages/fallback_trial.py
-      - src/domainmt/stages/finetuning.py
-      - src/domainmt/stages/robust.py
-      - src/domainmt/models
-      - src/domainmt/systems.py
+      - src/domainmt/pipeline/stages/fallback.py
+      - src/domainmt/pipeline/fallback_trial.py
+      - src/domainmt/pipeline/finetuning.py
+      - src/domainmt/pipeline/stages/robust.py
+      - src/domainmt/domains
       - src/domainmt/training
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/masking.py
-      - src/domainmt/translation/spelling.py
+      - src/domainmt/evaluation
+      - src/domainmt/engines
+      - src/domainmt/models
+      - src/domainmt/text
     params: [backbone.name, baseline, monolingual, robust, systems, ensemble.fallback]
     outs: [artifacts/fallback.json]
     metrics:
@@ -285,16 +275,19 @@ stages:
       - artifacts/experts
       - artifacts/corpus/dev.parquet
       - artifacts/fallback.json
-      - src/domainmt/stages/assemble.py
-      - src/domainmt/stages/fallback.py
-      - src/domainmt/stages/gating.py
-      - src/domainmt/models
-      - src/domainmt/systems.py
+      - src/domainmt/pipeline/stages/assemble.py
+      - src/domainmt/pipeline/fallback_trial.py
+      - src/domainmt/pipeline/finetuning.py
+      - src/domainmt/pipeline/gating.py
+      - src/domainmt/pipeline/stages/fallback.py
+      - src/domainmt/pipeline/stages/robust.py
+      - src/domainmt/translation
+      - src/domainmt/domains
       - src/domainmt/training
-      - src/domainmt/translation/ensemble.py
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/masking.py
-      - src/domainmt/translation/spelling.py
+      - src/domainmt/evaluation
+      - src/domainmt/engines
+      - src/domainmt/models
+      - src/domainmt/text
     params: [systems, experts.batch_tokens, experts.precision, ensemble.blend, ensemble.gate, ensemble.strangest]
     outs: [artifacts/ensembles]
     metrics:
@@ -310,18 +303,14 @@ stages:
         - artifacts/corpus/dev.parquet
         - artifacts/corpus/test.parquet
         - artifacts/corpus/general_test.parquet
-        - src/domainmt/stages/translate.py
-        - src/domainmt/domains/embedding.py
-        - src/domainmt/domains/native.py
-        - src/domainmt/domains/outside.py
-        - src/domainmt/domains/router.py
-        - src/domainmt/domains/states.py
-        - src/domainmt/domains/strangeness.py
-        - src/domainmt/domains/units.py
-        - src/domainmt/domains/vectors.py
-        - src/domainmt/models
-        - src/domainmt/systems.py
+        - src/domainmt/pipeline/stages/translate.py
         - src/domainmt/translation
+        - src/domainmt/memory
+        - src/domainmt/domains
+        - src/domainmt/evaluation
+        - src/domainmt/engines
+        - src/domainmt/models
+        - src/domainmt/text
       params: [decode]
       outs:
         - artifacts/translations/${item}
@@ -337,12 +326,12 @@ stages:
       - artifacts/corpus/general_test.parquet
       - artifacts/corpus/train.parquet
       - artifacts/clusters
-      - src/domainmt/stages/evaluate.py
+      - src/domainmt/pipeline/stages/evaluate.py
+      - src/domainmt/report
+      - src/domainmt/translation
+      - src/domainmt/domains
       - src/domainmt/evaluation
-      - src/domainmt/report/rows.py
-      - src/domainmt/report/tables.py
-      - src/domainmt/systems.py
-      - src/domainmt/translation/outputs.py
+      - src/domainmt/text
     params: [languages, systems, evaluate]
     outs: [artifacts/comparison]
     metrics:
@@ -363,16 +352,15 @@ stages:
       - results/metrics/assemble.json
       - results/metrics/prepare.json
       - results/plots
-      - src/domainmt/stages/report.py
-      - src/domainmt/stages/vectors.py
-      - src/domainmt/domains
-      - src/domainmt/evaluation
+      - src/domainmt/pipeline/stages/report.py
+      - src/domainmt/pipeline/vectors.py
       - src/domainmt/report
-      - src/domainmt/robustness/results.py
-      - src/domainmt/systems.py
-      - src/domainmt/topics/model.py
-      - src/domainmt/translation/markup.py
-      - src/domainmt/translation/outputs.py
+      - src/domainmt/studies
+      - src/domainmt/translation
+      - src/domainmt/domains
+      - src/domainmt/topics
+      - src/domainmt/evaluation
+      - src/domainmt/text
     params: [languages, clean, backbone.name, embed.layer, cluster.method, topics.models, robustness.starts, systems, evaluate, tracking.name]
     outs: [artifacts/report]
     metrics:

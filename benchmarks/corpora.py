@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from pathlib import Path
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.reading import read_corpus
+from domainmt.text.pair import Pair
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 MAX_WORDS = 25  # longer pairs would triple the time

@@ -19,18 +19,18 @@ import numpy as np
 import torch
 from reporting import Figure, report
 
-from domainmt import hardware
-from domainmt.corpus.pair import Pair
+from domainmt.compute import hardware
 from domainmt.domains.embedding import Embedder
+from domainmt.engines.base import Search, output_limit
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import pad_rows
 from domainmt.models.scratch import create_backbone
+from domainmt.text.pair import Pair
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.training.recipe import Recipe
-from domainmt.translation.engines.base import Search, output_limit
-from domainmt.translation.engines.pytorch import TorchEngine
 
 BEAM = 5
 PEER_BATCH = 32

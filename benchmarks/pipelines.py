@@ -12,11 +12,11 @@ from typing import Any
 from corpora import SHARED, require
 from reporting import Figure, report
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import write_table
-from domainmt.stages.layout import metrics_file
-from domainmt.stages.settings import write_yaml
+from domainmt.pipeline.paths import metrics_file
+from domainmt.pipeline.settings import write_yaml
 from domainmt.storage import read_json
+from domainmt.text.pair import Pair
 
 T5 = "google-t5/t5-small"
 

@@ -15,10 +15,10 @@ import toolkit
 from reporting import Figure, report
 
 from domainmt.corpus.table import read_table
+from domainmt.formats.filling import translate_file
+from domainmt.text.markup import find_markup
+from domainmt.text.masking import Masker
 from domainmt.translation.ensemble import Ensemble
-from domainmt.translation.files.filling import translate_file
-from domainmt.translation.markup import find_markup
-from domainmt.translation.masking import Masker
 from domainmt.translation.safeguards import markup_shown
 from domainmt.translation.translator import Translator
 

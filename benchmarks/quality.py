@@ -9,7 +9,7 @@ from reporting import Figure
 
 from domainmt.corpus.table import read_table
 from domainmt.evaluation.comparison import compare
-from domainmt.stages.layout import TRANSLATIONS, part_table
+from domainmt.pipeline.paths import TRANSLATIONS, part_table
 from domainmt.translation.outputs import read_translations
 
 TRAIN, DEV, TEST = 2000, 150, 500  # pairs a domain, at most

@@ -13,28 +13,28 @@ from pathlib import Path
 from corpora import SHARED, require, short_pairs
 from reporting import Figure, report
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.reading import read_corpus
+from domainmt.engines.settings import Decoding
 from domainmt.evaluation.significance import Bootstrap
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.report.robustness import robustness_section
 from domainmt.report.sheets import as_markdown
-from domainmt.robustness.analyses import analyse
-from domainmt.robustness.design import PLAIN, SYSTEMS, Denoised, Design, Pretraining, Start
-from domainmt.robustness.domains import Domains
-from domainmt.robustness.experiment import run_experiment
-from domainmt.robustness.pretraining import fuse, pretrain
-from domainmt.robustness.results import Outputs, Results, score
-from domainmt.robustness.workshop import Workshop
 from domainmt.storage import cache_folder, digest_of, read_json, remove
+from domainmt.studies.robustness.analyses import analyse
+from domainmt.studies.robustness.design import PLAIN, SYSTEMS, Denoised, Design, Start
+from domainmt.studies.robustness.domains import Domains
+from domainmt.studies.robustness.experiment import run_experiment
+from domainmt.studies.robustness.model_store import ModelStore
+from domainmt.studies.robustness.results import Outputs, Results, score
+from domainmt.text.pair import Pair
 from domainmt.topics.fitting import fit_topics
 from domainmt.topics.model import TopicModel
+from domainmt.topics.pretraining import fuse, pretrain
 from domainmt.topics.settings import TopicSettings
 from domainmt.topics.text import Document, documents_of
 from domainmt.training.noise import Noise
-from domainmt.training.recipe import Recipe
-from domainmt.translation.decoding import Decoding
+from domainmt.training.recipe import Pretraining, Recipe
 
 log = logging.getLogger("robustness")
 
@@ -96,17 +96,17 @@ def make_starts(arguments: argparse.Namespace, wanted: list[Denoised]) -> dict[S
     return starts
 
 
-def best_rate(workshop: Workshop, rates: list[float]) -> float:
+def best_rate(store: ModelStore, rates: list[float]) -> float:
     losses = {}
     for rate in rates:
-        design = replace(workshop.design, full=replace(FULL, rate=rate))
-        tuning = replace(workshop, design=design).train(PLAIN, [PILOT])
+        design = replace(store.design, full=replace(FULL, rate=rate))
+        tuning = replace(store, design=design).train(PLAIN, [PILOT])
         losses[rate] = read_json(tuning.with_name("curve.json"))["checks"][-1]["dev_loss"]
     log.info("Dev loss of full fine-tuning on %s, by rate: %s", PILOT, losses)
     return min(losses, key=losses.__getitem__)
 
 
-def make_workshops(arguments: argparse.Namespace) -> list[Workshop]:
+def make_workshops(arguments: argparse.Namespace) -> list[ModelStore]:
     """One for the pretrained systems. Those from scratch are cheaper, and get more pairs."""
     workshops = []
     for scratch, train in ((False, arguments.train), (True, arguments.scratch_train)):
@@ -118,11 +118,11 @@ def make_workshops(arguments: argparse.Namespace) -> list[Workshop]:
         design = Design(systems, left_out, shrink=True, adapters=ADAPTERS, scratch=recipe)
         domains = five_domains(arguments.data, train, arguments.dev, arguments.test)
         starts = make_starts(arguments, design.denoised)
-        workshop = Workshop(arguments.work, starts, domains, design, ARCHITECTURE, Decoding(beam=1))
+        store = ModelStore(arguments.work, starts, domains, design, ARCHITECTURE, Decoding(beam=1))
         if (systems or left_out) and not scratch:
-            full = replace(FULL, rate=best_rate(workshop, arguments.rates))
-            workshop = replace(workshop, design=replace(design, full=full))
-        workshops.append(workshop)
+            full = replace(FULL, rate=best_rate(store, arguments.rates))
+            store = replace(store, design=replace(design, full=full))
+        workshops.append(store)
     return workshops
 
 
@@ -131,8 +131,8 @@ def measure(arguments: argparse.Namespace) -> Results:
         log.info("%s is done, after %.1f CPU minutes.", system, time.process_time() / 60)
 
     outputs, workshops = Outputs({}, {}, {}), make_workshops(arguments)
-    for workshop in workshops:
-        for merged, own in zip(outputs, run_experiment(workshop, note), strict=True):
+    for store in workshops:
+        for merged, own in zip(outputs, run_experiment(store, note), strict=True):
             merged.update(own)
     domains, backbone = workshops[0].domains, workshops[0].starts["backbone"]
     analyses = analyse(domains, news(arguments), topics_of(arguments, backbone), backbone.codec)

@@ -21,7 +21,7 @@ from domainmt.domains.clustering import Clustering, fit_router
 from domainmt.domains.embedding import Embedder, weigh_tokens
 from domainmt.domains.router import Router
 from domainmt.models.backbone import Backbone
-from domainmt.stages.params import Assembly
+from domainmt.pipeline.params import Assembly
 from domainmt.translation.routing import route_in_parts
 
 LABELS = ("chat", "europarl", "news", "talks")

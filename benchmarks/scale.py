@@ -43,8 +43,8 @@ SETTINGS = {
 
 def make_project(project: Path, times: int) -> None:
     """Each domain has words of its own, and a sentence is translated word by word."""
+    from domainmt.pipeline.settings import write_yaml
     from domainmt.project.creation import create_project
-    from domainmt.stages.settings import write_yaml
 
     rng = np.random.default_rng(0)
     lexicons = [
@@ -65,7 +65,7 @@ def make_project(project: Path, times: int) -> None:
 
 def run_stage(project: Path, stage: str) -> None:
     """As a part of `dvc repro`, where only the last stage must wait for MLflow."""
-    from domainmt.stages import runner
+    from domainmt.pipeline import runner
 
     under_dvc = {"pipeline_id": lambda: str(project), "pipeline_command": lambda: ["dvc", "repro"]}
     with chdir(project), mock.patch.multiple("domainmt.tracking.provenance", **under_dvc):

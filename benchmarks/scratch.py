@@ -11,23 +11,23 @@ from corpora import SHARED, require, short_pairs
 from reporting import Figure, report
 from sacrebleu import corpus_chrf
 
-from domainmt.corpus.pair import Pair
 from domainmt.domains.clustering import Clustering, fit_router
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.purity import label_counts, purity
+from domainmt.engines.choice import open_engine
+from domainmt.engines.decoder import TextDecoder
+from domainmt.engines.settings import Decoding
 from domainmt.models.adapters import Tuning
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.models.scratch import create_backbone
 from domainmt.storage import digest
+from domainmt.text.masking import Masker
+from domainmt.text.pair import Pair
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.training.recipe import Recipe
-from domainmt.translation.decoder import TextDecoder
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.choice import open_engine
-from domainmt.translation.masking import Masker
 
 DOMAINS = ("it", "koran", "law", "medical", "subtitles")
 TRAIN, DEV, CLUSTERED = 2400, 100, 600  # pairs a domain, at most

@@ -28,13 +28,13 @@ import torch
 from corpora import SHARED, four_domains, require
 from reporting import Figure, report
 
-from domainmt import hardware
+from domainmt.compute import hardware
+from domainmt.engines.settings import Decoding
+from domainmt.text.segment import Segment
 from domainmt.tracking.packaging import log_ensemble
 from domainmt.tracking.registry import ALIAS
 from domainmt.tracking.store import Store
-from domainmt.translation.decoding import Decoding
 from domainmt.translation.ensemble import Ensemble
-from domainmt.translation.segment import Segment
 from domainmt.translation.translator import Translator
 
 CLIENTS = 16

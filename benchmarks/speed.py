@@ -14,7 +14,7 @@ from pathlib import Path
 from corpora import SHARED, require
 from reporting import Figure, report
 
-from domainmt import hardware
+from domainmt.compute import hardware
 
 ROWS = {
     "translation": "translate",

@@ -14,8 +14,8 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 from threadpoolctl import threadpool_limits
 
-from domainmt.corpus.pair import Pair
 from domainmt.evaluation.comparison import compare
+from domainmt.text.pair import Pair
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF2"}
 

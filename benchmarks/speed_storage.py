@@ -11,9 +11,9 @@ from pipelines import T5
 from reporting import Figure
 from speed_training import PARAMS
 
-from domainmt.corpus.pair import Pair
 from domainmt.models.backbone import Backbone
-from domainmt.stages.params import load_params
+from domainmt.pipeline.params import load_params
+from domainmt.text.pair import Pair
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.translation.ensemble import Ensemble

@@ -21,9 +21,9 @@ from corpora import SHARED, require, short_pairs
 from pipelines import T5
 from reporting import Figure, report
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.models.backbone import Backbone
-from domainmt.stages.params import load_params
+from domainmt.pipeline.params import load_params
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train

@@ -21,7 +21,7 @@ from corpora import SHARED, require
 from reporting import Figure, report
 from sklearn.decomposition import LatentDirichletAllocation
 
-from domainmt import heap
+from domainmt.compute import heap
 from domainmt.corpus.reading import read_corpus
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import Codec

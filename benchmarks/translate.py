@@ -17,16 +17,16 @@ import torch
 from corpora import SHARED, four_domains, require
 from reporting import Figure, report
 
-from domainmt import hardware
+from domainmt.compute import hardware
+from domainmt.engines.choice import open_engine
+from domainmt.engines.decoder import TextDecoder
+from domainmt.engines.settings import Decoding
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.codec import Codec
-from domainmt.translation.decoder import TextDecoder
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.choice import open_engine
+from domainmt.text.masking import Masker
+from domainmt.text.segment import Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
-from domainmt.translation.masking import Masker
 from domainmt.translation.safeguards import translate_safely
-from domainmt.translation.segment import Route, Segment, Translation
 from domainmt.translation.translator import Translator
 
 BEAM = 5

@@ -11,9 +11,9 @@ from operator import getitem
 from pathlib import Path
 from unittest import mock
 
+from domainmt.pipeline.runner import run_stage
+from domainmt.pipeline.settings import overlay, read_yaml, write_yaml
 from domainmt.project.creation import create_project
-from domainmt.stages.runner import run_stage
-from domainmt.stages.settings import overlay, read_yaml, write_yaml
 from tests import tiny
 
 CHECKOUT = Path(__file__).parents[1]

@@ -42,15 +42,15 @@ def write_to_a_full_disk(disk):
     import numpy as np
 
     from domainmt.corpus.table import write_table
+    from domainmt.engines.conversion import converted
     from domainmt.errors import InputError
     from domainmt.models.adapters import Tuning
     from domainmt.storage import atomic, digest, write_text
     from domainmt.tracking.delivery import deliver
     from domainmt.tracking.store import Store
-    from domainmt.translation.engines.conversion import converted
     from domainmt.translation.ensemble import Ensemble
     from tests import tiny
-    from tests.test_formats import TODAY
+    from tests.test_stored_formats import TODAY
     from tests.tracking.records import stage
 
     os.environ["DOMAINMT_CACHE"] = str(disk / "cache")

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from domainmt.stages.settings import read_yaml
-from domainmt.systems import system_named
+from domainmt.evaluation.systems import system_named
+from domainmt.pipeline.settings import read_yaml
 from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.store import Store
 from tests import tiny

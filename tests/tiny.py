@@ -11,10 +11,10 @@ import torch
 import transformers
 from sentencepiece import sentencepiece_model_pb2
 
-from domainmt.corpus.pair import Pair
 from domainmt.models.architecture import Architecture
 from domainmt.models.fusion import Fusion
 from domainmt.models.scratch import create_backbone
+from domainmt.text.pair import Pair
 
 FAMILIES = ("t5", "marian", "mbart25", "mbart50", "m2m100", "nllb", "scratch")
 

@@ -1,16 +1,16 @@
 import pytest
 
-from domainmt.stages import layout
+from domainmt.pipeline import paths
 
 
 @pytest.fixture
 def opened(tmp_path, monkeypatch):
     """The addresses given to the browser, from a sub-folder of a project."""
     addresses = []
-    for name in (layout.PIPELINE, layout.PARAMS):
+    for name in (paths.PIPELINE, paths.PARAMS):
         (tmp_path / name).touch()
-    (tmp_path / layout.REPORT).mkdir(parents=True)
-    monkeypatch.chdir(tmp_path / layout.ARTIFACTS)
+    (tmp_path / paths.REPORT).mkdir(parents=True)
+    monkeypatch.chdir(tmp_path / paths.ARTIFACTS)
     monkeypatch.setenv("DISPLAY", ":0")
     monkeypatch.setattr("webbrowser.open", lambda address: addresses.append(address) or True)
     return addresses
@@ -18,8 +18,8 @@ def opened(tmp_path, monkeypatch):
 
 @pytest.fixture
 def page(tmp_path, opened):
-    (tmp_path / layout.REPORT / "report.html").touch()
-    return tmp_path / layout.REPORT / "report.html"
+    (tmp_path / paths.REPORT / "report.html").touch()
+    return tmp_path / paths.REPORT / "report.html"
 
 
 def test_it_prints_the_path_and_opens_the_page_unless_told_not_to(cli, opened, page):

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 import requests
 
+from domainmt.engines.settings import Decoding
 from domainmt.serving.listening import listen, read_token
 from domainmt.tracking.packaging import log_ensemble
 from domainmt.tracking.store import Store
-from domainmt.translation.decoding import Decoding
 from tests.ensembles import SAYINGS
 from tests.servers import Client, wait_until
 from tests.tiny import KNOWN

@@ -12,14 +12,14 @@ import psutil
 import pytest
 import torch
 
-from domainmt.compute import cluster
+from domainmt.compute import ray_workers
+from domainmt.compute.distributed import run_together
 from domainmt.compute.settings import Compute
 from domainmt.compute.tasks import spread
-from domainmt.compute.teams import run_together
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
-from domainmt.stages import layout
-from domainmt.stages.runner import run_stage
+from domainmt.pipeline import paths
+from domainmt.pipeline.runner import run_stage
 from domainmt.storage import digest, read_json, remove
 from domainmt.training import loop
 from tests import chores
@@ -29,9 +29,9 @@ pytestmark = pytest.mark.slow
 
 SYSTEM = "routed-sentence"
 SPREAD = {
-    "embed": layout.EMBEDDINGS,
-    f"experts@{SYSTEM}": layout.EXPERTS / SYSTEM,
-    f"translate@{SYSTEM}": layout.TRANSLATIONS / SYSTEM,
+    "embed": paths.EMBEDDINGS,
+    f"experts@{SYSTEM}": paths.EXPERTS / SYSTEM,
+    f"translate@{SYSTEM}": paths.TRANSLATIONS / SYSTEM,
 }
 
 
@@ -44,7 +44,7 @@ def alone(trained, tmp_path_factory):
     threads, stages = torch.get_num_threads(), stage_names(root)
     with pytest.MonkeyPatch.context() as patch, chdir(root):
         patch.setenv("OMP_NUM_THREADS", "1")
-        patch.setattr("domainmt.stages.runner._may_be_last", lambda _: False)  # spares MLflow
+        patch.setattr("domainmt.pipeline.runner._may_be_last", lambda _: False)  # spares MLflow
         torch.set_num_threads(1)
         for stage in stages[: stages.index(f"translate@{SYSTEM}") + 1]:
             run_stage(stage)
@@ -67,11 +67,11 @@ def two_nodes():
         pytest.skip("Ray is not installed")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PYTHONPATH", str(CHECKOUT), prepend=os.pathsep)
-        ray = cluster.import_ray(loopback=True)
+        ray = ray_workers.import_ray(loopback=True)
         from ray.cluster_utils import Cluster
 
         nodes = Cluster(enable_token_auth=False)
-        with cluster.without_api_server():
+        with ray_workers.without_api_server():
             for _ in range(2):
                 nodes.add_node(num_cpus=1, include_dashboard=False)
         yield Compute("ray", nodes.address)
@@ -91,9 +91,9 @@ def assert_same_bytes(stage, project, alone):
 
 def assert_same_baseline_but_for_rounding(project, alone):
     found, expected = (
-        read_json(root / layout.metrics_file("baseline")) for root in (project, alone)
+        read_json(root / paths.metrics_file("baseline")) for root in (project, alone)
     )
-    ours, theirs = (Tuning.load(root / layout.FIRST_EPOCH).tensors for root in (project, alone))
+    ours, theirs = (Tuning.load(root / paths.FIRST_EPOCH).tensors for root in (project, alone))
     # A key's bias has no gradient but rounding, which Adam magnifies.
     gaps = [
         (ours[name] - theirs[name]).abs().mean() for name in theirs if "k_proj.bias" not in name
@@ -148,9 +148,9 @@ def test_a_tasks_error_comes_back_from_ray_as_it_is(two_nodes, tmp_path):
 @pytest.mark.parametrize("stage", SPREAD)
 def test_ray_writes_the_same_bytes(stage, two_nodes, project, alone, monkeypatch):
     use(two_nodes, project)
-    monkeypatch.setattr(cluster, "pool", Mock(wraps=cluster.pool))
+    monkeypatch.setattr(ray_workers, "pool", Mock(wraps=ray_workers.pool))
     assert_same_bytes(stage, project, alone)
-    assert cluster.pool.called
+    assert ray_workers.pool.called
 
 
 def test_ray_train_outlives_a_killed_rank_and_trains_the_same_baseline(
@@ -159,7 +159,7 @@ def test_ray_train_outlives_a_killed_rank_and_trains_the_same_baseline(
     def troubled(work, *rest):
         run_together(partial(chores.killing_the_last_rank_once, project / "fatal", work), *rest)
 
-    monkeypatch.setattr("domainmt.stages.finetuning.run_together", troubled)
+    monkeypatch.setattr("domainmt.pipeline.finetuning.run_together", troubled)
     use(two_nodes, project)
     run_stage("baseline")
 

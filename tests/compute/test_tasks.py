@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from domainmt import hardware
-from domainmt.compute.cluster import Shares, share_out
+from domainmt.compute import hardware
 from domainmt.compute.local import Cost, worker_count
+from domainmt.compute.ray_workers import Shares, share_out
 from domainmt.compute.settings import Compute
 from domainmt.compute.tasks import spread
 from domainmt.errors import InputError

@@ -6,9 +6,9 @@ from pathlib import Path
 import opustools
 import pytest
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.reading import Tally, read_corpus
 from domainmt.errors import InputError
+from domainmt.text.pair import Pair
 
 DOCUMENTS = {
     "de": {"a": ["Eins &amp; zwei.", "Drei.", "Vier."], "b": ["Fünf."]},

@@ -5,9 +5,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from domainmt.corpus import paracrawl
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
+from domainmt.text.pair import Pair
 from tests.mirrors import crawl_tmx
 
 WRITTEN = [Pair("Ein\x0b Haus\uffff.", "A house.", "a"), Pair("Tür & Tor", "Door & gate", "b")]

@@ -7,11 +7,11 @@ import pytest
 
 from domainmt.corpus import grouping
 from domainmt.corpus.cleaning import Cleaning
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.prepare import prepare
 from domainmt.corpus.splitting import PARTS, Splitting
 from domainmt.corpus.table import read_table, write_table
 from domainmt.errors import InputError
+from domainmt.text.pair import Pair
 
 
 def documents(count, size=5, label="a"):

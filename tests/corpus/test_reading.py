@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from domainmt.corpus import limits
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.reading import Tally, read_corpus
 from domainmt.errors import InputError
+from domainmt.formats import limits
+from domainmt.text.pair import Pair
 
 TABLE = "doc\ten\tde\n1\tYes\tJa\n"
 ENGLISH, GERMAN = "Yes\nNo\n", "Ja\nNein\n"

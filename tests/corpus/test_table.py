@@ -2,9 +2,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import BATCH_ROWS, SCHEMA, count_rows, read_table, write_table
 from domainmt.errors import InputError
+from domainmt.text.pair import Pair
 
 
 @pytest.mark.parametrize("size", [0, 3, BATCH_ROWS + 1])

@@ -3,12 +3,12 @@ import random
 import pytest
 import sacrebleu
 
-from domainmt.corpus.pair import Pair
 from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
 from domainmt.evaluation.metrics import language_by_script
 from domainmt.evaluation.significance import holm
 from domainmt.report.tables import comparison_table
+from domainmt.text.pair import Pair
 from tests import tiny
 
 PAIRS = tiny.corpus(documents=4, length=10)

@@ -12,15 +12,15 @@ import torch
 from omegaconf import OmegaConf
 
 from domainmt.domains.embedding import Embedder
+from domainmt.engines.base import Search
+from domainmt.engines.conversion import converted
+from domainmt.engines.ctranslate import CTranslateEngine
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.dictionaries import read_dictionary, write_dictionary
 from domainmt.models.transformer import SIDES, dictionaries_of, fairseq_weights
 from domainmt.storage import digest
-from domainmt.translation.engines.base import Search
-from domainmt.translation.engines.conversion import converted
-from domainmt.translation.engines.ctranslate import CTranslateEngine
-from domainmt.translation.engines.pytorch import TorchEngine
 from tests.tiny import KNOWN
 
 SETTINGS = {"encoder_attention_heads": 4, "decoder_attention_heads": 4, "dropout": 0.3}

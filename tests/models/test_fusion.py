@@ -5,6 +5,9 @@ import pytest
 import torch
 import transformers
 
+from domainmt.engines.base import Search
+from domainmt.engines.choice import open_engine
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import pad_rows
@@ -12,9 +15,6 @@ from domainmt.models.fusion import Fusion
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.training.recipe import Recipe
-from domainmt.translation.engines.base import Search
-from domainmt.translation.engines.choice import open_engine
-from domainmt.translation.engines.pytorch import TorchEngine
 from tests import tiny
 
 FAMILIES = ("t5", "marian", "mbart25", "scratch")

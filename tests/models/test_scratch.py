@@ -4,12 +4,12 @@ import pytest
 import torch
 import transformers
 
-from domainmt.corpus.pair import Pair
 from domainmt.errors import InputError
 from domainmt.models import scratch
 from domainmt.models.backbone import Backbone
 from domainmt.models.transformer import sinusoids
 from domainmt.storage import digest
+from domainmt.text.pair import Pair
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.training.recipe import Recipe

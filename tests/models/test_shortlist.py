@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 import torch
 
+from domainmt.engines.choice import open_engine
+from domainmt.engines.decoder import TextDecoder
+from domainmt.engines.settings import Decoding
 from domainmt.models.backbone import Backbone
 from domainmt.models.shortlist import Shortlist
-from domainmt.translation.decoder import TextDecoder
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.choice import open_engine
 from tests.tiny import KNOWN
 
 WORDS = 4000  # of each language; the target language's come first

@@ -5,11 +5,11 @@ from dvc.utils.hydra import apply_overrides
 
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
+from domainmt.pipeline.params import load_params
+from domainmt.pipeline.settings import overlay, read_yaml, write_yaml
 from domainmt.project import backbones
 from domainmt.project.sizing import Cost, estimate_seconds, fit_sizes
 from domainmt.project.templates import apply_preset, read_preset, template
-from domainmt.stages.params import load_params
-from domainmt.stages.settings import overlay, read_yaml, write_yaml
 from tests import tiny
 from tests.projects import CHECKOUT, sh
 
@@ -126,7 +126,7 @@ def test_the_backbone_is_opus_mt_where_that_can_be_had(monkeypatch, pair, offere
 
 
 def test_sizes_follow_the_corpus_and_the_machine(monkeypatch):
-    monkeypatch.setattr("domainmt.hardware.device", lambda: "cpu")
+    monkeypatch.setattr("domainmt.compute.hardware.device", lambda: "cpu")
     params, slow, fast = load_params(template("params.yaml")), Cost(0.1, 0.01), Cost(0.01, 0.001)
     caps = [
         fit_sizes(*given, params)["split"]["max_train"]

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from domainmt.stages.settings import write_yaml
+from domainmt.pipeline.settings import write_yaml
 from tests import tiny
 from tests.projects import CHECKOUT, QUICK, copy_checkout, environment, sh, stages_run
 

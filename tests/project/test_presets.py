@@ -7,16 +7,16 @@ import pytest
 
 from domainmt.corpus.opus import OpusCorpus
 from domainmt.corpus.table import read_table
-from domainmt.domains.layers import LayerStudy
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
+from domainmt.pipeline import paths
+from domainmt.pipeline.params import load_params
+from domainmt.pipeline.settings import overlay, read_yaml, write_yaml
 from domainmt.project.creation import create_project
 from domainmt.project.templates import read_preset, template
-from domainmt.robustness.results import Results
-from domainmt.stages import layout
-from domainmt.stages.params import load_params
-from domainmt.stages.settings import overlay, read_yaml, write_yaml
 from domainmt.storage import read_json
+from domainmt.studies.layers.results import LayerStudy
+from domainmt.studies.robustness.results import Results
 from tests import mirrors, tiny
 from tests.encoders import save_encoder
 from tests.projects import run_in_process, set_params
@@ -40,7 +40,7 @@ TINY = {
 
 def test_a_preset_with_its_own_corpora_needs_no_other_option(cli, tmp_path):
     ran = cli("init", tmp_path / "new", "--preset", "crawl-de-en-small")
-    params = load_params(tmp_path / "new" / layout.PARAMS)
+    params = load_params(tmp_path / "new" / paths.PARAMS)
 
     assert "will fetch paracrawl:7.1" in ran.out
     assert asdict(params.languages) == {"src": "de", "tgt": "en"}
@@ -66,7 +66,7 @@ def test_a_preset_may_extend_a_file_beside_it_but_not_itself(tmp_path):
 def test_the_whole_graph_runs_on_stand_ins(name, tmp_path, monkeypatch):
     root = tmp_path / "project"
     create_project(root, [], None, None, name, None)
-    params = load_params(root / layout.PARAMS)
+    params = load_params(root / paths.PARAMS)
     languages, sources = (params.languages.src, params.languages.tgt), params.data.train
     for seed, source in enumerate(sources):
         pairs = tiny.corpus(documents=15, length=2, seed=seed)
@@ -82,16 +82,16 @@ def test_the_whole_graph_runs_on_stand_ins(name, tmp_path, monkeypatch):
     run_in_process(root)
 
     def metrics(stage):
-        return read_json(root / layout.metrics_file(stage))
+        return read_json(root / paths.metrics_file(stage))
 
-    test = list(read_table(root / layout.part_table("test")))
+    test = list(read_table(root / paths.part_table("test")))
     assert len({pair.label for pair in test}) == len({pair.doc for pair in test}) == len(sources)
     assert tuple(metrics("evaluate")["test"]) == params.systems
     assert metrics("cluster")["outside-document"]["k"] == params.cluster.k
     assert all(metrics(f"experts@{each}")["updates"] for each in ("concat-cont", "routed-sentence"))
-    studied = {layer.model for layer in LayerStudy.load(root / layout.LAYERS).layers}
+    studied = {layer.model for layer in LayerStudy.load(root / paths.LAYERS).layers}
     assert studied == {"first-epoch", "baseline", "outside"}
-    assert list((root / layout.REPORT).glob("*.html"))
+    assert list((root / paths.REPORT).glob("*.html"))
 
 
 def shrink_topic_fusion(root):
@@ -113,20 +113,20 @@ def shrink_topic_fusion(root):
 def test_mbartopic_runs_on_a_tiny_mbart(untrained, tmp_path, monkeypatch):
     root = tmp_path / "project"
     create_project(root, [], None, None, "mbartopic", untrained("mbart25").location)
-    for seed, source in enumerate(load_params(root / layout.PARAMS).data.train):
+    for seed, source in enumerate(load_params(root / paths.PARAMS).data.train):
         corpus, pairs = OpusCorpus.parse(source), tiny.corpus(documents=3, length=2, seed=seed)
         mirrors.write_opus(tmp_path, corpus.name, corpus.release, pairs, "de", "en")
     monkeypatch.setenv("OPUS_ROOT", str(tmp_path))
     shrink_topic_fusion(root)
     run_in_process(root)
 
-    results = Results.load(root / layout.ROBUSTNESS / "results.json")
+    results = Results.load(root / paths.ROBUSTNESS / "results.json")
     assert results.domains == ["it", "koran", "law", "medical", "subtitles"]
     assert list(results.grid.scores) == ["baseline", "random-init", "ft", "pt-ft", "topic"]
     assert [found.overlap[0] > 0 for found in results.analyses] == [True] * 5
-    plain, fused = (Backbone.open(root / layout.DENOISED / kind) for kind in ("plain", "fused"))
+    plain, fused = (Backbone.open(root / paths.DENOISED / kind) for kind in ("plain", "fused"))
     assert not plain.fused_sides and fused.load_model().fusion.encoder.any()
-    page = (root / layout.REPORT / "report.html").read_text(encoding="utf-8")
+    page = (root / paths.REPORT / "report.html").read_text(encoding="utf-8")
     assert "BLEU of <b>topic</b>" in page
 
 
@@ -139,16 +139,16 @@ def test_the_cpu_preset_makes_the_fused_model_the_fallback(trained, cli, tmp_pat
     set_params(root, {"robustness": experiment, "systems": ["concat-cont", "routed-sentence"]})
     run_in_process(root)
 
-    results = Results.load(root / layout.ROBUSTNESS / "results.json")
+    results = Results.load(root / paths.ROBUSTNESS / "results.json")
     assert list(results.left_out.scores) == ["robust", "topic"]
     assert list(results.chosen["robust"]) == results.domains == list(tiny.WORDS)
-    robust = Backbone.open(root / layout.ROBUST).load_model().fusion.encoder
+    robust = Backbone.open(root / paths.ROBUST).load_model().fusion.encoder
     registered = {file.parent for file in (root / "mlruns").rglob("fallback/fusion.json")}
     assert robust.any() and registered
     assert all(Backbone.open(own).load_model().fusion.encoder.equal(robust) for own in registered)
 
     monkeypatch.chdir(root)
-    ensemble = layout.ENSEMBLES / "routed-sentence"
+    ensemble = paths.ENSEMBLES / "routed-sentence"
     ran = cli("translate", "--model", ensemble, "--explain", stdin=b"Zyx qwv, jkq xxz!\n")
     assert json.loads(ran.out)["fallback"]
 
@@ -165,7 +165,7 @@ def test_the_cpu_preset_makes_the_fused_model_the_fallback(trained, cli, tmp_pat
     ],
 )
 def test_stages_of_topic_fusion_that_do_not_fit_together_are_refused(changes, message, tmp_path):
-    params = read_yaml(template(layout.PARAMS))
+    params = read_yaml(template(paths.PARAMS))
     for layer in (read_preset("mbartopic"), changes):
         overlay(params, layer)
     write_yaml(tmp_path / "params.yaml", params)

@@ -7,18 +7,18 @@ from unittest import mock
 
 import numpy as np
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import read_table, write_table
-from domainmt.domains.layers import LayerStudy
-from domainmt.domains.study import Study, draw_sample, examine
+from domainmt.pipeline import paths
+from domainmt.pipeline.context import Context
+from domainmt.pipeline.params import Params
+from domainmt.pipeline.settings import check_settings, overlay, read_yaml
 from domainmt.project.templates import template
-from domainmt.stages import layout
-from domainmt.stages.context import Context
-from domainmt.stages.params import Params
-from domainmt.stages.settings import check_settings, overlay, read_yaml
 from domainmt.storage import write_json
+from domainmt.studies.layers.results import LayerStudy
+from domainmt.studies.layers.study import Study, draw_sample, examine
+from domainmt.text.pair import Pair
+from domainmt.text.segment import Translation
 from domainmt.translation.outputs import write_outputs
-from domainmt.translation.segment import Translation
 
 TOPICS = (
     "doctor tablet dose patient blood fever nurse wound injection pain",
@@ -51,30 +51,30 @@ def corpus(labels=("clinic", "shop", "woods"), documents=45, topics=TOPICS):
 
 def finish_run(root, pairs, errors=ERRORS, changes=None, layers=False, file="corpus.parquet"):
     """Every stage up to the report, in `root`. Gives the params."""
-    tree = read_yaml(template(layout.PARAMS))
+    tree = read_yaml(template(paths.PARAMS))
     for each in (QUICK, {"systems": list(errors)}, changes or {}):
         overlay(tree, each)
-    params = check_settings(tree, Params, layout.PARAMS)
+    params = check_settings(tree, Params, paths.PARAMS)
     with chdir(root):
-        write_table(pairs, layout.DATA / file)
+        write_table(pairs, paths.DATA / file)
         _run("import", params)
         if not any(pair.label for pair in pairs):  # import has given them the file's name
-            write_table(pairs, layout.IMPORTED / "train.parquet")
+            write_table(pairs, paths.IMPORTED / "train.parquet")
         _run("prepare", params)
-        for part in layout.PARTS:
-            vectors = layout.embeddings_file("baseline", part)
+        for part in paths.PARTS:
+            vectors = paths.embeddings_file("baseline", part)
             vectors.parent.mkdir(parents=True, exist_ok=True)
-            np.save(vectors, _embed(read_table(layout.part_table(part))))
+            np.save(vectors, _embed(read_table(paths.part_table(part))))
         _run("cluster", params)
-        _study(layers).save(layout.LAYERS)
+        _study(layers).save(paths.LAYERS)
         _write_curves("baseline", ["baseline"], params)
         for system, shares in errors.items():
             experts = {"concat": 0, "concat-cont": 1}.get(system, params.cluster.k)
             _write_curves(f"experts@{system}", [f"expert-{n}" for n in range(experts)], params)
-            for part, share in zip(layout.SCORED, shares, strict=False):
+            for part, share in zip(paths.SCORED, shares, strict=False):
                 _translate(system, part, share)
         gated = {system: GATED for system in errors if system.startswith("routed")}
-        write_json(layout.metrics_file("assemble"), gated)
+        write_json(paths.metrics_file("assemble"), gated)
         _run("evaluate", params)
     return params
 
@@ -83,13 +83,13 @@ def write_report(root, params):
     """Gives the page."""
     with chdir(root):
         _run("report", params)
-    return root / layout.REPORT / "report.html"
+    return root / paths.REPORT / "report.html"
 
 
 def _run(stage, params):
-    module = import_module(f"domainmt.stages.{stage.replace('import', 'ingest')}")
-    metrics = module.run(Context(stage, params, mock.Mock(), layout.STATE))
-    write_json(layout.metrics_file(stage), metrics)
+    module = import_module(f"domainmt.pipeline.stages.{stage}")
+    metrics = module.run(Context(stage, params, mock.Mock(), paths.STATE))
+    write_json(paths.metrics_file(stage), metrics)
 
 
 def _embed(pairs):
@@ -105,7 +105,7 @@ def _study(wanted):
     if not wanted:
         return LayerStudy([], np.empty(0, np.int32), [])
     study = Study(("baseline",), points=30)
-    sample = draw_sample(layout.part_table("train"), layout.part_table("test"), study)
+    sample = draw_sample(paths.part_table("train"), paths.part_table("test"), study)
     vectors = {part: np.stack([_embed(own)] * 2) for part, own in sample.pairs.items()}
     layers = list(examine("baseline", "encoder", vectors, sample, study))
     return LayerStudy(sample.labels, sample.point_labels, layers)
@@ -119,7 +119,7 @@ def _write_curves(stage, models, params):
         for model in models
         for n, train in enumerate([None, 1.6, 1.2])
     ]
-    context = Context(stage, params, mock.Mock(), layout.STATE)
+    context = Context(stage, params, mock.Mock(), paths.STATE)
     context.write_plot(("model", "update", "train_loss", "dev_loss"), rows)
 
 
@@ -127,6 +127,6 @@ def _translate(system, part, share):
     rng = random.Random(share)
     texts = (
         " ".join("wrong" if rng.random() < share else word for word in pair.tgt.split())
-        for pair in read_table(layout.part_table(part))
+        for pair in read_table(paths.part_table(part))
     )
-    write_outputs(layout.TRANSLATIONS / system / f"{part}.jsonl", map(Translation, texts))
+    write_outputs(paths.TRANSLATIONS / system / f"{part}.jsonl", map(Translation, texts))

@@ -4,7 +4,7 @@ from itertools import pairwise
 
 import pytest
 
-from domainmt.corpus.pair import Pair
+from domainmt.text.pair import Pair
 from tests.browser import open_tab
 from tests.report import runs
 

@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import BATCH_ROWS, write_table
 from domainmt.evaluation.significance import Estimate
 from domainmt.report.changes import differences
 from domainmt.report.charts import Axis
 from domainmt.report.rows import Labels, read_sources
 from domainmt.report.verdict import sentence
+from domainmt.text.pair import Pair
 
 
 @pytest.mark.parametrize(

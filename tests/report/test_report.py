@@ -7,7 +7,7 @@ import pytest
 import sacrebleu
 
 from domainmt.corpus.table import read_table, write_table
-from domainmt.stages import layout
+from domainmt.pipeline import paths
 from domainmt.storage import digest, read_json
 from domainmt.translation.outputs import read_outputs
 from tests.projects import CHECKOUT, sh
@@ -28,7 +28,7 @@ def sections(page):
 
 
 def table(root, name):
-    with (root / layout.REPORT / "tables" / f"{name}.csv").open(encoding="utf-8-sig") as stream:
+    with (root / paths.REPORT / "tables" / f"{name}.csv").open(encoding="utf-8-sig") as stream:
         return list(csv.DictReader(stream))
 
 
@@ -42,8 +42,8 @@ def test_the_verdict_compares_the_best_on_dev_whatever_test_and_the_reference_sa
     }
     page = report(tmp_path, errors=errors, changes={"evaluate": {"against": "concat"}})
 
-    references = [[pair.tgt for pair in read_table(tmp_path / layout.part_table("test"))]]
-    translations = tmp_path / layout.TRANSLATIONS
+    references = [[pair.tgt for pair in read_table(tmp_path / paths.part_table("test"))]]
+    translations = tmp_path / paths.TRANSLATIONS
     routed, single = (
         sacrebleu.corpus_bleu(read_outputs(folder / "test.jsonl"), references).score
         for folder in (translations / "routed-document-k2", translations / "concat-cont")
@@ -51,17 +51,17 @@ def test_the_verdict_compares_the_best_on_dev_whatever_test_and_the_reference_sa
     assert verdict(page).startswith(f"Routing lost to one model by {single - routed:.2f} BLEU")
     assert f"{routed:.2f} <small>routed-document-k2<" in page
     assert f"{single:.2f} <small>concat-cont<" in page
-    metrics = read_json(tmp_path / layout.metrics_file("report"))
+    metrics = read_json(tmp_path / paths.metrics_file("report"))
     assert metrics["gain_low"] < metrics["gain"] < metrics["gain_high"] < 0
 
 
 def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_path):
     params = runs.finish_run(tmp_path, runs.corpus(), layers=True)
     page = runs.write_report(tmp_path, params).read_text(encoding="utf-8")
-    first = digest(tmp_path / layout.REPORT)
+    first = digest(tmp_path / paths.REPORT)
     runs.write_report(tmp_path, params)
 
-    assert digest(tmp_path / layout.REPORT) == first
+    assert digest(tmp_path / paths.REPORT) == first
     assert verdict(page).startswith("Routing beat one model by")
     assert sections(page) == [
         "scores",
@@ -81,14 +81,14 @@ def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_pat
     ]
     assert "0.85 times its own tuning less 0.35 times" in page
 
-    scores = read_json(tmp_path / layout.metrics_file("evaluate"))["test"]
+    scores = read_json(tmp_path / paths.metrics_file("evaluate"))["test"]
     rows = table(tmp_path, "domains-bleu")
     assert len(rows) == 9
     for row in rows:
         expected = scores[row["system"]]["labels"][row["domain"]]["bleu"]
         assert float(row["score"]) == pytest.approx(expected, abs=0.006)
 
-    train = list(read_table(tmp_path / layout.part_table("train")))
+    train = list(read_table(tmp_path / paths.part_table("train")))
     clusters = table(tmp_path, "clusters-routed-sentence")
     assert sum(int(row["Pairs"]) for row in clusters) == len(train)
     assert {row["Mean words"] for row in clusters} == {"6.0"}
@@ -142,13 +142,13 @@ def test_hundreds_of_labels_and_fifty_clusters_keep_it_small(tmp_path):
 
 
 def test_the_stage_starts_without_torch():
-    script = "import sys, domainmt.stages.report; print(*sys.modules)"
+    script = "import sys, domainmt.pipeline.stages.report; print(*sys.modules)"
     assert "torch" not in sh(CHECKOUT, sys.executable, "-c", script).split()
 
 
 def test_a_loss_to_the_baseline_and_forgetting_are_shown(tmp_path):
     general = [pair._replace(src=f"{pair.src} today", label=None) for pair in runs.corpus()[:20]]
-    write_table(general, tmp_path / layout.DATA / "general.parquet")
+    write_table(general, tmp_path / paths.DATA / "general.parquet")
     errors = {"backbone": (0.6, 0.6, 0), "concat": (0, 0, 0.2), "routed-sentence": (0.4, 0.4, 0.5)}
     changes = {
         "data": {"general_test": ["data/general.parquet"]},

@@ -4,10 +4,11 @@ from unittest import mock
 
 import pytest
 
+from domainmt.pipeline import paths
+from domainmt.pipeline.context import Context
+from domainmt.pipeline.stages import topics
 from domainmt.report.page import PAGE, write_report
 from domainmt.report.topics import topics_section
-from domainmt.stages import layout, topics
-from domainmt.stages.context import Context
 from domainmt.storage import read_json
 from domainmt.topics.model import Summary, Topic
 from tests.report import runs
@@ -18,7 +19,7 @@ def test_the_stages_topics_reach_mlflow_and_the_report(untrained, tmp_path):
     params = runs.finish_run(tmp_path, runs.corpus(), changes={"topics": settings})
     backbone, run = untrained("t5"), mock.Mock()
     with chdir(tmp_path):
-        backbone.save(backbone.load_model(), layout.BACKBONE)
+        backbone.save(backbone.load_model(), paths.BACKBONE)
         metrics = topics.run(Context("topics@etm", params, run, tmp_path))
     page = runs.write_report(tmp_path, params).read_text(encoding="utf-8")
 

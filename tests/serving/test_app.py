@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.native import engine as native
-from domainmt.translation.segment import Segment
+from domainmt.engines.native import engine as native
+from domainmt.engines.settings import Decoding
+from domainmt.text.segment import Segment
 from domainmt.translation.translator import Translator
 from tests.ensembles import SAYINGS
 from tests.servers import running, wait_until
@@ -77,7 +77,7 @@ def test_a_single_model_is_served_too(ensemble):
 
 @pytest.mark.parametrize("engine", ["native", "ctranslate2", "torch"])
 def test_concurrent_clients_get_what_offline_translation_gives(ensemble, engine, monkeypatch):
-    monkeypatch.setattr("domainmt.hardware.cores", lambda: 3)
+    monkeypatch.setattr("domainmt.compute.hardware.cores", lambda: 3)
     translator, texts = Translator(ensemble, Decoding(engine=engine)), [p.src for p in KNOWN]
     expected = [each.text for each in translator.translate(map(Segment, texts))]
     with running(translator) as server, ThreadPoolExecutor(12) as clients:
@@ -130,7 +130,7 @@ class Held:
 def busy(ensemble, monkeypatch):
     """A server with one worker and room for four requests, of which the first holds that worker."""
     translator = Translator(ensemble, Decoding(engine="native"))
-    monkeypatch.setattr("domainmt.hardware.cores", lambda: 1)
+    monkeypatch.setattr("domainmt.compute.hardware.cores", lambda: 1)
     with running(translator, queue=4) as server, ThreadPoolExecutor(4) as clients:
         held = Held(monkeypatch, translator)
         clients.submit(server.post, text=CLINIC)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import psutil
 
-from domainmt.stages.layout import metrics_file
+from domainmt.pipeline.paths import metrics_file
 from tests.services import kill_tree
 
 

@@ -1,5 +1,5 @@
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import write_table
+from domainmt.text.pair import Pair
 from domainmt.topics.text import documents_of, read_documents
 
 

@@ -3,9 +3,9 @@
 from contextlib import nullcontext
 from unittest import mock
 
+from domainmt.engines.settings import Decoding
 from domainmt.storage import write_text
 from domainmt.tracking.runs import Pipeline, stage_run
-from domainmt.translation.decoding import Decoding
 
 SYSTEM = "routed-sentence"
 TAGS = {"mlflow.source.git.commit": "c0ffee", "git.changed": "params.yaml\ndata.dvc"}

@@ -6,11 +6,11 @@ import pytest
 
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
-from domainmt.robustness.design import Pretraining
-from domainmt.robustness.pretraining import pretrain
+from domainmt.topics.pretraining import pretrain
 from domainmt.topics.text import documents_of
 from domainmt.training.denoising import Passages, monolingual
 from domainmt.training.noise import Noise, corrupt, infill
+from domainmt.training.recipe import Pretraining
 from tests import tiny
 
 MASK, SENTINELS = -1, range(-1, -101, -1)

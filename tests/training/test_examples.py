@@ -4,11 +4,11 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from domainmt.corpus.pair import Pair
+from domainmt.text.masking import Masker
+from domainmt.text.pair import Pair
 from domainmt.training.budget import share_updates, total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.recipe import Recipe
-from domainmt.translation.masking import Masker
 from tests.tiny import corpus
 
 

@@ -7,21 +7,21 @@ from importlib.util import find_spec
 import pytest
 import torch
 
+from domainmt.engines.base import Search
+from domainmt.engines.conversion import converted
+from domainmt.engines.ctranslate import CTranslateEngine
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
-from domainmt.stages import layout
-from domainmt.stages.runner import run_stage
+from domainmt.pipeline import paths
+from domainmt.pipeline.runner import run_stage
 from domainmt.training import fairseq_trainer
 from domainmt.training.examples import Examples
 from domainmt.training.fairseq_trainer import require_fairseq, train_with_fairseq
 from domainmt.training.recipe import Recipe
 from domainmt.training.schedules import learning_rate
 from domainmt.training.validation import dev_loss
-from domainmt.translation.engines.base import Search
-from domainmt.translation.engines.conversion import converted
-from domainmt.translation.engines.ctranslate import CTranslateEngine
-from domainmt.translation.engines.pytorch import TorchEngine
 from tests.fairseq_peer import VARIANTS
 from tests.projects import CHECKOUT, make_project, set_params, sh
 from tests.tiny import KNOWN, corpus
@@ -152,7 +152,7 @@ def test_the_pipeline_trains_from_scratch_with_fairseq(untrained, tmp_path):
         set_params(root, {"baseline": {**recipe, "method": "full"}})
         run_stage("baseline")
 
-    with (root / layout.PLOTS / "baseline.csv").open() as file:
+    with (root / paths.PLOTS / "baseline.csv").open() as file:
         losses = [float(row["dev_loss"]) for row in csv.DictReader(file)]
     client = mlflow.MlflowClient(f"sqlite:///{root / 'mlflow.db'}")
     runs = client.search_runs([each.experiment_id for each in client.search_experiments()])
@@ -164,4 +164,4 @@ def test_the_pipeline_trains_from_scratch_with_fairseq(untrained, tmp_path):
     assert len(losses) >= 5 and losses[-1] < losses[0] - 1
     assert pytest.approx(losses, abs=1e-4) in curves.values()
     assert any(key.endswith("dev_bleu") for key in curves)
-    Tuning.load(root / layout.FIRST_EPOCH).apply(Backbone.open(root / layout.BACKBONE).load_model())
+    Tuning.load(root / paths.FIRST_EPOCH).apply(Backbone.open(root / paths.BACKBONE).load_model())

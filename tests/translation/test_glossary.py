@@ -2,8 +2,8 @@ import openpyxl
 import pytest
 
 from domainmt.errors import InputError
+from domainmt.text.masking import Masker
 from domainmt.translation.glossary import Glossary, read_glossary
-from domainmt.translation.masking import Masker
 
 
 def apply(glossary, text):

@@ -1,7 +1,7 @@
 import pytest
 
+from domainmt.text.masking import Masker
 from domainmt.translation.glossary import Glossary
-from domainmt.translation.masking import Masker
 from domainmt.translation.safeguards import markup_shown, translate_safely
 
 MASKER = Masker(str.isascii)

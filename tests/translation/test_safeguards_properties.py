@@ -7,8 +7,8 @@ from collections import Counter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from domainmt.translation.markup import keeps_markup
-from domainmt.translation.masking import Masker
+from domainmt.text.markup import keeps_markup
+from domainmt.text.masking import Masker
 from domainmt.translation.safeguards import translate_safely
 
 MASKER = Masker(lambda character: " " < character <= "z" and character not in "<\\^`")

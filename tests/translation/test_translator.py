@@ -4,9 +4,9 @@ from itertools import count, islice
 
 import pytest
 
+from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.segment import Segment
+from domainmt.text.segment import Segment
 from domainmt.translation.shards import ShardTranslator, shards
 from domainmt.translation.translator import Translator
 from domainmt.translation.windows import WINDOW

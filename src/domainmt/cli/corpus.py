@@ -53,7 +53,7 @@ def dropped(
     """Print the pairs that were dropped, and by which rule."""
     from pyarrow import parquet
 
-    from domainmt.stages.layout import part_table, project_root
+    from domainmt.pipeline.paths import part_table, project_root
 
     table = project_root() / part_table("dropped")
     if not table.exists():

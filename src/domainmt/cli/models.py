@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from domainmt.cli.options import open_store
+from domainmt.engines.settings import Decoding, EngineName
 from domainmt.errors import InputError
-from domainmt.translation.decoding import Decoding, EngineName
 
 if TYPE_CHECKING:
     from domainmt.translation.translator import Translator
@@ -55,9 +55,9 @@ def open_translator(
     glossary: Glossary,
     loaded: MaxLoaded,
 ) -> "Translator":
+    from domainmt.memory.exact import read_memory
     from domainmt.translation.ensemble import Ensemble
     from domainmt.translation.glossary import read_glossary
-    from domainmt.translation.memory import read_memory
     from domainmt.translation.translator import Translator
 
     ensemble = Ensemble.load(folder)

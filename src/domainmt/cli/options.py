@@ -37,14 +37,14 @@ def write_lines(lines: Iterable[str], file: Path | None) -> None:
 
 def open_store() -> "Store":
     """The store of the project that holds the working directory, or MLFLOW_TRACKING_URI's."""
-    from domainmt.stages import layout
-    from domainmt.stages.params import Tracking, load_params
+    from domainmt.pipeline import paths
+    from domainmt.pipeline.params import Tracking, load_params
     from domainmt.tracking.store import Store
 
     try:
-        root = layout.project_root()
+        root = paths.project_root()
     except InputError:
         if not os.environ.get("MLFLOW_TRACKING_URI"):
             raise
         return Store(cache_folder("stores"), Tracking().name)
-    return Store(root, load_params(root / layout.PARAMS).tracking.name)
+    return Store(root, load_params(root / paths.PARAMS).tracking.name)

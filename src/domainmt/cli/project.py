@@ -34,8 +34,8 @@ def init(
 
 def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")]) -> None:
     """Write a preset's settings into params.yaml."""
+    from domainmt.pipeline.paths import PARAMS, project_root
     from domainmt.project.templates import apply_preset
-    from domainmt.stages.layout import PARAMS, project_root
 
     apply_preset(project_root() / PARAMS, name)
     print(f"{PARAMS} now has the settings of {name}. `git checkout {PARAMS}` undoes that.")
@@ -43,14 +43,14 @@ def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML fi
 
 def upgrade() -> None:
     """Move a project made by init to the installed version."""
+    from domainmt.pipeline.paths import project_root
     from domainmt.project.templates import upgrade_project
-    from domainmt.stages.layout import project_root
 
     print(f"The project now follows domainmt {upgrade_project(project_root())}. Run `dvc repro`.")
 
 
 def stage(name: str) -> None:
     """Run one stage of dvc.yaml. DVC calls this."""
-    from domainmt.stages.runner import run_stage
+    from domainmt.pipeline.runner import run_stage
 
     run_stage(name)

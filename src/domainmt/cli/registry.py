@@ -17,8 +17,8 @@ log = logging.getLogger(__name__)
 
 def runs(as_json: AsJson = False) -> None:
     """Rank the routed ensembles by dev BLEU."""
+    from domainmt.pipeline.paths import part_table, project_root
     from domainmt.report.tables import table
-    from domainmt.stages.layout import part_table, project_root
     from domainmt.storage import digest
     from domainmt.tracking.listing import list_candidates
 
@@ -50,7 +50,7 @@ def promote(
     ] = None,
 ) -> None:
     """Make the best routed ensemble the champion, if it wins on dev."""
-    from domainmt.stages.layout import GENERAL_TEST, part_table, project_root
+    from domainmt.pipeline.paths import GENERAL_TEST, part_table, project_root
     from domainmt.tracking import promotion
     from domainmt.tracking.delivery import deliver
 

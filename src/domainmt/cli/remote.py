@@ -15,7 +15,7 @@ def remote(
     ],
 ) -> None:
     """Set where DVC pushes and pulls. Credentials stay out of git."""
+    from domainmt.pipeline.paths import project_root
     from domainmt.project.remote import set_remote
-    from domainmt.stages.layout import project_root
 
     print(set_remote(project_root(), words))

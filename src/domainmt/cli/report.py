@@ -19,7 +19,7 @@ def report(
     ] = True,
 ) -> None:
     """Open the last run's report, and print its path."""
-    from domainmt.stages.layout import REPORT, project_root
+    from domainmt.pipeline.paths import REPORT, project_root
 
     page = project_root() / REPORT / "report.html"
     if not page.is_file():

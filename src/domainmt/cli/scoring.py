@@ -30,11 +30,11 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Score by BLEU and chrF, with intervals and significance."""
-    from domainmt.corpus.pair import Pair
     from domainmt.evaluation import comparison
     from domainmt.evaluation.metrics import language_by_script
     from domainmt.evaluation.significance import Bootstrap
     from domainmt.report.tables import comparison_table
+    from domainmt.text.pair import Pair
 
     references = _lines(reference)
     if not any(map(str.strip, references)):
@@ -63,8 +63,8 @@ def compare(
 
 
 def _lines(file: Path) -> list[str]:
-    from domainmt.corpus.decoding import read_lines
-    from domainmt.corpus.readers.base import Source
+    from domainmt.formats.base import Source
+    from domainmt.formats.encoding import read_lines
 
     return list(read_lines(Source.from_path(file)))
 

@@ -10,10 +10,10 @@ import typer
 
 from domainmt.cli import models
 from domainmt.cli.options import open_store, require_files
+from domainmt.engines.settings import Decoding
 from domainmt.serving.limits import Limits
 from domainmt.serving.listening import TOKEN_VARIABLE, listen, read_token
 from domainmt.storage import digest
-from domainmt.translation.decoding import Decoding
 
 if TYPE_CHECKING:
     from domainmt.serving.deployment import Deployment

@@ -15,9 +15,9 @@ from domainmt.cli import models
 from domainmt.cli.options import require_files, write_lines
 from domainmt.errors import InputError
 from domainmt.storage import json_line
+from domainmt.text.segment import Segment, Translate, Translation
+from domainmt.translation.model_cache import LOADED
 from domainmt.translation.outputs import explained
-from domainmt.translation.segment import Segment, Translate, Translation
-from domainmt.translation.shelf import LOADED
 
 if TYPE_CHECKING:
     from domainmt.translation.ensemble import Ensemble
@@ -85,9 +85,9 @@ def _translate_stdin(
     explain: Explain,
     output: Path | None,
 ) -> None:
-    from domainmt.corpus.decoding import read_lines
-    from domainmt.corpus.readers.base import Source
-    from domainmt.translation.files.text import segments_of
+    from domainmt.formats.base import Source
+    from domainmt.formats.encoding import read_lines
+    from domainmt.formats.plain.filler import segments_of
 
     with tempfile.TemporaryDirectory() as folder:
         if sys.stdin.isatty():  # answer each line as it is typed
@@ -110,7 +110,7 @@ def _translate_file(
     explain: Explain,
 ) -> None:
     """With `explain`, stdout has the explanations, and the file is written only if asked for."""
-    from domainmt.translation.files.filling import is_plain_text, translate_file
+    from domainmt.formats.filling import is_plain_text, translate_file
 
     line_by_line = is_plain_text(source)
 

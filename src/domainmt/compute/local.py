@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from typing import Any
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.compute.worker import Job
 
 # Hand in a task, and get a function that waits for its result; and the number of workers.

@@ -36,9 +36,9 @@ def spread(
         yield from map(work, tasks)
         return
     if compute.backend == "ray":
-        from domainmt.compute import cluster
+        from domainmt.compute import ray_workers
 
-        pool = cluster.pool(work, count, compute, scratch)
+        pool = ray_workers.pool(work, count, compute, scratch)
     else:
         pool = local.pool(work, local.worker_count(count, compute.workers, cost))
     with pool as (submit, workers):

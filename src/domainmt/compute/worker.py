@@ -11,7 +11,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
-from domainmt import heap, progress
+from domainmt import progress
+from domainmt.compute import heap
 from domainmt.errors import InputError
 from domainmt.storage import code_digest
 

@@ -1,1 +1,1 @@
-"""Reading, cleaning and splitting parallel text."""
+"""Finding, cleaning and splitting parallel text."""

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from domainmt.corpus.characters import LETTER, SPACE, Characters
-from domainmt.corpus.languages import is_unspaced
+from domainmt.text.languages import is_unspaced
 
 # Where no spaces mark the words: roughly how many characters make one, by range of code points.
 _CHARACTERS_PER_WORD = {

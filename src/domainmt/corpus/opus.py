@@ -12,12 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from domainmt.corpus.archives import zip_members
-from domainmt.corpus.languages import best_match, language_of, missing_language
-from domainmt.corpus.pair import Pair
-from domainmt.corpus.readers.base import Request, Source
 from domainmt.errors import InputError
+from domainmt.formats.archives import zip_members
+from domainmt.formats.base import Request, Source
 from domainmt.storage import atomic, cache_folder
+from domainmt.text.languages import best_match, language_of, missing_language
+from domainmt.text.pair import Pair
 
 PREFIX = "opus:"
 

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from domainmt.corpus.languages import best_match, language_of
 from domainmt.corpus.walking import File
+from domainmt.text.languages import best_match, language_of
 
 _SOURCE = ("src", "source")
 _TARGET = ("tgt", "trg", "target")

@@ -9,13 +9,13 @@ from http.client import HTTPException
 from pathlib import Path
 from typing import IO, Any
 
-from domainmt.corpus.archives import decompressed
-from domainmt.corpus.languages import language_of
-from domainmt.corpus.pair import Pair
-from domainmt.corpus.readers.base import Request, Source
 from domainmt.errors import InputError
+from domainmt.formats.archives import decompressed
+from domainmt.formats.base import Request, Source
 from domainmt.progress import progress
 from domainmt.storage import atomic, cache_folder
+from domainmt.text.languages import language_of
+from domainmt.text.pair import Pair
 
 PREFIX = "paracrawl:"
 _RELEASES = {"7.1": "https://s3.amazonaws.com/web-language-models/paracrawl/release7.1"}
@@ -25,7 +25,7 @@ _FORBIDDEN = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")  # 
 
 def read_paracrawl(name: str, request: Request) -> Iterator[Pair]:
     """Read from the folder in `PARACRAWL_ROOT` if that is set, or else download into a cache."""
-    from domainmt.corpus.readers.tmx import read_tmx
+    from domainmt.formats.tmx.reader import read_tmx
 
     release = name.removeprefix(PREFIX)
     if release not in _RELEASES:

@@ -9,35 +9,35 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from domainmt.corpus import opus, paracrawl
-from domainmt.corpus.languages import best_match, language_of
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.pairing import Aligned, find_aligned, stated_language
-from domainmt.corpus.readers.base import Reader, Request
-from domainmt.corpus.readers.text import read_aligned, read_monolingual
 from domainmt.corpus.walking import File, is_hidden, neighbours, walk
 from domainmt.errors import InputError
+from domainmt.formats.base import Reader, Request
+from domainmt.formats.plain.reader import read_aligned, read_monolingual
+from domainmt.text.languages import best_match, language_of
+from domainmt.text.pair import Pair
 
 REMOTE = (opus.PREFIX, paracrawl.PREFIX)  # how the names of corpora that are fetched begin
 
 # By name, so that a format's libraries are loaded only when one of its files is met.
 _READERS = {
-    ".tmx": "tmx.read_tmx",
-    ".xlf": "xliff.read_xliff",
-    ".xliff": "xliff.read_xliff",
-    ".sdlxliff": "xliff.read_xliff",
-    ".mqxliff": "xliff.read_xliff",
-    ".po": "gettext.read_po",
-    ".pot": "gettext.read_po",
-    ".mo": "gettext.read_mo",
-    ".tsv": "delimited.read_delimited",
-    ".tab": "delimited.read_delimited",
-    ".csv": "delimited.read_delimited",
-    ".xlsx": "xlsx.read_xlsx",
-    ".xlsm": "xlsx.read_xlsx",
-    ".jsonl": "jsonl.read_jsonl",
-    ".ndjson": "jsonl.read_jsonl",
+    ".tmx": "tmx.reader.read_tmx",
+    ".xlf": "xliff.reader.read_xliff",
+    ".xliff": "xliff.reader.read_xliff",
+    ".sdlxliff": "xliff.reader.read_xliff",
+    ".mqxliff": "xliff.reader.read_xliff",
+    ".po": "po.reader.read_po",
+    ".pot": "po.reader.read_po",
+    ".mo": "po.reader.read_mo",
+    ".tsv": "delimited.reader.read_delimited",
+    ".tab": "delimited.reader.read_delimited",
+    ".csv": "delimited.reader.read_delimited",
+    ".xlsx": "xlsx.reader.read_xlsx",
+    ".xlsm": "xlsx.reader.read_xlsx",
+    ".jsonl": "jsonl.reader.read_jsonl",
+    ".ndjson": "jsonl.reader.read_jsonl",
     ".parquet": "parquet.read_parquet",
-    ".txt": "text.read_text",
+    ".txt": "plain.reader.read_text",
 }
 _CONVERSIONS = {
     **dict.fromkeys([".xls", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
@@ -172,8 +172,8 @@ def _reader(
         endings = f"Readable: {', '.join(_READERS)}, .zip, and aligned files such as NAME.{src}."
         remedy = _CONVERSIONS.get(file.ending, endings)
         raise InputError("its ending names no known format", remedy, file=file.source.name)
-    module, _, function = _READERS[file.ending].partition(".")
-    reader: Reader = getattr(import_module(f"domainmt.corpus.readers.{module}"), function)
+    module, _, function = _READERS[file.ending].rpartition(".")
+    reader: Reader = getattr(import_module(f"domainmt.formats.{module}"), function)
     return partial(reader, file.source)
 
 

@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from domainmt.corpus.archives import reporting_faults
-from domainmt.corpus.languages import MissingLanguage
-from domainmt.corpus.limits import MAX_SEGMENT, check_segment
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.planning import Job, plan_reading
-from domainmt.corpus.readers.base import Request
-from domainmt.corpus.readers.columns import NoColumns
 from domainmt.corpus.tally import Tally
 from domainmt.errors import InputError
+from domainmt.formats.archives import reporting_faults
+from domainmt.formats.base import Request
+from domainmt.formats.columns import NoColumns
+from domainmt.formats.limits import MAX_SEGMENT, check_segment
+from domainmt.text.languages import MissingLanguage
+from domainmt.text.pair import Pair
 
 __all__ = ["Tally", "read_corpus"]
 

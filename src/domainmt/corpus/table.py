@@ -8,9 +8,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from domainmt.corpus.pair import Pair
 from domainmt.errors import InputError
 from domainmt.storage import atomic, check_format
+from domainmt.text.pair import Pair
 
 FORMAT = 1
 SCHEMA = pa.schema(dict.fromkeys(Pair._fields, pa.string()), metadata={"format": str(FORMAT)})

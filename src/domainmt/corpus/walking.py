@@ -6,16 +6,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from domainmt.corpus.archives import (
+from domainmt.errors import InputError, suggest
+from domainmt.formats.archives import (
     DECOMPRESSORS,
     ZIP_ENDINGS,
     decompressed,
     reporting_faults,
     zip_members,
 )
-from domainmt.corpus.limits import MAX_ARCHIVE_NESTING
-from domainmt.corpus.readers.base import Source
-from domainmt.errors import InputError, suggest
+from domainmt.formats.base import Source
+from domainmt.formats.limits import MAX_ARCHIVE_NESTING
 
 
 @dataclass(frozen=True)

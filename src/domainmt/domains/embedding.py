@@ -8,19 +8,19 @@ from typing import Any
 
 import numpy as np
 
-from domainmt import hardware
-from domainmt.compute.memory import Room
+from domainmt.compute import hardware
+from domainmt.compute.vram import Room
 from domainmt.corpus.table import count_rows, read_batches
-from domainmt.domains.layers import Side
 from domainmt.domains.outside import OutsideEncoder
 from domainmt.domains.states import decoder_means, encoder_means, encoder_of, layers_of
+from domainmt.domains.units import Side
 from domainmt.domains.vectors import write_vectors
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.int8 import use_int8
 from domainmt.progress import progress
-from domainmt.translation.masking import Masker
+from domainmt.text.masking import Masker
 
 _CPU_TOKENS = 384  # in a batch; a larger one outgrows the cache, and is paged in anew each time
 _TOKEN_BYTES = 40  # on a GPU, for each dimension of the model

@@ -10,7 +10,7 @@ import numpy as np
 import regex
 
 from domainmt.domains.router import Cluster
-from domainmt.translation.markup import UNSPACED, find_markup, gaps
+from domainmt.text.markup import UNSPACED, find_markup, gaps
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from domainmt.compute.batches import by_length
+from domainmt.engines.native.families import read_encoder, unknown_part
+from domainmt.engines.native.tiles import HAS_BYTES
 from domainmt.models import int8
-from domainmt.models.batches import by_length
 from domainmt.models.codec import Ids
-from domainmt.translation.engines.native.families import read_encoder, unknown_part
-from domainmt.translation.engines.native.tiles import HAS_BYTES
 
 _TOKENS = 256  # in a batch; a larger one outgrows the cache
 

@@ -10,10 +10,10 @@ import torch
 from torch.nn import functional
 from transformers import GenerationConfig
 
-from domainmt import hardware
+from domainmt.compute import hardware
+from domainmt.engines.base import output_limit
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec, Ids, pad_rows
-from domainmt.translation.engines.base import output_limit
 
 
 def encoder_of(model: Any) -> Any:

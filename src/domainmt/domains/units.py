@@ -9,6 +9,7 @@ from scipy import sparse
 from domainmt.domains.vectors import spans
 
 Level = Literal["sentence", "document"]
+Side = Literal["encoder", "decoder"]  # whose states make a unit's vector
 
 
 def number_units(docs: Iterable[str | None], level: Level) -> np.ndarray:

@@ -7,7 +7,7 @@ import regex
 from scipy import sparse
 
 from domainmt.domains.units import membership
-from domainmt.translation.markup import UNSPACED
+from domainmt.text.markup import UNSPACED
 
 _TOKEN = regex.compile(rf"{UNSPACED}{{1,2}}|(?:(?!{UNSPACED})\w)+|\S")
 

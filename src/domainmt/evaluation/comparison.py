@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
-from domainmt.corpus.pair import Pair
-from domainmt.evaluation.concerns import Concern
 from domainmt.evaluation.counting import Counted, count
+from domainmt.evaluation.diagnostics import Diagnostic
 from domainmt.evaluation.metrics import METRICS, signatures
 from domainmt.evaluation.significance import (
     Bootstrap,
@@ -17,6 +16,7 @@ from domainmt.evaluation.significance import (
     estimate_groups,
 )
 from domainmt.storage import read_metadata, write_metadata
+from domainmt.text.pair import Pair
 
 _FORMAT = 2
 
@@ -29,7 +29,7 @@ class Comparison:
     signatures: dict[str, str]
     lines: int
     units: int  # documents, and lines that are in none
-    warnings: Sequence[Concern] = ()
+    warnings: Sequence[Diagnostic] = ()
 
     def save(self, file: Path) -> None:
         write_metadata(file, _FORMAT, asdict(self))
@@ -44,7 +44,7 @@ class Comparison:
         fields = read_metadata(file, _FORMAT)
         fields["overall"] = estimates(fields["overall"])
         fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
-        fields["warnings"] = tuple(Concern(**each) for each in fields.get("warnings", ()))
+        fields["warnings"] = tuple(Diagnostic(**each) for each in fields.get("warnings", ()))
         return cls(**fields)
 
 

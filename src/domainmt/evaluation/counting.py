@@ -7,9 +7,9 @@ from itertools import islice
 
 import numpy as np
 
-from domainmt.corpus.pair import Pair
 from domainmt.evaluation.metrics import METRICS, Scorer, check_lengths
 from domainmt.evaluation.significance import Statistics
+from domainmt.text.pair import Pair
 
 _BLOCK_LINES, _BLOCK_CHARACTERS = 2000, 100_000
 _MAX_LABELS = 50  # the commonest; a folder of small files can have thousands

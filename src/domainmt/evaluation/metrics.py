@@ -24,7 +24,7 @@ def bleu_metric(language: str | None, references: Sequence[str] | None = None) -
     """sacreBLEU's BLEU, with a tokeniser that suits the target language."""
     tokeniser = "13a"
     if language:
-        from domainmt.corpus.languages import language_of
+        from domainmt.text.languages import language_of
 
         tokeniser = _TOKENISERS.get(language_of(language) or "", tokeniser)
     return BLEU(tokenize=tokeniser, force=True, references=[references] if references else None)

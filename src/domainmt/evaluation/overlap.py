@@ -7,7 +7,7 @@ from itertools import count, islice
 import numpy as np
 import regex
 
-from domainmt.translation.markup import UNSPACED
+from domainmt.text.markup import UNSPACED
 
 WORD = regex.compile(rf"{UNSPACED}|(?:(?!{UNSPACED})[\p{{L}}\p{{M}}\p{{N}}])+")
 

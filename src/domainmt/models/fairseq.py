@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 
-from domainmt.corpus.languages import language_of
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tensors
 from domainmt.models.dictionaries import read_tokenizer
@@ -23,6 +22,7 @@ from domainmt.models.transformer import (
     new_model,
 )
 from domainmt.models.unpickling import plain, read_pickle
+from domainmt.text.languages import language_of
 
 # fairseq's names, and transformers'.
 ACTIVATIONS = {

@@ -6,9 +6,9 @@ from typing import Any
 
 import regex
 
-from domainmt.corpus.languages import language_of
 from domainmt.errors import InputError
 from domainmt.models.transformer import is_fairseq
+from domainmt.text.languages import language_of
 
 _T5_LANGUAGES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}
 _LANGUAGE_TOKEN = regex.compile(r"[a-z]{2,3}_(?:[A-Z]{2}|[A-Z][a-z]{3})|__[a-z]{2,3}__")

@@ -13,12 +13,12 @@ import sentencepiece
 import torch
 import transformers
 
-from domainmt.corpus.pair import Pair
 from domainmt.errors import InputError
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.models.transformer import SIDES, is_fairseq, make_config, make_tokenizer, new_model
-from domainmt.translation.masking import Masker
+from domainmt.text.masking import Masker
+from domainmt.text.pair import Pair
 
 log = logging.getLogger(__name__)
 

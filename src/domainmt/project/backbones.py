@@ -3,9 +3,9 @@
 import logging
 from pathlib import Path
 
-from domainmt.corpus.languages import language_of
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
+from domainmt.text.languages import language_of
 
 log = logging.getLogger(__name__)
 

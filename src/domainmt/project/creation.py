@@ -13,12 +13,12 @@ from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
 from domainmt.models.architecture import SCRATCH
+from domainmt.pipeline.params import Languages, Params
+from domainmt.pipeline.paths import DATA, PARAMS
+from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.progress import progress
 from domainmt.project.data import copy_data
 from domainmt.project.templates import read_preset, template, write_pipeline
-from domainmt.stages.layout import DATA, PARAMS
-from domainmt.stages.params import Languages, Params
-from domainmt.stages.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.storage import remove, write_text
 
 _SAMPLE = 500  # sentences whose length stands for the corpus's

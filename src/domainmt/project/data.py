@@ -8,7 +8,7 @@ from pathlib import Path
 from domainmt.corpus.pairing import find_aligned
 from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.walking import neighbours
-from domainmt.stages.layout import DATA
+from domainmt.pipeline.paths import DATA
 from domainmt.storage import copy_folder
 
 

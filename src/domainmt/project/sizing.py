@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 
-from domainmt import hardware
+from domainmt.compute import hardware
+from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
-from domainmt.stages.params import Params
-from domainmt.systems import system_named
+from domainmt.pipeline.params import Params
 
 _TRAINING_HOURS = {"cpu": 1.0, "cuda": 12.0}  # what a first run may spend on training
 _HELD_OUT = {"cpu": (500, 1000), "cuda": (3000, 3000)}  # caps on dev and test

@@ -5,10 +5,10 @@ from pathlib import Path
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from domainmt.errors import InputError, suggest
-from domainmt.stages.layout import PARAMS, PIN, PIPELINE
-from domainmt.stages.params import Params
-from domainmt.stages.pin import installed_version
-from domainmt.stages.settings import check_settings, overlay, read_yaml, write_yaml
+from domainmt.pipeline.params import Params
+from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE
+from domainmt.pipeline.pin import installed_version
+from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.storage import write_text
 
 _SOURCE = "src/domainmt"

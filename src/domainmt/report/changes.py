@@ -6,10 +6,10 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from domainmt.corpus.pair import Pair
 from domainmt.report.page import Section, clip
 from domainmt.report.verdict import Duel
 from domainmt.report.words import pieces, words
+from domainmt.text.pair import Pair
 
 _SHOWN = 8
 _MIN_WORDS = 6  # in a shorter sentence, any one word swings the score from end to end

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from domainmt.corpus.languages import is_unspaced
 from domainmt.domains.router import Cluster, Router
 from domainmt.domains.vectors import take_rows
 from domainmt.report.charts import Chart, Line, gain_axis, line_chart
@@ -16,6 +15,7 @@ from domainmt.report.rows import Labels, draw, read_sources
 from domainmt.report.sheets import Cell, Number, Sheet
 from domainmt.report.verdict import Duel
 from domainmt.report.words import words
+from domainmt.text.languages import is_unspaced
 
 _SAMPLE = 10_000  # sentences for each system, shared equally among its clusters
 _TYPICAL = 3

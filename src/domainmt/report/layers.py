@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from domainmt.domains.layers import Layer, LayerStudy
 from domainmt.report.charts import COLOURS, Axis, Chart, Line, fit, line_chart
 from domainmt.report.contingency import contingency
 from domainmt.report.page import Section
 from domainmt.report.rows import draw
 from domainmt.report.sheets import Cell, Number, Sheet
+from domainmt.studies.layers.results import Layer, LayerStudy
 
 _POINTS = 500  # in each small plot
 _STYLES = {"baseline": 0, "first-epoch": 1, "backbone": 2, "outside": 3}

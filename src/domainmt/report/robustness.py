@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from domainmt.report.page import Section
 from domainmt.report.sheets import Cell, Number, Sheet
 from domainmt.report.tables import difference
-from domainmt.robustness.results import Results, Table
+from domainmt.studies.robustness.results import Results, Table
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF", "copy": "Copy rate"}
 _SHADES = 5  # in page.css

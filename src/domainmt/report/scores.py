@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.significance import MIN_UNITS, Estimate, Estimates
+from domainmt.evaluation.systems import system_named
 from domainmt.report.charts import gain_axis
 from domainmt.report.page import Section
 from domainmt.report.sheets import Cell, Number, Sheet
-from domainmt.systems import system_named
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF"}
 _FIGURES = ("score", "low", "high", "gain", "gain_low", "gain_high", "p_value")

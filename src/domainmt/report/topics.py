@@ -5,8 +5,8 @@ import regex
 from domainmt.report.charts import Line, line_chart
 from domainmt.report.page import Section
 from domainmt.report.sheets import Cell, Number, Sheet
+from domainmt.text.markup import UNSPACED
 from domainmt.topics.model import Summary
-from domainmt.translation.markup import UNSPACED
 
 _WORD_START = "▁"  # SentencePiece's mark
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from domainmt.corpus.pair import Pair
 from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.counting import count
 from domainmt.evaluation.metrics import Scorer
@@ -16,9 +15,10 @@ from domainmt.evaluation.significance import (
     estimate,
     estimate_groups,
 )
+from domainmt.evaluation.systems import system_named
 from domainmt.report.page import Section
 from domainmt.report.tables import mark
-from domainmt.systems import system_named
+from domainmt.text.pair import Pair
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import regex
 
-from domainmt.translation.markup import UNSPACED
+from domainmt.text.markup import UNSPACED
 
 _PIECE = regex.compile(rf"(?:(?!{UNSPACED})(?=\w)\X)+|\s+|\X")
 

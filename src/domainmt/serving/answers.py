@@ -5,8 +5,8 @@ from typing import Any
 
 from domainmt.serving import schema
 from domainmt.serving.deployment import Model
+from domainmt.text.segment import Route, Segment
 from domainmt.translation.routing import cluster_name, explain
-from domainmt.translation.segment import Route, Segment
 from domainmt.translation.translator import Runner
 
 

@@ -15,13 +15,13 @@ from fastapi_offline import FastAPIOffline
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from domainmt import __version__
+from domainmt.engines.scheduler import Abandoned
 from domainmt.serving import answers, schema
+from domainmt.serving.admission import Admission
 from domainmt.serving.deployment import Deployment, Model
 from domainmt.serving.dispatch import Dispatcher, QueueFull
-from domainmt.serving.gate import Gate
 from domainmt.serving.limits import Limits
 from domainmt.serving.metrics import Metrics
-from domainmt.translation.engines.scheduler import Abandoned
 from domainmt.translation.translator import Runner
 
 T = TypeVar("T")
@@ -87,7 +87,7 @@ def create_app(deployment: Deployment, limits: Limits, token: str | None) -> Fas
         exception_handlers={RequestValidationError: _explain, Exception: _apologise},
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.add_middleware(Gate, token, limits.body_bytes, metrics)
+    app.add_middleware(Admission, token, limits.body_bytes, metrics)
     app.include_router(api)
     app.mount("/page", StaticFiles(directory=_PAGE))
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from domainmt import heap
+from domainmt.compute import heap
 from domainmt.translation.translator import Translator
 
 log = logging.getLogger(__name__)

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.domains.embedding import Embedder
-from domainmt.translation.decoder import TextDecoder
-from domainmt.translation.engines.scheduler import Abandoned, AtOnce, Scheduler
+from domainmt.engines.decoder import TextDecoder
+from domainmt.engines.scheduler import Abandoned, AtOnce, Scheduler
 from domainmt.translation.ensemble import Model
 from domainmt.translation.safeguards import Decoder
 from domainmt.translation.translator import Runner

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from domainmt.domains.units import Level
-from domainmt.translation.segment import Reason, Segment
+from domainmt.text.segment import Reason, Segment
 
 
 def _whole_characters(text: str) -> str:

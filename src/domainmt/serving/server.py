@@ -7,7 +7,7 @@ import socket
 import torch
 import uvicorn
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.serving.app import create_app
 from domainmt.serving.deployment import Deployment
 from domainmt.serving.limits import Limits

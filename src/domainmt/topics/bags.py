@@ -13,9 +13,9 @@ from domainmt.errors import InputError
 from domainmt.models.codec import Codec
 from domainmt.progress import progress
 from domainmt.storage import naming_full_disk
+from domainmt.text.markup import find_markup, gaps
 from domainmt.topics.settings import TopicSettings
 from domainmt.topics.text import Document
-from domainmt.translation.markup import find_markup, gaps
 
 _SENTENCES_AT_ONCE = 2000
 _PASSAGES_AT_ONCE = 4096

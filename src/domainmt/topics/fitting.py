@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
-from domainmt import hardware, heap
+from domainmt.compute import hardware, heap
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec
 from domainmt.progress import progress

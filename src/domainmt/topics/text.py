@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import read_table
+from domainmt.text.pair import Pair
 
 Document = list[str]  # its sentences, in order
 

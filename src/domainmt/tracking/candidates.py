@@ -7,7 +7,7 @@ from pathlib import Path
 from mlflow.entities import Run
 
 from domainmt.errors import InputError
-from domainmt.systems import SYSTEMS, system_named
+from domainmt.evaluation.systems import SYSTEMS, system_named
 from domainmt.tracking.store import Store
 from domainmt.translation.outputs import read_outputs
 

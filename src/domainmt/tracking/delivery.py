@@ -16,11 +16,11 @@ from filelock import FileLock, Timeout
 from mlflow.entities import Metric, Param, Run, RunTag
 from mlflow.exceptions import MlflowException
 
+from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
 from domainmt.tracking.journal import Event, Record, is_shared, outbox, waiting_records
 from domainmt.tracking.packaging import log_ensemble
 from domainmt.tracking.store import Store, reason_for
-from domainmt.translation.decoding import Decoding
 
 log = logging.getLogger(__name__)
 

@@ -15,10 +15,10 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from yaml import YAMLError
 
+from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
 from domainmt.storage import PACKAGE, atomic, cache_folder, code_digest, digest, digest_of
 from domainmt.tracking.store import Store, reason_for
-from domainmt.translation.decoding import Decoding
 
 # What translation imports. domainmt's own code travels inside the model.
 _REQUIREMENTS = (

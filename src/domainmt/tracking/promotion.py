@@ -7,7 +7,6 @@ from pathlib import Path
 
 from mlflow.entities.model_registry import ModelVersion
 
-from domainmt.corpus.pair import Pair
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
@@ -15,6 +14,7 @@ from domainmt.evaluation.significance import Estimate
 from domainmt.progress import progress
 from domainmt.report.tables import difference
 from domainmt.storage import digest
+from domainmt.text.pair import Pair
 from domainmt.tracking import registry
 from domainmt.tracking.candidates import Candidate, dev_outputs, rank_candidates
 from domainmt.tracking.packaging import fetch_model, unpack_model

@@ -7,7 +7,7 @@ import sys
 
 import psutil
 
-from domainmt import hardware
+from domainmt.compute import hardware
 
 # The pipeline itself changes these, so they do not make a tree dirty.
 _WRITTEN = ("dvc.lock", "results", ".dvc/tmp")

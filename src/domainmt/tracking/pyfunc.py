@@ -6,8 +6,8 @@ from typing import Any
 import mlflow
 import pandas as pd
 
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.segment import Segment
+from domainmt.engines.settings import Decoding
+from domainmt.text.segment import Segment
 
 
 class RoutedModel(mlflow.pyfunc.PythonModel):

@@ -13,12 +13,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
 from domainmt.storage import PACKAGE, digest_of
 from domainmt.tracking import provenance
 from domainmt.tracking.journal import Record, is_shared, new_record, outbox
 from domainmt.tracking.usage import watching
-from domainmt.translation.decoding import Decoding
 
 log = logging.getLogger(__name__)
 

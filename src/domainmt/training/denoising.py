@@ -12,9 +12,9 @@ from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import Codec
 from domainmt.models.families import Framing
+from domainmt.text.masking import Masker
 from domainmt.training.examples import Examples
 from domainmt.training.noise import Noise, corrupt, infill
-from domainmt.translation.masking import Masker
 
 _DEV_EVERY, _MAX_DEV = 20, 500  # passages
 

@@ -12,11 +12,11 @@ from typing import Any, BinaryIO, Self
 
 import numpy as np
 
-from domainmt.corpus.pair import Pair
-from domainmt.models.batches import by_length
+from domainmt.compute.batches import by_length
 from domainmt.models.codec import Codec
 from domainmt.storage import atomic
-from domainmt.translation.masking import Masker
+from domainmt.text.masking import Masker
+from domainmt.text.pair import Pair
 
 _CHUNK = 4096
 _TYPES = {"tokens": np.int32, "bounds": np.int64, "rows": np.int64}

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tensors
 from domainmt.models.fairseq import ACTIVATIONS

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from safetensors.torch import save_file
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone

@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from domainmt import hardware, heap
-from domainmt.compute.memory import Room
+from domainmt.compute import hardware, heap
 from domainmt.compute.ranks import ALONE, Ranks
+from domainmt.compute.vram import Room
 from domainmt.errors import InputError
 from domainmt.models.adapters import (
     Tensors,

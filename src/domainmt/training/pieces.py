@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from domainmt.compute.memory import Room
+from domainmt.compute.vram import Room
 from domainmt.models.codec import Ids
 from domainmt.training.examples import Examples
 

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from domainmt.training.noise import Noise
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -24,3 +26,11 @@ class Recipe:
     patience: int = field(default=5, metadata={"ge": 1})  # checks without a gain
     precision: Literal["auto", "float32", "bfloat16", "int8"] = "auto"
     seed: int = field(default=0, metadata={"ge": 0})
+
+
+@dataclass(frozen=True)
+class Pretraining(Recipe):
+    """Continued denoising pretraining. With no epochs, a model is only fused."""
+
+    noise: Noise = Noise()  # noqa: RUF009
+    fuse_decoder: bool = False

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from domainmt import hardware
+from domainmt.compute import hardware
 from domainmt.models.adapters import Tuning, apply_blend, round_frozen
 from domainmt.models.backbone import Backbone
+from domainmt.models.blend import Blend
 from domainmt.training.examples import Examples
 from domainmt.training.recipe import Recipe
 from domainmt.training.validation import dev_loss
-from domainmt.translation.ensemble import Blend
 
 _MOST_JUDGED = 1000  # dev pairs of one cluster
 

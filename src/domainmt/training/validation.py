@@ -6,7 +6,9 @@ from typing import Any
 
 import torch
 
-from domainmt.compute.memory import Room
+from domainmt.compute.vram import Room
+from domainmt.engines.base import Search
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import Codec
@@ -14,8 +16,6 @@ from domainmt.training.examples import Examples
 from domainmt.training.objective import summed_loss
 from domainmt.training.pieces import in_pieces
 from domainmt.training.recipe import Recipe
-from domainmt.translation.engines.base import Search
-from domainmt.translation.engines.pytorch import TorchEngine
 
 
 @torch.no_grad()

@@ -1,1 +1,1 @@
-"""The ensemble, its decoding engines, and the care of markup and sentences."""
+"""The ensemble, routing, the glossary, and the translator that joins them."""

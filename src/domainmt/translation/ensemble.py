@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from domainmt.domains.router import Router
 from domainmt.errors import InputError
+from domainmt.models.blend import Blend
 from domainmt.storage import atomic, copy_folder, digest, digest_of, read_metadata, write_metadata
 
 if TYPE_CHECKING:
@@ -26,9 +27,6 @@ Routing = Literal["none", "router", "given"]
 
 # A cluster's expert; the model for text far from every cluster; or the shared model.
 Model = int | Literal["fallback"] | None
-
-# Tunings of the backbone, by their folders, and how much of each a model has.
-Blend = Mapping[Path, float]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 import regex
 
 from domainmt.errors import InputError
-from domainmt.translation.markup import UNSPACED, Span
+from domainmt.text.markup import UNSPACED, Span
 from domainmt.translation.term_lists import read_entries
 
 # Each character of an unspaced script is a token, so a term may start and end anywhere in it.

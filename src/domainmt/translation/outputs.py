@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from domainmt.storage import atomic, json_line
-from domainmt.translation.segment import Translation
+from domainmt.text.segment import Translation
 
 
 def explained(translation: Translation) -> dict[str, Any]:

@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from domainmt.domains.router import Routed, Router
+from domainmt.text.segment import Reason, Route
 from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.parts import likeliest_states
-from domainmt.translation.segment import Reason, Route
 
 
 def route_in_parts(

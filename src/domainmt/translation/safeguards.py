@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Protocol
 
 import regex
 
-from domainmt.translation.icu import brace_counts, split_branches, to_branch
-from domainmt.translation.markup import find_markup, is_format, keeps_markup
-from domainmt.translation.masking import MARKER, Finder, Masked, Masker
-from domainmt.translation.repair import is_degenerate, mend_markers
-from domainmt.translation.segment import Translation
-from domainmt.translation.sentences import halve, join_sentences, rewrap, split_sentences
+from domainmt.text.icu import brace_counts, split_branches, to_branch
+from domainmt.text.markup import find_markup, is_format, keeps_markup
+from domainmt.text.masking import MARKER, Finder, Masked, Masker
+from domainmt.text.repair import is_degenerate, mend_markers
+from domainmt.text.segment import Translation
+from domainmt.text.sentences import halve, join_sentences, rewrap, split_sentences
 
 if TYPE_CHECKING:
     from domainmt.translation.glossary import Glossary

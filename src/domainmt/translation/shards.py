@@ -6,11 +6,11 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
-from domainmt.corpus.pair import Pair
-from domainmt.translation.decoding import Decoding
+from domainmt.engines.settings import Decoding
+from domainmt.text.pair import Pair
+from domainmt.text.segment import Segment, Translation
 from domainmt.translation.ensemble import Ensemble
-from domainmt.translation.segment import Segment, Translation
-from domainmt.translation.shelf import LOADED
+from domainmt.translation.model_cache import LOADED
 from domainmt.translation.translator import Translator
 from domainmt.translation.windows import chunks, windows
 

@@ -7,21 +7,21 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from domainmt.corpus.archives import reporting_faults
-from domainmt.corpus.decoding import read_lines
-from domainmt.corpus.languages import language_of
-from domainmt.corpus.limits import check_unpacked
-from domainmt.corpus.readers.base import Request, Source
-from domainmt.corpus.readers.columns import (
+from domainmt.corpus.reading import read_corpus
+from domainmt.errors import InputError
+from domainmt.formats.archives import reporting_faults
+from domainmt.formats.base import Request, Source
+from domainmt.formats.columns import (
     HEAD_ROWS,
     Columns,
     assume_columns,
     find_header,
     no_columns,
 )
-from domainmt.corpus.readers.delimited import Record, read_records
-from domainmt.corpus.reading import read_corpus
-from domainmt.errors import InputError
+from domainmt.formats.delimited.reader import Record, read_records
+from domainmt.formats.encoding import read_lines
+from domainmt.formats.limits import check_unpacked
+from domainmt.text.languages import language_of
 
 _TEXT_ENDINGS = ("", ".txt", ".tsv", ".tab", ".csv")
 _TERM = re.compile(r"(?i)[ _]?(?<![a-z])terms?(?![a-z])")

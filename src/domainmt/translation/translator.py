@@ -10,21 +10,21 @@ import numpy as np
 
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.units import Level
+from domainmt.engines.choice import open_engine
+from domainmt.engines.decoder import TextDecoder
+from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError, suggest
-from domainmt.translation.decoder import TextDecoder
-from domainmt.translation.decoding import Decoding
-from domainmt.translation.engines.choice import open_engine
+from domainmt.text.masking import Masker
+from domainmt.text.segment import Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
-from domainmt.translation.masking import Masker
+from domainmt.translation.model_cache import LOADED, ModelCache
 from domainmt.translation.routing import assigned_route, routes_of
 from domainmt.translation.safeguards import Decoder, translate_safely
-from domainmt.translation.segment import Route, Segment, Translation
-from domainmt.translation.shelf import LOADED, Shelf
 from domainmt.translation.windows import CHUNK, Window, chunks, windows
 
 if TYPE_CHECKING:
+    from domainmt.memory.exact import Memory
     from domainmt.translation.glossary import Glossary
-    from domainmt.translation.memory import Memory
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ class Translator:
         self._glossary, self._memory = glossary, memory
         codec = ensemble.backbone.codec
         self._masker = Masker(codec.knows, codec.writes)
-        self._shelf = Shelf[TextDecoder](loaded)
+        self._open_models = ModelCache[TextDecoder](loaded)
 
     def warm(self) -> None:
         """Open and try every engine that routing can lead to."""
@@ -144,7 +144,9 @@ class Translator:
                 done[row] = replace(translation, **vars(routed[row][1]))
 
         # Open models go first, or each would be dropped just before its turn.
-        order = sorted(rows_of, key=lambda model: self.ensemble.model_key(model) not in self._shelf)
+        order = sorted(
+            rows_of, key=lambda model: self.ensemble.model_key(model) not in self._open_models
+        )
         runner.for_each(translate_share, order)
         return [done[row] for row in range(len(routed))]
 
@@ -169,7 +171,9 @@ class Translator:
         return list(routes_of(ensemble, runner.embed(ensemble.embedder, texts), units))
 
     def _decoder(self, model: Model) -> TextDecoder:
-        return self._shelf.get(self.ensemble.model_key(model), partial(self._open_decoder, model))
+        return self._open_models.get(
+            self.ensemble.model_key(model), partial(self._open_decoder, model)
+        )
 
     def _open_decoder(self, model: Model) -> TextDecoder:
         ensemble = self.ensemble

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from domainmt.domains.units import Level
-from domainmt.translation.segment import Segment
+from domainmt.text.segment import Segment
 
 WINDOW = 200  # segments of a document that share a routing decision
 CHUNK = 2000  # segments held at once: enough to fill each expert's batches

@@ -1,0 +1,83 @@
+"""What every engine takes and gives."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Protocol
+
+from domainmt.engines.scheduler import Work
+from domainmt.models.codec import Codec, Ids
+
+# The finished hypotheses for one source, best first, without start and end tokens.
+Hypotheses = list[list[int]]
+
+# Source tokens in a shared batch. A larger one gains little speed, and keeps other callers waiting.
+SHARED_TOKENS = {"cpu": 256, "cuda": 4096}
+
+_searching: set[int] = set()  # the threads that are in a search now, on any engine
+
+
+@dataclass(frozen=True)
+class Search:
+    beam: int
+    length_penalty: float = 1.0
+    no_repeat_ngram: int = 0
+    shortlist: bool = False  # the engine may keep to the model's shortlist, if it has one
+    copy_penalty: float = 1.0  # multiplies the probability of the source's `copyable` tokens
+    margin: float = math.inf  # the engine may drop what trails the best by this log-probability
+
+
+class Engine(Protocol):
+    description: str
+
+    def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        """Translate sources of any lengths, and answer in their order."""
+        ...
+
+    def work(self, search: Search) -> Work:
+        """The same, for a scheduler that many threads share."""
+        ...
+
+
+@contextmanager
+def sharing_cores(workers: int) -> Iterator[int]:
+    """The workers that one search may occupy. Splitting a batch pays only while cores are idle."""
+    _searching.add(threading.get_ident())
+    try:
+        yield max(1, workers // len(_searching))
+    finally:
+        _searching.discard(threading.get_ident())
+
+
+def output_limit(source_length: int, codec: Codec) -> int:
+    """Tokens that a translation may have before it is taken to have run away."""
+    return min(3 * source_length + 16, codec.max_length - len(codec.framing.decoder_start))
+
+
+def within_limit(hypotheses: Hypotheses, source: Ids, codec: Codec) -> Hypotheses:
+    """A batch is searched up to its longest source's limit, which must not favour the others."""
+    return [ids for ids in hypotheses if len(ids) < output_limit(len(source), codec)]
+
+
+def copyable(source: Ids, codec: Codec) -> list[int]:
+    """The target's tokens that would repeat a piece of one of the source's words.
+
+    Pieces without a letter are left out: punctuation, numbers and masked markup should be copied.
+    """
+    framing, tokenizer = codec.framing, codec.tokenizer
+    start, end = len(framing.task) + len(framing.before), len(source) - len(framing.after)
+    tokens = sorted(set(source[start:end]) - {codec.unk})
+    if getattr(tokenizer, "separate_vocabs", False):
+        pieces = _source_pieces(tokenizer)
+        known = tokenizer.target_encoder
+        tokens = [known[pieces[token]] for token in tokens if pieces.get(token) in known]
+    texts = codec.decode([[token] for token in tokens])
+    return [token for token, text in zip(tokens, texts, strict=True) if any(map(str.isalpha, text))]
+
+
+@lru_cache(1)
+def _source_pieces(tokenizer: Any) -> dict[int, str]:
+    return {token: piece for piece, token in tokenizer.encoder.items()}

@@ -1,0 +1,129 @@
+"""Batches that stay full: a new sentence joins at the next step for which there is room."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from threading import Event
+from typing import Any
+
+import numpy as np
+import torch
+
+from domainmt.compute import hardware
+from domainmt.engines.base import Hypotheses, Search, sharing_cores
+from domainmt.engines.native.beam import Beam
+from domainmt.engines.native.cache import Lease
+from domainmt.engines.native.families import read_decoder, read_encoder
+from domainmt.engines.native.layers import Lists, Sight
+from domainmt.engines.native.network import Decoder, Encoder
+from domainmt.engines.native.vocabulary import Output, shared, shared_output
+from domainmt.engines.scheduler import Batch, Order, Scheduler, Work
+from domainmt.models.codec import Codec, Ids
+from domainmt.models.shortlist import Shortlist
+
+# A batch takes on more sentences while it has fewer hypotheses and source tokens than these.
+_ROWS, _SOURCE_TOKENS = 64, 1024
+_ENCODED_TOKENS = 128  # in one step
+_SLOTS = 1024  # at first; a cache grows when it has to
+
+
+class NativeEngine:
+    def __init__(self, model: Any, codec: Codec, shortlist: Shortlist | None, int8: bool) -> None:
+        """This spends the model."""
+        self._codec, self._shortlist, self._int8 = codec, shortlist, int8
+        self._encoder = read_encoder(model.get_encoder(), model.config, int8)
+        self._decoder = read_decoder(model.get_decoder(), model.config, int8)
+        self._weight = shared(model.get_output_embeddings().weight)
+        self._bias = shared(getattr(model, "final_logits_bias", torch.zeros(1, len(self._weight))))
+        self._outputs: dict[bool, Output] = {}  # with the shortlist and without, once needed
+        self.description = f"the native engine, {'int8' if int8 else 'float32'} on cpu"
+
+    def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
+        stopped = Event()
+        with sharing_cores(hardware.cores()) as cores, closing(Scheduler(cores)) as scheduler:
+            try:
+                return scheduler.run(self.work(search), sources, stopped)
+            finally:
+                stopped.set()  # else Ctrl-C would wait for all of the text
+
+    def work(self, search: Search) -> Work:
+        output = self._output(search.shortlist)
+        return _Work(self._encoder, self._decoder, output, self._codec, search)
+
+    def _output(self, listed: bool) -> Output:
+        shortlist = self._shortlist if listed else None
+        if (key := shortlist is not None) not in self._outputs:
+            self._outputs[key] = shared_output(
+                self._weight, self._bias, shortlist, self._codec, self._int8
+            )
+        return self._outputs[key]
+
+
+@dataclass(frozen=True)
+class _Work:
+    encoder: Encoder
+    decoder: Decoder
+    output: Output
+    codec: Codec
+    search: Search
+
+    def begin(self) -> Batch:
+        return _Batch(self)
+
+
+@dataclass(frozen=True)
+class _Sentence:
+    order: Order
+    slots: list[int]  # of the source
+    beam: Beam
+
+
+class _Batch:
+    def __init__(self, work: _Work) -> None:
+        self._work, self._cache = work, work.decoder.new_cache(_SLOTS)
+        self._active: list[_Sentence] = []
+
+    @property
+    def room(self) -> int:
+        rows = sum(sentence.beam.width for sentence in self._active)
+        tokens = sum(len(sentence.slots) for sentence in self._active)
+        return _ENCODED_TOKENS if rows < _ROWS and tokens < _SOURCE_TOKENS else 0
+
+    def advance(self, joining: Sequence[Order]) -> None:
+        if joining:
+            self._admit(joining)
+        self._step()
+        for sentence in self._active:
+            if not sentence.beam.live:
+                sentence.order.answer(sentence.beam.found)
+            elif not sentence.order.wanted:
+                sentence.beam.end()
+        self._active = [sentence for sentence in self._active if sentence.beam.live]
+
+    def _admit(self, orders: Sequence[Order]) -> None:
+        work, admitted = self._work, []
+        for order in orders:
+            source, lease = order.item, Lease(self._cache)
+            slots = [lease.slot() for _ in source]
+            beam = Beam(source, work.output.borrowed(source), work.search, work.codec, lease)
+            admitted.append(_Sentence(order, slots, beam))
+        states = work.encoder.states([order.item for order in orders])
+        work.decoder.remember(self._cache, states, [n for each in admitted for n in each.slots])
+        self._active += admitted
+
+    def _step(self) -> None:
+        work, beams = self._work, [sentence.beam for sentence in self._active]
+        live = [each for beam in beams for each in beam.live]
+        owners = [number for number, beam in enumerate(beams) for _ in beam.live]
+        states = work.decoder.step(
+            self._cache,
+            [each.tokens[-1] for each in live],
+            [each.slots for each in live],
+            Sight(Lists.of([sentence.slots for sentence in self._active]), np.array(owners)),
+        )
+        changes = [beam.changes(each) for beam in beams for each in beam.live]
+        wanted = work.search.beam + 1  # one may be the end
+        choices = iter(work.output.best(states, changes, wanted))
+        for beam in beams:
+            beam.advance(list(islice(choices, len(beam.live))))

@@ -1,0 +1,159 @@
+"""Linear layers with frozen weights. No row's result depends on another row."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy import float32, int32, ndarray
+
+from domainmt.engines.native import tiles
+from domainmt.engines.native.compiling import inlined
+from domainmt.engines.native.tiles import COLUMNS, ROWS
+from domainmt.models.int8 import SAFE_LEVELS, rounded
+
+WEIGHT_LEVELS = 127 if tiles.HAS_VNNI else SAFE_LEVELS
+_ZERO = 128  # the byte that stands for an input of 0
+_CACHE_LINE = 64
+
+
+class Linear(NamedTuple):
+    int8: bool
+    panels: ndarray  # (outputs / COLUMNS, cells of inputs, COLUMNS), in the order of reading
+    importance: ndarray  # by which each input is multiplied before it is rounded
+    offsets: ndarray  # the sums that inputs of 0 give
+    scales: ndarray
+    bias: ndarray
+
+
+class Rectified(NamedTuple):
+    """A ReLU and the layer after it, in 8 bits. A trained network leaves few units above zero."""
+
+    weights: ndarray  # (units, outputs)
+    by_unit: ndarray
+    by_output: ndarray
+    bias: ndarray
+
+
+_NONE = np.empty(0, float32)
+NO_LINEAR = Linear(False, np.empty((0, 0, 0), int32), _NONE, _NONE.view(int32), _NONE, _NONE)
+NO_RECTIFIED = Rectified(np.empty((0, 0), np.int8), _NONE, _NONE, _NONE)
+
+
+def copied(tensor: torch.Tensor | None, size: int = 0) -> ndarray:
+    """Zeros if there is none. A view would keep all of a model's mapped file in memory."""
+    return np.zeros(size, float32) if tensor is None else tensor.detach().numpy().copy()
+
+
+def pack_linear(weight: torch.Tensor, bias: torch.Tensor | None, int8: bool) -> Linear:
+    own_bias = copied(bias, len(weight))
+    if not int8:
+        return NO_LINEAR._replace(panels=_panels(weight.detach().numpy()), bias=own_bias)
+    importance, levels, scales = rounded(weight, WEIGHT_LEVELS)
+    whole = levels.int_repr().numpy()
+    offsets = _ZERO * whole.sum(1, dtype=int32)
+    return Linear(
+        True, _panels(whole), copied(importance), offsets, copied(scales.float() / 127), own_bias
+    )
+
+
+def _panels(weight: ndarray) -> ndarray:
+    spare = -len(weight) % COLUMNS, -weight[0].nbytes % 4 // weight.itemsize
+    cells = np.ascontiguousarray(np.pad(weight, [(0, each) for each in spare])).view(int32)
+    ordered = cells.reshape(-1, COLUMNS, cells.shape[1]).transpose(0, 2, 1)
+    room = np.empty(ordered.nbytes + _CACHE_LINE, np.uint8)
+    aligned = room[-room.ctypes.data % _CACHE_LINE :][: ordered.nbytes]
+    panels = aligned.view(int32).reshape(ordered.shape)
+    panels[:] = ordered
+    return panels
+
+
+def pack_rectified(weight: torch.Tensor, bias: torch.Tensor | None) -> Rectified:
+    weight = weight.detach()
+    # A few outputs dwarf the others, and would use up all the levels.
+    by_output = weight.square().mean(1).sqrt().clamp(min=1e-12)
+    weight = weight / by_output[:, None]
+    by_unit = weight.abs().amax(0).clamp(min=1e-12) / 127
+    levels = (weight / by_unit).round().to(torch.int8).T
+    return Rectified(copied(levels), copied(by_unit), copied(by_output), copied(bias, len(weight)))
+
+
+@inlined
+def multiply(layer: Linear, inputs: ndarray) -> ndarray:
+    rows, width = len(inputs), len(layer.bias)
+    outputs, reach = np.empty((rows, width), float32), np.empty(rows, float32)
+    if layer.int8:
+        cells = np.empty((rows, layer.panels.shape[1]), int32)
+        _round(inputs, layer.importance, cells.view(np.uint8), reach)
+    else:
+        cells = inputs.view(int32)
+    sums = np.empty((ROWS, COLUMNS), int32)
+    floats, offsets, scales, bias = sums.view(float32), layer.offsets, layer.scales, layer.bias
+    for panel in range(len(layer.panels)):
+        start = np.uint64(panel * COLUMNS)  # without a sign, an index needs no check for one
+        columns = np.uint64(min(COLUMNS, width - panel * COLUMNS))
+        for first in range(0, rows, ROWS):
+            count = min(ROWS, rows - first)
+            if layer.int8:
+                tiles.of_bytes(cells, first, count, layer.panels, panel, sums)
+                for row in range(count):
+                    own = reach[first + row]
+                    for n in range(columns):
+                        total = float32(int32(sums[row, n] - offsets[start + n]))
+                        total *= scales[start + n]
+                        outputs[first + row, start + n] = total * own + bias[start + n]
+            else:
+                tiles.of_floats(cells, first, count, layer.panels, panel, sums)
+                for row in range(count):
+                    for n in range(columns):
+                        outputs[first + row, start + n] = floats[row, n] + bias[start + n]
+    return outputs
+
+
+@inlined
+def _round(inputs: ndarray, importance: ndarray, levels: ndarray, reach: ndarray) -> None:
+    """Turn each row of `inputs * importance` into bytes, and note its largest magnitude."""
+    rows, width = inputs.shape
+    weighted = np.empty(width, float32)
+    bits, largest = weighted.view(int32), reach.view(int32)  # bits are quicker to compare
+    for row in range(rows):
+        for i in range(width):
+            weighted[i] = inputs[row, i] * importance[i]
+        top = int32(0)
+        for i in range(width):
+            top = max(top, int32(bits[i] & 0x7FFFFFFF))
+        largest[row] = top
+        step = float32(127) / max(reach[row], float32(1e-20))
+        for i in range(width):
+            levels[row, i] = int32(weighted[i] * step + float32(_ZERO + 0.5))
+
+
+@inlined
+def rectify(layer: Rectified, inputs: ndarray) -> ndarray:
+    """Only the weights of active units are read, four at a time."""
+    weights, by_unit, by_output, bias = layer
+    outputs = np.zeros((len(inputs), len(bias)), float32)
+    units = np.empty(len(by_unit) + 4, np.int64)
+    amounts = np.empty(len(by_unit) + 4, float32)
+    for row in range(len(inputs)):
+        active = np.uint64(0)
+        for unit in range(len(by_unit)):
+            units[active] = unit
+            active += np.uint64(inputs[row, unit] > 0)
+        count = np.int64(active)
+        for n in range(count):
+            amounts[n] = inputs[row, units[n]] * by_unit[units[n]]
+        for n in range(count, count + 4):
+            units[n], amounts[n] = 0, 0
+        for n in range(0, count, 4):
+            a, b, c, d = units[n], units[n + 1], units[n + 2], units[n + 3]
+            of_a, of_b, of_c, of_d = amounts[n], amounts[n + 1], amounts[n + 2], amounts[n + 3]
+            for i in range(len(bias)):
+                outputs[row, i] += (
+                    of_a * float32(weights[a, i])
+                    + of_b * float32(weights[b, i])
+                    + of_c * float32(weights[c, i])
+                    + of_d * float32(weights[d, i])
+                )
+        for i in range(len(bias)):
+            outputs[row, i] = outputs[row, i] * by_output[i] + bias[i]
+    return outputs

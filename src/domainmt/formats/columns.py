@@ -1,0 +1,201 @@
+"""Which column of a table holds what, for every format that has named columns."""
+
+import logging
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from domainmt.errors import InputError
+from domainmt.formats.base import Request
+from domainmt.text.languages import best_match, language_of, missing_language
+from domainmt.text.pair import Pair
+
+log = logging.getLogger(__name__)
+
+HEAD_ROWS = 30  # how far below titles and notes a header is looked for
+
+# What a column may be called, in lower case and with no separators. Earlier names win.
+_SOURCE = ("src", "sourcetext", "srctext", "sourcesegment", "sourcesentence", "sourcestring",
+           "source", "original", "originaltext", "msgid", "text", "sentence")  # fmt: skip
+_TARGET = ("tgt", "trg", "targettext", "tgttext", "targetsegment", "targetsentence", "targetstring",
+           "target", "translation", "translatedtext", "msgstr")  # fmt: skip
+_DOC = ("doc", "docid", "document", "documentid", "docname", "documentname")
+_LABEL = ("label", "domain")
+_SOURCE_LANGUAGE = ("srclang", "sourcelang", "sourcelanguage", "sourcelocale")
+_TARGET_LANGUAGE = ("tgtlang", "trglang", "targetlang", "targetlanguage", "targetlocale")
+_ROW_NUMBER = ("id", "no", "nr", "key")  # all but `key` are also language codes
+_OTHER = ("name", "email", "value", "description", "comment", "note", "notes", "title", "file")
+_KNOWN = {*_SOURCE, *_TARGET, *_DOC, *_LABEL, *_ROW_NUMBER, *_OTHER}
+
+_BESIDE_LANGUAGE = re.compile(
+    r"(?<![a-z])(source|src|target|tgt|trg|text|sentence|segment|translation|original)s?(?![a-z])"
+)
+
+
+class NoColumns(InputError):
+    """A file that is not a table of translations. In a folder, it is passed over."""
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Positions in a row. `languages` are the columns that state each row's two languages."""
+
+    src: int
+    tgt: int | None = None
+    doc: int | None = None
+    label: int | None = None
+    languages: tuple[int, int] | None = None
+
+
+def match_columns(names: Sequence[str], request: Request, file: str) -> Columns | None:
+    """The columns of a header, or None if it does not name those that the request needs."""
+    plain = [_plain(name) for name in names]
+    tags = {at: tag for at, name in enumerate(names) if (tag := _language_in(name))}
+    src = _by_language(request.src, tags, names, file)
+    others = {at: tag for at, tag in tags.items() if at != src}
+    tgt = _by_language(request.tgt, others, names, file) if request.tgt else None
+    if src is None:
+        src = _by_name(_SOURCE, plain)
+        if src is not None and plain[src] == "source" and "target" not in plain:
+            # Beside `text`, or after the languages, `source` says where a row came from.
+            after_languages = _languages([name for at, name in enumerate(names[:src]) if at != tgt])
+            src = _by_name(["text"], plain) if "text" in plain or after_languages else src
+    if request.tgt and tgt is None:
+        tgt = _by_name(_TARGET, plain)
+    if src is None or (request.tgt and tgt is None):
+        return None
+    stated = _by_name(_SOURCE_LANGUAGE, plain), _by_name(_TARGET_LANGUAGE, plain)
+    languages = None
+    if stated[0] is not None and stated[1] is not None and src not in tags:
+        languages, tgt = (stated[0], stated[1]), _by_name(_TARGET, plain)
+    return Columns(src, tgt, _by_name(_DOC, plain), _by_name(_LABEL, plain), languages)
+
+
+def find_header(
+    head: Sequence[Sequence[str]], request: Request, file: str
+) -> tuple[Columns, int] | None:
+    """The columns, and the index of the first row of data, given a table's first rows."""
+    fullest = 0
+    for at, names in enumerate(head):
+        # Titles are narrower than the header. Below a row as full, one name may be just a word.
+        filled = sum(map(bool, names))
+        likely, fullest = filled > fullest or _is_header(names), max(filled, fullest)
+        if likely and (columns := match_columns(names, request, file)):
+            return columns, at + 1
+    return None
+
+
+def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> Columns | None:
+    """The columns of a headerless table: source and target, or as in the name `x.de-en.tsv`."""
+    rows = [row for row in head if any(row)]
+    if not rows or any(any(row[2:]) for row in rows) or any(map(_is_header, rows[:3])):
+        return None
+    worded = sum(len(row) > 1 and _has_letters(row[0]) and _has_letters(row[1]) for row in rows)
+    identifiers = [all(re.fullmatch(r"[a-z\d_]*", cell) for cell in row) for row in rows]
+    if worded * 2 <= len(rows) or (identifiers[0] and sum(identifiers) * 2 <= len(rows)):
+        return None  # numbers, or text below a header of unknown names
+    named = re.search(r"(?<![a-z])([a-z]{2})[-_]([a-z]{2})\.", PurePath(file).name)
+    if not (named and named[1] != named[2] and all(map(language_of, named.groups()))):
+        log.warning("%s has no header, so its first column is taken as '%s'.", file, request.src)
+        return Columns(0, 1 if request.tgt else None)
+    columns = match_columns(named.groups(), request, file)
+    if columns is None:
+        raise no_columns([named.groups()], request, file)
+    return columns
+
+
+def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> InputError:
+    """The error for a table in which the wanted columns were not found."""
+    rows = [[cell.strip() for cell in row if cell.strip()] for row in head]
+    header = next(filter(_is_header, rows), None) or max(rows, key=len, default=[])
+    if not header:
+        return NoColumns("it is empty", file=file)
+    if _is_header(header) and (found := _languages(header)):
+        has_source = match_columns(header, Request(request.src, None), file)
+        lacking = request.tgt if has_source else request.src
+        return missing_language(lacking or request.src, found, file)
+    shown = ", ".join(repr(name[:30]) for name in header[:8])
+    wanted = f"'{request.src}' and '{request.tgt}', or 'source' and 'target'"
+    wanted = wanted if request.tgt else f"'{request.src}' or 'source'"
+    cause = f"no header says which columns hold the text (found {shown})"
+    return NoColumns(cause, f"Name them {wanted}.", file=file)
+
+
+def to_pair(row: Sequence[str], columns: Columns, request: Request) -> Pair | None:
+    """The pair in a row that has every column, or None once the row is counted as skipped."""
+    src = row[columns.src].strip()
+    tgt = "" if columns.tgt is None else row[columns.tgt].strip()
+    if columns.languages and (src or tgt):
+        first, second = (row[at] for at in columns.languages)
+        if _is_direction(second, first, request) and not _is_direction(first, second, request):
+            src, tgt = tgt, src
+        elif not _is_direction(first, second, request):
+            request.skipped["other language"] += 1
+            return None
+        tgt = tgt if request.tgt else ""
+    if not src or (request.tgt and not tgt):
+        request.skipped["untranslated" if src else "empty"] += 1
+        return None
+    doc = None if columns.doc is None else row[columns.doc].strip() or None
+    label = None if columns.label is None else row[columns.label].strip() or None
+    return Pair(src, tgt, doc, label)
+
+
+def to_pairs(
+    rows: Iterable[Sequence[str]], header: Sequence[str], columns: Columns, request: Request
+) -> Iterator[Pair]:
+    """The pairs below a header. Files that were joined end to end repeat it."""
+    for row in rows:
+        if row == header:
+            request.skipped["repeated header"] += 1
+        elif pair := to_pair(row, columns, request):
+            yield pair
+
+
+def _is_direction(first: str, second: str, request: Request) -> bool:
+    return bool(
+        best_match(request.src, [first]) and (not request.tgt or best_match(request.tgt, [second]))
+    )
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _has_letters(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _language_in(name: str) -> str | None:
+    """The language in a name such as `de`, `text_de`, `Target (de-DE)` or `German translation`."""
+    if len(name) > 60:
+        return None
+    rest = _BESIDE_LANGUAGE.sub("", name.lower()).strip(" \t\xa0_-.:*#\"'")
+    return next((tag for tag in (name.strip(), rest, rest.strip("()[]")) if language_of(tag)), None)
+
+
+def _languages(names: Sequence[str]) -> list[str]:
+    return [tag for tag in map(_language_in, names) if tag and tag.lower() not in _ROW_NUMBER]
+
+
+def _is_header(row: Sequence[str]) -> bool:
+    """Whether two cells differ and are column names. One may be chance: `Source` and `Quelle`."""
+    languages = set(map(language_of, _languages(row)))
+    known = _KNOWN.intersection(map(_plain, row))
+    return len(languages) + len(known) > 1 or bool(row and row[0] in _ROW_NUMBER)
+
+
+def _by_name(wanted: Sequence[str], plain: Sequence[str]) -> int | None:
+    return next((plain.index(name) for name in wanted if name in plain), None)
+
+
+def _by_language(wanted: str, tags: dict[int, str], names: Sequence[str], file: str) -> int | None:
+    clear = {at: tag for at, tag in tags.items() if _plain(tag) not in _ROW_NUMBER}
+    tags = clear if best_match(wanted, clear.values()) else tags
+    best = best_match(wanted, tags.values())
+    found = [at for at, tag in tags.items() if best and tag.lower() == best.lower()]
+    if len(found) > 1:
+        which = " and ".join(f"{at + 1} ('{names[at]}')" for at in found)
+        raise InputError(f"columns {which} both hold '{wanted}'", "Rename one.", file=file)
+    return found[0] if found else None

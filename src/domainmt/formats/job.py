@@ -1,0 +1,89 @@
+"""One file's translation, as a stream of finished pieces and gaps to fill."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import tee
+from typing import Generic, TypeVar
+
+from domainmt.errors import InputError
+from domainmt.formats.base import Source
+from domainmt.text.languages import best_match
+from domainmt.text.segment import Segment, Translate, Translation
+
+Piece = TypeVar("Piece")
+
+
+@dataclass(frozen=True)
+class Gap(Generic[Piece]):
+    """A piece of the file that can be written once its segments are translated."""
+
+    segments: Sequence[Segment]
+    write: Callable[[Sequence[Translation]], Piece]
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    translate: Translate
+    src: str
+    tgt: str
+    counts: Counter[str] = field(default_factory=Counter)
+    refusals: list[InputError] = field(default_factory=list)  # for the first unit passed over
+
+    def fill(self, pieces: Iterable[Piece | Gap[Piece]]) -> Iterator[Piece]:
+        ahead, behind = tee(pieces)
+        translations = self.translate(_segments(ahead))
+        for piece in behind:
+            if isinstance(piece, Gap):
+                yield piece.write([next(translations) for _ in piece.segments])
+            else:
+                next(translations)
+                yield piece
+        next(translations, None)  # lets the translator finish
+
+    def count(self, translation: Translation) -> None:
+        self.counts["filled"] += 1
+        if translation.repaired:
+            self.counts["repaired"] += 1
+        if translation.from_memory:
+            self.counts["from memory"] += 1
+
+    def suits(self, source: str | None, target: str | None) -> bool:
+        """Whether the model translates between these languages, as far as they are stated."""
+        sides = (self.src, source), (self.tgt, target)
+        return all(best_match(ours, [stated]) for ours, stated in sides if stated)
+
+    def pass_over(self, source: str | None, target: str | None) -> None:
+        """Note a unit in other languages. A file that has no other units is refused at its end."""
+        self.counts["other languages"] += 1
+        if not self.refusals:
+            self.refusals.append(self.wrong_languages(source, target))
+
+    def wrong_languages(self, source: str | None, target: str | None) -> InputError:
+        stated = [f"{side} '{name}'" for side, name in (("from", source), ("to", target)) if name]
+        cause = (
+            f"it is for translation {' '.join(stated)}, "
+            f"but the model translates from '{self.src}' to '{self.tgt}'"
+        )
+        remedy = "Choose a model for these languages, or correct those that the file states."
+        return InputError(cause, remedy, file=self.source.name)
+
+
+def _segments(pieces: Iterable[object]) -> Iterator[Segment]:
+    # A finished piece goes through as an empty segment. The translator's bound on reading ahead
+    # then also bounds the pieces that wait, however far apart the gaps are.
+    doc = None
+    for piece in pieces:
+        if isinstance(piece, Gap):
+            yield from piece.segments
+            doc = piece.segments[-1].doc
+        else:
+            yield Segment("", doc)
+
+
+def status_of(translation: Translation) -> str:
+    """The mark of machine output, for formats that have none of their own."""
+    if translation.repaired:
+        return "machine-repaired"
+    return "memory" if translation.from_memory else "machine"

@@ -1,0 +1,92 @@
+"""JSON Lines. Values are spliced into a line, so its numbers and escapes keep their spelling."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import lru_cache, partial
+from typing import IO, NamedTuple
+
+from domainmt.formats.base import Request
+from domainmt.formats.columns import match_columns, no_columns
+from domainmt.formats.encoding import read_lines, sniff_encoding
+from domainmt.formats.job import Gap, Job
+from domainmt.formats.jsonl.reader import cells_of, flatten, parse_object
+from domainmt.formats.rows import Table
+from domainmt.formats.saving import save_or_widen, split_ending
+
+_DECODER = json.JSONDecoder(strict=False)
+_BETWEEN = re.compile(r"[\s,:]*")
+
+
+class _Member(NamedTuple):
+    start: int  # of its value
+    end: int
+    last: int  # the end of the last value in the same object
+
+
+def fill_jsonl(job: Job, out: IO[bytes]) -> None:
+    pieces = job.fill(_pieces(job))
+    save_or_widen(pieces, out, job.source, sniff_encoding(job.source), announce=str)
+
+
+def _pieces(job: Job) -> Iterator[str | Gap[str]]:
+    file, source_only = job.source.name, Request(job.src, None)
+
+    @lru_cache(maxsize=256)
+    def table_of(keys: tuple[str, ...]) -> Table | None:
+        both = match_columns(keys, Request(job.src, job.tgt), file)
+        columns = both or match_columns(keys, source_only, file)
+        return Table.plan(keys, columns, job) if columns else None
+
+    found, unmatched = False, None
+    for number, line in enumerate(read_lines(job.source, keepends=True), 1):
+        text = split_ending(line)[0].lstrip("\ufeff")
+        fields = flatten(parse_object(text, file, number)) if text.strip() else {}
+        if table := table_of(keys := tuple(fields)):
+            found = True
+            cells = cells_of(list(fields.values()), table.columns, file, number)
+            yield table.piece(cells, job, partial(_line, line, keys, table))
+        else:
+            if fields:
+                job.counts["no source text"] += 1
+                unmatched = unmatched or keys
+            yield line
+    if unmatched and not found:
+        raise no_columns([unmatched], source_only, file)
+
+
+def _line(line: str, keys: tuple[str, ...], table: Table, new: dict[int, str]) -> str:
+    if not new:
+        return line
+    members = _members(line, line.index("{"))
+    source = members[keys[table.columns.src]]
+    space = " " if line[source.start - 1] == " " else ""
+    spell = partial(json.dumps, ensure_ascii=line.isascii() and "\\u" in line)
+    edits = []
+    for at, text in new.items():
+        if at < len(keys):
+            edits.append((*members[keys[at]][:2], spell(text)))
+        else:  # the mark stays out of an inner object, whose keys may all be taken for languages
+            end = source.last if at == table.tgt else len(line[: line.rindex("}")].rstrip())
+            edits.append((end, end, f",{space}{spell(table.added[at])}:{space}{spell(text)}"))
+    for start, end, text in sorted(edits, key=lambda edit: edit[0])[::-1]:
+        line = line[:start] + text + line[end:]
+    return line
+
+
+def _members(line: str, start: int, outer: bool = True) -> dict[str, _Member]:
+    """Where the values of an object lie, and those of the objects directly inside it."""
+    places, inner, end = {}, dict[str, _Member](), start + 1
+    while line[at := _skip(line, end)] != "}":
+        key, at = _DECODER.raw_decode(line, at)
+        value, end = _DECODER.raw_decode(line, at := _skip(line, at))
+        if outer and isinstance(value, dict):
+            inner = _members(line, at, outer=False) | inner
+        else:
+            places[key] = at, end
+    return inner | {key: _Member(*place, end) for key, place in places.items()}
+
+
+def _skip(line: str, at: int) -> int:
+    match = _BETWEEN.match(line, at)
+    return match.end() if match else at

@@ -1,0 +1,81 @@
+"""Plain text, a segment a line: one language, or two files that are aligned line by line."""
+
+from collections.abc import Iterator
+from itertools import dropwhile, islice, zip_longest
+
+from domainmt.errors import InputError
+from domainmt.formats.base import Request, Source
+from domainmt.formats.columns import HEAD_ROWS, NoColumns
+from domainmt.formats.delimited.reader import read_delimited
+from domainmt.formats.encoding import read_lines
+from domainmt.text.pair import Pair
+
+
+def read_text(source: Source, request: Request) -> Iterator[Pair]:
+    """A .txt file: a table if it has tabs, as Excel's "Unicode Text" does, or else one language."""
+    head = [line.strip() for line in islice(read_lines(source), HEAD_ROWS) if line.strip()]
+    if sum("\t" in line for line in head) * 2 > len(head):
+        return read_delimited(source, request)
+    if request.tgt:
+        remedy = (
+            f"Name it NAME.{request.src}, and put its translation beside it as NAME.{request.tgt}."
+        )
+        raise NoColumns("it is plain text with no translation", remedy, file=source.name)
+    return read_monolingual(source, request)
+
+
+def read_monolingual(source: Source, request: Request) -> Iterator[Pair]:
+    """Source text only. If blank lines divide it, each run of lines is a document."""
+    filled = (bool(line.strip()) for line in read_lines(source))
+    divided = any(dropwhile(bool, dropwhile(lambda has_text: not has_text, filled)))
+    document, ended = 0, True
+    for line in map(str.strip, read_lines(source)):
+        if line:
+            document += ended
+            yield Pair(line, "", str(document) if divided else None)
+        else:
+            request.skipped["empty"] += 1
+        ended = not line
+
+
+def read_aligned(
+    src: Source, tgt: Source | None, ids: Source | None, request: Request
+) -> Iterator[Pair]:
+    """Pairs from the lines of `src` and `tgt`, in the documents that the lines of `ids` name."""
+    sources = [source for source in (src, tgt, ids) if source]
+    _check_lengths(sources)
+    for lines in zip_longest(*map(read_lines, sources), fillvalue=""):
+        text, translation = lines[0].strip(), lines[1].strip() if tgt else ""
+        if not text or (tgt and not translation):
+            request.skipped["untranslated" if text else "empty"] += 1
+        elif ids:
+            yield Pair(text, translation, *_document(lines[-1]))
+        else:
+            yield Pair(text, translation)
+
+
+def _document(line: str) -> tuple[str | None, str | None]:
+    """The document and label in a line: an id, WMT's `domain⇥id`, or OPUS's four fields."""
+    fields = [field.strip() or None for field in line.strip().split("\t")]
+    return (fields[1], fields[0]) if len(fields) == 2 else (fields[0], None)
+
+
+def _check_lengths(sources: list[Source]) -> None:
+    """Refuse before the first pair is out. Only blank lines at the end may differ."""
+    lengths = [_lengths(source) for source in sources]
+    if max(filled for filled, _ in lengths) > min(total for _, total in lengths):
+        others = zip(sources[1:], lengths[1:], strict=True)
+        cause = f"it has {lengths[0][1]:,} lines, but " + " and ".join(
+            f"{source.name} has {total:,}" for source, (_, total) in others
+        )
+        remedy = "Aligned files need one line each for every segment."
+        raise InputError(cause, remedy, file=sources[0].name)
+
+
+def _lengths(source: Source) -> tuple[int, int]:
+    """The number of lines up to the last one with text, and in all."""
+    filled = total = 0
+    for total, line in enumerate(read_lines(source), 1):
+        if line and not line.isspace():
+            filled = total
+    return filled, total

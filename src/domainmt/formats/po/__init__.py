@@ -1,0 +1,1 @@
+"""Gettext catalogs: PO, POT and MO."""

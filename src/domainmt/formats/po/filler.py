@@ -1,0 +1,162 @@
+"""PO and POT files. Filled entries are fuzzy, so that gettext shows none before its review."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import IO
+
+from domainmt.errors import InputError
+from domainmt.formats.charsets import encoding_of
+from domainmt.formats.job import Gap, Job
+from domainmt.formats.po import catalog, plurals
+from domainmt.formats.po import header as po_header
+from domainmt.formats.po.syntax import CHARSET, Entry, read_entries, spell
+from domainmt.formats.saving import newline_in, save_or_widen, split_ending
+from domainmt.text.languages import best_match
+from domainmt.text.segment import Segment, Translation
+
+_COMMENT = "# Machine translation by domainmt"
+_REPAIRED = f"{_COMMENT}, repaired: check its placeholders and length"
+_PRINTF = r"%(?:\([^)]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|[jztL])?[A-Za-z@]"
+_PLACEHOLDER = re.compile(rf"%%|{_PRINTF}|%\d+|\{{[^{{}}]*\}}")
+_PRINTF_FLAG = re.compile(r"(c|objc|python|php|perl|awk|lua|ruby|javascript|java-printf)-format")
+
+
+def fill_po(job: Job, out: IO[bytes]) -> None:
+    encoding = encoding_of(job.source, CHARSET)
+    pieces = job.fill(_pieces(job, encoding))
+    save_or_widen(pieces, out, job.source, encoding, po_header.announce_utf8)
+
+
+def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
+    header, entries = catalog.split_header(read_entries(job.source))
+    header = _checked(header, job)
+    # A first pass finds syntax errors before any time is spent, and what the header will need.
+    plural_gaps = sum("msgid_plural" in entry.fields for entry in filter(_is_unfinished, entries))
+    values = {} if header.language else {"Language": po_header.locale_of(job.tgt)}
+    rule = header.plural_forms
+    if not plurals.counts_by_form(rule) and (rule or plural_gaps):
+        if usual := plurals.plural_forms(header.language or job.tgt):
+            rule = values["Plural-Forms"] = usual
+        elif plural_gaps:
+            cause = f"it has plurals, and the plural forms of '{job.tgt}' are not known"
+            raise InputError(cause, "Set Plural-Forms in its header.", file=job.source.name)
+
+    for entry, doc in catalog.with_documents(read_entries(job.source)):
+        if entry.is_header and entry.number > 1:
+            remedy = "Keep one header, at the top."
+            file = job.source.name
+            raise InputError("a header follows other entries", remedy, file=file, line=entry.number)
+        if entry.number == 1:
+            old = entry if entry.is_header else None
+            yield po_header.completed(old, values, encoding, newline_in(entry.lines[0]))
+            if old:
+                continue
+        if entry.fields and not entry.is_header:
+            job.counts["kept"] += sum(map(bool, entry.translations))
+        if originals := _originals(entry, rule):
+            segments = [Segment(text, doc) for text in originals.values()]
+            yield Gap(segments, partial(_filled, job, entry, originals, rule))
+        else:
+            yield "".join(entry.lines)
+
+
+def _checked(header: catalog.Header, job: Job) -> catalog.Header:
+    """The header, without what a template says about the language that it was extracted from."""
+    name = job.source.name
+    if name.lower().endswith(".pot") and best_match(job.src, [header.language or ""]):
+        header = replace(header, language=None, plural_forms="")
+    folder = catalog.language_from_path(name)
+    target = header.language or (None if best_match(job.src, [folder or ""]) else folder)
+    if not job.suits(header.source_language, target):
+        raise job.wrong_languages(header.source_language, target)
+    return header
+
+
+def _is_unfinished(entry: Entry) -> bool:
+    return bool(entry.fields.get("msgid")) and not all(entry.translations)
+
+
+def _forms(entry: Entry, rule: str) -> list[str]:
+    if "msgid_plural" not in entry.fields:
+        return ["msgstr"]
+    return [f"msgstr[{form}]" for form in range(len(plurals.counts_by_form(rule)))]
+
+
+def _originals(entry: Entry, rule: str) -> dict[str, str]:
+    """The text to translate for each empty field."""
+    if not _is_unfinished(entry):
+        return {}
+    singular, plural = catalog.source_text(entry), entry.fields.get("msgid_plural")
+    texts = dict.fromkeys(_forms(entry, rule), plural or singular)
+    form = plurals.singular_form(rule)
+    if plural and form is not None:
+        ours, theirs = _PLACEHOLDER.findall(singular), _PLACEHOLDER.findall(plural)
+        # "One file" will not do for the Russian form that also serves 21 and 31.
+        is_for_one = len(plurals.counts_by_form(rule)[form]) <= 2
+        if sorted(ours) == sorted(theirs) or (is_for_one and _may_omit(ours, theirs, entry)):
+            texts[f"msgstr[{form}]"] = singular
+    return {keyword: text for keyword, text in texts.items() if not entry.fields.get(keyword)}
+
+
+def _may_omit(singular: list[str], plural: list[str], entry: Entry) -> bool:
+    """Whether msgfmt lets a form have the singular's placeholders where the plural has others."""
+    if all(placeholder.startswith(("%(", "{")) for placeholder in plural):
+        return set(singular) <= set(plural)
+    return singular == plural[: len(singular)] and "python-format" not in entry.flags
+
+
+def _filled(
+    job: Job,
+    entry: Entry,
+    originals: dict[str, str],
+    rule: str,
+    translations: Sequence[Translation],
+) -> str:
+    newline = newline_in(entry.lines[0])
+    fields = {keyword: entry.fields.get(keyword, "") for keyword in _forms(entry, rule)}
+    fields |= {key: text for key, text in entry.fields.items() if key[:6] == "msgstr" and text}
+    for (keyword, original), translation in zip(originals.items(), translations, strict=True):
+        fields[keyword] = _checkable(translation.text, original, entry)
+        job.count(translation)
+    start = min(rows[0] for keyword, rows in entry.rows.items() if keyword.startswith("msgstr"))
+    end = max(rows[-1] for rows in entry.rows.values())
+    comment = _REPAIRED if any(translation.repaired for translation in translations) else _COMMENT
+    written = newline.join(line for field in fields.items() for line in spell(*field))
+    _, ending = split_ending(entry.lines[end])
+    return "".join(
+        [*_marked(entry, start, comment, newline), written, ending, *entry.lines[end + 1 :]]
+    )
+
+
+def _marked(entry: Entry, end: int, comment: str, newline: str) -> list[str]:
+    """The lines before `end`, with the comment and the fuzzy flag where gettext puts them."""
+    lines = entry.lines[:end]
+
+    def first(pattern: str) -> int:
+        return next(at for at, line in enumerate(lines) if re.match(rf"\s*(?:{pattern}|msg)", line))
+
+    if "fuzzy" not in entry.flags:
+        at = first("#[,|]")
+        if "#," in lines[at][:4]:
+            lines[at] = lines[at].replace("#,", "#, fuzzy,", 1)
+        else:
+            lines.insert(at, f"#, fuzzy{newline}")
+    lines = [line for line in lines if not line.startswith(_COMMENT)]
+    lines.insert(first("#[.:,|]"), comment + newline)
+    return lines
+
+
+def _checkable(text: str, original: str, entry: Entry) -> str:
+    """The translation, mended where msgfmt would refuse it."""
+    if any(map(_PRINTF_FLAG.fullmatch, entry.flags)) and text.count("%") > original.count("%"):
+        # The model wrote a sign for a word such as "percent".
+        known = "|".join(map(re.escape, ["%%", *re.findall(_PRINTF, original)]))
+        text = re.sub(f"({known})|%", lambda match: match[1] or "%%", text)
+    msgid = entry.fields["msgid"]
+    if text.startswith("\n") != msgid.startswith("\n"):
+        text = f"\n{text}" if msgid.startswith("\n") else text.lstrip("\n")
+    if text.endswith("\n") != msgid.endswith("\n"):
+        text = f"{text}\n" if msgid.endswith("\n") else text.rstrip("\n")
+    return text

@@ -1,0 +1,93 @@
+"""TMX: a unit that lacks the target language gets a variant in it."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import IO
+from xml.etree.ElementTree import Element
+
+from domainmt.formats.charsets import encoding_of
+from domainmt.formats.job import Gap, Job, status_of
+from domainmt.formats.saving import save
+from domainmt.formats.tmx import reader as tmx
+from domainmt.formats.xml import codes, inline
+from domainmt.formats.xml.edits import Fragment
+from domainmt.formats.xml.fragments import read_fragments
+from domainmt.formats.xml.stream import DECLARATION, XML_LANG, child, local
+from domainmt.text.languages import best_match, missing_language
+from domainmt.text.segment import Segment, Translation
+
+# Translation tools know machine output by this creationid, and give it a penalty.
+_MARKS = {"creationtool": tmx.TOOL, "creationid": "MT!"}
+
+
+def fill_tmx(job: Job, out: IO[bytes]) -> None:
+    encoding = encoding_of(job.source, DECLARATION)
+    save(job.fill(_pieces(job, encoding)), out, job.source, encoding, "xmlcharrefreplace")
+
+
+def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
+    original, stated, language = None, set[str](), job.tgt
+    for piece in read_fragments(job.source, encoding, tmx.LAYOUT):
+        if isinstance(piece, str):
+            yield piece
+        elif local(piece.element.tag) == "tu":
+            languages = tmx.languages_of(piece.element)
+            stated.update(filter(None, languages))
+            src, tgt = tmx.choose(languages, original, job.src, job.tgt)
+            language = language if tgt is None else languages[tgt]  # as this file spells it
+            yield _unit(job, piece, src, tgt, language)
+        else:
+            original = piece.element.get("srclang", original)
+            yield piece.edited()
+    if stated and not best_match(job.src, stated):
+        raise missing_language(job.src, stated, job.source.name)
+
+
+def _unit(
+    job: Job, fragment: Fragment, src: int | None, tgt: int | None, language: str
+) -> str | Gap[str]:
+    unit = fragment.element
+    source = None if src is None else child(unit[src], "seg")
+    target = None if tgt is None else child(unit[tgt], "seg")
+    if target is not None and (len(target) or (target.text or "").strip()):
+        job.counts["kept"] += 1
+    elif src is None or source is None:
+        job.counts["no source text"] += 1
+    elif len(source) or (source.text or "").strip():
+        content = inline.flatten(source, job.source.name, fragment.spell)
+        segment = Segment(codes.text_of(content), tmx.describe(unit, unit[src])[0])
+        variant = None if tgt is None else unit[tgt]
+        return Gap(
+            [segment], partial(_filled, job, fragment, content, unit[src], variant, language)
+        )
+    return fragment.edited()
+
+
+def _filled(
+    job: Job,
+    fragment: Fragment,
+    content: inline.Content,
+    source: Element,
+    target: Element | None,
+    language: str,
+    translations: Sequence[Translation],
+) -> str:
+    translation = codes.restore(translations[0], content, fragment.escape)
+    job.count(translation)
+    prop = fragment.like(source, "prop", status_of(translation), {"type": "x-domainmt"})
+    inside = prop + fragment.like(source, "seg", translation.text, {})
+    if target is None:
+        marks = {"xml:lang" if XML_LANG in source.attrib else "lang": language} | _MARKS
+        variant = fragment.like(source, "tuv", inside, marks)
+        return fragment.edited([fragment.insert_after(fragment.element[-1], variant)])
+    if (segment := child(target, "seg")) is None:
+        return fragment.edited(
+            [fragment.set_inside(target, fragment.spell(target)[1] + inside, _MARKS)]
+        )
+    return fragment.edited(
+        [
+            fragment.set_attributes(target, _MARKS),
+            fragment.insert_before(segment, prop),
+            fragment.set_inside(segment, translation.text, {}),
+        ]
+    )

@@ -1,0 +1,1 @@
+"""The translation memory: stored pairs, and how they are found."""

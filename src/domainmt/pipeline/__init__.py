@@ -1,0 +1,1 @@
+"""Params, paths and the runner, and what the stages of dvc.yaml share."""

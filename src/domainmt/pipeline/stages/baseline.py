@@ -1,0 +1,51 @@
+"""Train the backbone on all domains together: the system `concat`."""
+
+from functools import partial
+
+from domainmt.errors import InputError
+from domainmt.models.adapters import Tuning
+from domainmt.models.architecture import SCRATCH
+from domainmt.models.backbone import Backbone
+from domainmt.models.shortlist import Shortlist
+from domainmt.pipeline.context import Context, Metrics
+from domainmt.pipeline.finetuning import (
+    load_examples,
+    log_check,
+    summarise,
+    train_logged,
+    write_curves,
+)
+from domainmt.pipeline.paths import BACKBONE, BASELINE, FIRST_EPOCH
+from domainmt.training.budget import total_updates
+from domainmt.training.fairseq_trainer import require_fairseq, train_with_fairseq
+
+_SHORTLIST_PAIRS = 100_000
+
+
+def run(context: Context) -> Metrics:
+    backbone, recipe = Backbone.open(BACKBONE), context.params.baseline
+    if context.params.backbone.name == SCRATCH and recipe.method == "lora":
+        raise InputError(
+            "LoRA adapts a trained model, and one from scratch has only random weights",
+            "Set baseline.method to full. docs/backbones.md has a whole recipe.",
+        )
+    if recipe.trainer == "fairseq":
+        require_fairseq(backbone, recipe)  # before the minutes that a large corpus takes to load
+    examples, dev = load_examples(backbone, context.scratch)
+    task = backbone, examples, dev, recipe, total_updates(examples, recipe)
+    first_epoch = context.scratch / "first-epoch"  # DVC deletes outputs before a run resumes
+    keep = partial(Tuning.save, folder=first_epoch)
+    if recipe.trainer == "fairseq":
+        folder, on_check = context.scratch / "fairseq", partial(log_check, context, "baseline")
+        trained = train_with_fairseq(*task, folder, on_check=on_check, on_first_epoch=keep)
+    else:
+        trained = train_logged(context, "baseline", *task, on_first_epoch=keep)
+    Tuning.load(first_epoch).save(FIRST_EPOCH)
+    model = trained.tuning.apply(backbone.load_model())
+    backbone.save(model, BASELINE)
+    if shortlist := Shortlist.fit(
+        model, backbone.codec, examples.at_most(_SHORTLIST_PAIRS).pairs()
+    ):
+        shortlist.save(BASELINE)
+    write_curves(context, {"baseline": trained.checks})
+    return {**summarise(trained, examples), "shortlist": len(shortlist.tokens) if shortlist else 0}

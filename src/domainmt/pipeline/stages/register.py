@@ -1,0 +1,52 @@
+"""Complete the pipeline's MLflow run: every stage's figures, and the ensembles as models."""
+
+from pathlib import Path
+
+from domainmt.evaluation.systems import system_named
+from domainmt.pipeline import paths
+from domainmt.pipeline.context import Context
+from domainmt.pipeline.inputs import stage_inputs
+from domainmt.storage import digest, read_json, write_text
+
+_NEXT = """\
+Next, with the environment active (in the checkout: source .venv/bin/activate):
+  domainmt report       open the report
+  domainmt promote      make the best routed ensemble the champion
+  echo "Your order has been cancelled." | domainmt translate
+  domainmt ui           compare runs in MLflow
+"""
+
+
+def run(context: Context) -> None:
+    params, parent = context.params, context.run.parent
+    systems: tuple[str, ...] = params.systems
+    for stage, inputs in stage_inputs().items():
+        if stage != context.name:
+            parent.adopt(stage, inputs, read_json(paths.metrics_file(stage)))
+
+    servable = {
+        name: paths.ENSEMBLES / name
+        for name in systems
+        if system_named(name).on_baseline and system_named(name).routing != "given"
+    }
+    parent.log_ensembles(servable, params.decode)
+    for name in systems:
+        experts = paths.EXPERTS / name
+        if system_named(name).routing == "given" and experts.exists():  # these cannot serve
+            parent.log_files(experts, f"experts/{name}")
+        parent.log_files(paths.TRANSLATIONS / name / "dev.jsonl", f"translations/{name}")
+    parent.log_files(paths.COMPARISON, "comparison")
+    parent.log_files(paths.REPORT, "report")
+    for file in (paths.PARAMS, Path("data.dvc"), Path("dvc.lock")):
+        if file.exists():
+            parent.log_files(file, "project")
+    general = paths.COMPARISON / f"{paths.GENERAL_TEST}.txt"
+    if general.exists():
+        parent.set_tags({paths.GENERAL_TEST: digest(paths.part_table(paths.GENERAL_TEST))})
+    parent.set_tags({"dev": digest(paths.part_table("dev"))})  # last: it marks the run complete
+
+    summary = (paths.COMPARISON / "test.txt").read_text(encoding="utf-8")
+    if general.exists():
+        summary += f"\nGeneral test results\n\n{general.read_text(encoding='utf-8')}"
+    write_text(paths.SUMMARY, f"Test results\n\n{summary}\n{_NEXT}")
+    print("\n" + paths.SUMMARY.read_text(encoding="utf-8"))

@@ -1,0 +1,1 @@
+"""The layer study, and the experiment on unseen domains."""

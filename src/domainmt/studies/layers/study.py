@@ -1,0 +1,123 @@
+"""The layer study: how well each layer's sentence vectors fall into the known domains."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from domainmt.corpus.table import read_table
+from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.purity import label_counts, purity
+from domainmt.domains.units import Side
+from domainmt.studies.layers.results import Layer
+from domainmt.text.pair import Pair
+
+_MAX_LABELS = 20  # the commonest; a folder of small files can have thousands
+_K_WITHOUT_LABELS = 4
+_TSNE_DIMENSIONS = 50  # principal components that t-SNE starts from
+
+Model = Literal["backbone", "first-epoch", "baseline", "outside"]
+
+
+@dataclass(frozen=True)
+class Study:
+    """docs/params.md explains each setting."""
+
+    models: tuple[Model, ...] = ()
+    sentences: int = field(default=3000, metadata={"ge": 1})
+    points: int = field(default=2000, metadata={"ge": 1})
+    k: int | None = field(default=None, metadata={"ge": 1})
+    method: Literal["paper", "best"] = "paper"
+    seed: int = field(default=0, metadata={"ge": 0})
+
+
+@dataclass(frozen=True)
+class Sample:
+    labels: list[str]
+    pairs: dict[str, list[Pair]]  # for train and test
+    plotted: np.ndarray  # rows of train
+
+    @property
+    def point_labels(self) -> np.ndarray:
+        places = {label: place for place, label in enumerate(self.labels)}
+        rows = (self.pairs["train"][row] for row in self.plotted)
+        return np.array([places.get(pair.label or "", -1) for pair in rows], np.int32)
+
+
+def draw_sample(train: Path, test: Path, study: Study) -> Sample:
+    """At most `study.sentences` of each label from each table. No label counts as one."""
+    rng, tables = np.random.default_rng(study.seed), {"train": train, "test": test}
+    sizes = {
+        part: Counter(pair.label for pair in read_table(table)) for part, table in tables.items()
+    }
+    groups = [label for label, _ in sizes["train"].most_common(_MAX_LABELS)]
+    pairs = {}
+    for part, table in tables.items():
+        wanted = {
+            label: iter(rng.permutation(sizes[part][label]) < study.sentences) for label in groups
+        }
+        rows = (pair for pair in read_table(table) if pair.label in wanted)
+        pairs[part] = [pair for pair in rows if next(wanted[pair.label])]
+    labels = sorted(filter(None, groups))
+    plotted = np.sort(rng.permutation(len(pairs["train"]))[: study.points])
+    return Sample(labels if len(labels) > 1 else [], pairs, plotted)
+
+
+def examine(
+    model: str, side: Side, vectors: Mapping[str, np.ndarray], sample: Sample, study: Study
+) -> Iterator[Layer]:
+    """Cluster each layer on train. `vectors` are (layers, sentences, width), for each part."""
+    k = min(study.k or len(sample.labels) or _K_WITHOUT_LABELS, len(sample.pairs["train"]))
+    clustering = Clustering(k, study.method, seed=study.seed)
+    for index, train in enumerate(vectors["train"]):
+        texts = (pair.src for pair in sample.pairs["train"])
+        router = fit_router(train, np.arange(len(train)), "sentence", index + 1, clustering, texts)
+        assigned = {
+            part: router.assign(layers[index], np.arange(layers.shape[1]))
+            for part, layers in vectors.items()
+        }
+        counts = {
+            part: label_counts(clusters, (pair.label for pair in sample.pairs[part]))
+            for part, clusters in assigned.items()
+        }
+        points, clusters = train[sample.plotted], assigned["train"][sample.plotted]
+        yield Layer(
+            model,
+            side,
+            index + 1,
+            {part: purity(found) for part, found in counts.items()},
+            _silhouette(router.space(points), clusters),
+            {part: _table(found, sample.labels, k) for part, found in counts.items()},
+            *_project(points, study.seed),
+            clusters,
+        )
+
+
+def _table(counts: Counter[tuple[int, str]], labels: Sequence[str], k: int) -> list[list[int]]:
+    return [[counts[cluster, label] for cluster in range(k)] for label in labels]
+
+
+def _silhouette(points: np.ndarray, clusters: np.ndarray) -> float | None:
+    from sklearn.metrics import silhouette_score
+
+    if not 1 < len(set(clusters)) < len(points):
+        return None
+    return round(float(silhouette_score(points, clusters)), 4)
+
+
+def _project(vectors: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """PCA and t-SNE coordinates. At unit length, PCA is kernel PCA with the cosine kernel."""
+    from sklearn.decomposition import PCA
+    from sklearn.manifold import TSNE
+    from sklearn.preprocessing import normalize
+
+    if len(np.unique(vectors, axis=0)) < 4:  # too few for neighbourhoods
+        origin = np.zeros((len(vectors), 2), np.float32)
+        return origin, origin
+    pca = PCA(min(_TSNE_DIMENSIONS, *vectors.shape), random_state=seed)
+    components = pca.fit_transform(normalize(vectors))
+    tsne = TSNE(perplexity=min(30, (len(vectors) - 1) / 3), max_iter=500, random_state=seed)
+    return components[:, :2].astype(np.float32), tsne.fit_transform(components)

@@ -1,0 +1,206 @@
+"""The experiment's scores: every cell and every mean, with intervals and paired tests."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import regex
+
+from domainmt.domains.units import number_units
+from domainmt.evaluation.metrics import METRICS, Scorer
+from domainmt.evaluation.significance import (
+    Bootstrap,
+    Estimate,
+    correct_family,
+    resample,
+    summarise,
+)
+from domainmt.storage import read_metadata, write_metadata
+from domainmt.text.pair import Pair
+
+_FORMAT = 1
+_WORD = regex.compile(r"\w+")
+RIVAL = "ft"
+_STEPS = (("ft", "backbone"), ("pt-ft", "ft"), ("topic", "pt-ft"))
+
+Lines = Sequence[str]
+# One domain's scores, by system and metric: (rows, draws), where draw 0 is the real text.
+_Drawn = dict[str, dict[str, np.ndarray]]
+
+
+class Outputs(NamedTuple):
+    """Translations of the test text, by system. Domains are in the order of their names."""
+
+    grids: dict[str, list[list[list[str]]]]  # by training domain, and then by scored domain
+    left_out: dict[str, list[list[str]]]  # by the domain that is scored and was not trained on
+    chosen: dict[str, dict[str, str]]  # the setting for each scored domain, where one is chosen
+
+
+@dataclass(frozen=True)
+class Scores:
+    """One metric for one system. Gains are on the rival, and cells' p-values are Holm-corrected."""
+
+    cells: list[list[Estimate]]  # as `Outputs.grids`, or the one row of `Outputs.left_out`
+    means: dict[str, Estimate]  # `inside`, `outside` and `all`; after leaving one out, `outside`
+    outside: list[Estimate]  # each row's mean on the domains that it was not trained on
+
+
+@dataclass(frozen=True)
+class Table:
+    rival: str
+    scores: dict[str, dict[str, Scores]]  # by system, and then by `bleu`, `chrf` or `copy`
+    steps: dict[str, Estimate]  # out-of-domain BLEU of a published system on the one it extends
+
+    def kept(self, system: str) -> float | None:
+        """The share that it has of plain fine-tuning's in-domain gain on the backbone."""
+        if not {"backbone", RIVAL} <= self.scores.keys():
+            return None
+        own, plain, untrained = (
+            self.scores[name]["bleu"].means["inside"].score for name in (system, RIVAL, "backbone")
+        )
+        return (own - untrained) / (plain - untrained) if plain > untrained else None
+
+
+@dataclass(frozen=True)
+class Analysis:
+    overlap: list[float]  # the percent of the monolingual text's 1- to 4-grams that a domain has
+    wcd: float | None
+    keywords: list[str]
+
+
+@dataclass(frozen=True)
+class Results:
+    domains: list[str]
+    lines: list[int]
+    reference_copy: list[float]  # the copy rate of each domain's references
+    grid: Table | None
+    left_out: Table | None
+    chosen: dict[str, dict[str, str]]
+    analyses: list[Analysis] = field(default_factory=list)  # by domain, after denoising
+
+    def save(self, file: Path) -> None:
+        write_metadata(file, _FORMAT, asdict(self))
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        fields = read_metadata(file, _FORMAT)
+        for name in ("grid", "left_out"):
+            fields[name] = _table_from(fields[name])
+        fields["analyses"] = [Analysis(**each) for each in fields["analyses"]]
+        return cls(**fields)
+
+
+def copy_rate(sources: Lines, outputs: Lines) -> float:
+    """The percent of the outputs' words that are in their own source, in the same case."""
+    copied = total = 0
+    for source, output in zip(sources, outputs, strict=True):
+        known, words = set(_WORD.findall(source)), _WORD.findall(output)
+        copied += sum(word in known for word in words)
+        total += len(words)
+    return 100 * copied / max(1, total)
+
+
+def score(
+    tests: Mapping[str, Sequence[Pair]], outputs: Outputs, language: str, bootstrap: Bootstrap
+) -> Results:
+    """Every system and training domain is scored on the same resamples of each test domain."""
+
+    def table(grids: Mapping[str, Sequence[Sequence[Lines]]], inside: np.ndarray) -> Table | None:
+        if not grids:
+            return None
+        columns = []
+        for number, pairs in enumerate(tests.values()):
+            column = {system: [row[number] for row in grid] for system, grid in grids.items()}
+            own = replace(bootstrap, seed=bootstrap.seed + number)  # domains vary independently
+            columns.append(_resample_column(pairs, column, language, own))
+        return _table(columns, inside)
+
+    rows = {system: [row] for system, row in outputs.left_out.items()}
+    return Results(
+        list(tests),
+        [len(pairs) for pairs in tests.values()],
+        [copy_rate([p.src for p in pairs], [p.tgt for p in pairs]) for pairs in tests.values()],
+        table(outputs.grids, np.eye(len(tests), dtype=bool)),
+        table(rows, np.zeros((1, len(tests)), bool)),
+        outputs.chosen,
+    )
+
+
+def _resample_column(
+    pairs: Sequence[Pair],
+    column: Mapping[str, Sequence[Lines]],
+    language: str,
+    bootstrap: Bootstrap,
+) -> _Drawn:
+    scorer, sources = Scorer([pair.tgt for pair in pairs], language), [pair.src for pair in pairs]
+    units, drawn = number_units((pair.doc for pair in pairs), "document"), {}
+    for system, rows in column.items():
+        statistics = {str(row): scorer.statistics(lines) for row, lines in enumerate(rows)}
+        found = resample(statistics, units, bootstrap).values()
+        drawn[system] = {metric: np.array([row[metric] for row in found]) for metric in METRICS}
+        drawn[system]["copy"] = np.array([[copy_rate(sources, lines)] for lines in rows])
+    return drawn
+
+
+def _table(columns: Sequence[_Drawn], inside: np.ndarray) -> Table:
+    """`inside` is (rows, domains): whether the row's model was trained on the domain."""
+
+    def joined(system: str, metric: str) -> np.ndarray:
+        """(rows, domains, draws). A domain with too few documents leaves only the real text."""
+        own = [column[system][metric] for column in columns]
+        draws = min(each.shape[1] for each in own)
+        return np.stack([each[:, :draws] for each in own], 1)
+
+    systems = columns[0]
+    rival = RIVAL if RIVAL in systems else next(iter(systems))
+    scores = {
+        system: {
+            metric: _scores(
+                joined(system, metric), None if system == rival else joined(rival, metric), inside
+            )
+            for metric in metrics
+        }
+        for system, metrics in systems.items()
+    }
+    outside = {system: joined(system, "bleu")[~inside].mean(0) for system in systems}
+    steps = {
+        f"{system} on {base}": summarise(outside[system], outside[base])
+        for system, base in _STEPS
+        if system in systems and base in systems
+    }
+    return Table(rival, scores, steps)
+
+
+def _scores(own: np.ndarray, rival: np.ndarray | None, inside: np.ndarray) -> Scores:
+    def mean(cells: np.ndarray) -> Estimate:
+        return summarise(own[cells].mean(0), None if rival is None else rival[cells].mean(0))
+
+    numbers = np.arange(inside.size).reshape(inside.shape)
+    cells = iter(correct_family([mean(numbers == number) for number in numbers.flat]))
+    means = {"outside": mean(~inside)}
+    if inside.any():
+        means = {"inside": mean(inside), **means, "all": mean(numbers >= 0)}
+    return Scores(
+        [[next(cells) for _ in row] for row in numbers],
+        means,
+        correct_family([mean(np.isin(numbers, row) & ~inside) for row in numbers]),
+    )
+
+
+def _table_from(stored: dict[str, Any] | None) -> Table | None:
+    def scores(fields: dict[str, Any]) -> Scores:
+        return Scores(
+            [[Estimate(**cell) for cell in row] for row in fields["cells"]],
+            {name: Estimate(**mean) for name, mean in fields["means"].items()},
+            [Estimate(**mean) for mean in fields["outside"]],
+        )
+
+    if stored is None:
+        return None
+    return Table(
+        stored["rival"],
+        {name: {m: scores(s) for m, s in own.items()} for name, own in stored["scores"].items()},
+        {name: Estimate(**step) for name, step in stored["steps"].items()},
+    )

@@ -1,0 +1,1 @@
+"""One segment, with no model: languages, sentences, markup, and checks of a translation."""

@@ -1,0 +1,149 @@
+import io
+import zipfile
+
+import openpyxl
+import pytest
+from openpyxl.comments import Comment
+from openpyxl.styles import Font
+
+from domainmt.errors import InputError
+from domainmt.text.segment import Translation
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        ("a.csv", "en\nyes\n", "en,de,domainmt_de\nyes,YES,machine\n"),
+        ("a.csv", "id,source\n1,yes", "id,source,target,domainmt_de\n1,yes,YES,machine"),
+        (
+            "a.csv",
+            'Strings\r\n\r\nDE;"id";English\r\n;"007";"a;\r\n""b"""\r\n\r\nnein;8;no\r\n',
+            'Strings\r\n\r\nDE;"id";English;domainmt_de\r\n'
+            '"A;\r\n""B""";"007";"a;\r\n""b""";"machine"\r\n\r\nnein;8;no;\r\n',
+        ),
+        (
+            "a.tsv",
+            'en\tfr\n"a 5" pin\tb\n',
+            'en\tfr\tde\tdomainmt_de\n"a 5" pin\tb\t"A 5" PIN\tmachine\n',
+        ),
+        ("a.tsv", "en\tde\tdomainmt_de\nyes\n", "en\tde\tdomainmt_de\nyes\tYES\tmachine\n"),
+        ("a.tsv", "cat\tKatze\ndog\tHund\nowl\t\n", "cat\tKatze\ndog\tHund\nowl\tOWL\n"),
+        ("a.csv", "en,de\nyes,ja\n", "en,de\nyes,ja\n"),
+        (
+            "a.jsonl",
+            '{"n": 1.50, "en": "yes"}\r\n\r\n{"en":"caf\\u00e9","de":null}\r\n{"en":"a","de":1}',
+            '{"n": 1.50, "en": "yes", "de": "YES", "domainmt_de": "machine"}\r\n\r\n'
+            '{"en":"caf\\u00e9","de":"CAF\\u00c9","domainmt_de":"machine"}\r\n{"en":"a","de":1}',
+        ),
+        (
+            "a.jsonl",
+            '{"translation": {"en": "é}"} }\n{"note": 1}\n',
+            '{"translation": {"en": "é}", "de": "É}"}, "domainmt_de": "machine" }\n{"note": 1}\n',
+        ),
+    ],
+)
+def test_only_gaps_change(fill, name, before, after):
+    assert fill(name, before) == after
+
+
+def test_documents_and_marks(fill):
+    fill.answers |= {"a": Translation("x", repaired=True), "b": Translation("y", from_memory=True)}
+    result = fill("a.tsv", "doc\ten\none\ta\ntwo\tb\n")
+    assert result.splitlines()[1:] == ["one\ta\tx\tmachine-repaired", "two\tb\ty\tmemory"]
+    assert [segment.doc for segment in fill.seen] == ["one", "two"]
+    assert fill.counts == {"filled": 2, "repaired": 1, "from memory": 1}
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+a", "- item", "@a", " =1", '"=1"'])
+def test_a_cell_never_becomes_a_formula(fill, text):
+    fill.answers["a"] = text
+    assert fill("a.tsv", "en\na\n-5\n").splitlines()[1:] == [
+        f"a\t'{text}\tmachine",
+        "-5\t-5\tmachine",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "fr,de\noui,\n", "no text in 'en'.*de, fr"),
+        ("a.jsonl", '{"fr": "oui", "de": ""}\n', "no text in 'en'"),
+        ("a.jsonl", '{"en": "a"}\n{"en": \n', "line 2: it is not valid JSON"),
+        ("a.csv", "source,target,src_lang,tgt_lang\nyes,,en,fr\n", "from 'en' to 'fr', but"),
+    ],
+)
+def test_refusals(fill, name, content, message):
+    with pytest.raises(InputError, match=message):
+        fill(name, content)
+    assert not fill.target.exists()
+
+
+def filled_book(fill, book):
+    book.save(data := io.BytesIO())
+    fill("a.xlsx", data.getvalue())
+    return openpyxl.load_workbook(fill.target)
+
+
+def test_a_workbook_keeps_all_else(fill):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    rows = [["Title"], [], ["de", "n", "en"], [None, 1.5, " a & b "], ["ja", "=B4*2", "yes"]]
+    for row in [*rows, ['=IF(1,"")', None, "no"], [None, None, "sum"], [None, None, 7]]:
+        sheet.append(row)
+    sheet["A4"].font = Font(bold=True)
+    sheet["C4"].comment = Comment("short", "me")
+    book.create_sheet("Notes").append(["nothing", "to", "do"])
+    fill.answers["sum"] = "=SUM(B4)"
+    result = filled_book(fill, book)
+    assert list(result.active.values)[2:] == [
+        ("de", "n", "en", "domainmt_de"),
+        (" A & B ", 1.5, " a & b ", "machine"),
+        ("ja", "=B4*2", "yes", None),
+        ('=IF(1,"")', None, "no", None),
+        ("=SUM(B4)", None, "sum", "machine"),
+        (None, None, 7, None),
+    ]
+    assert result.active["A7"].data_type == "s"
+    assert result.active["A4"].font.bold
+    assert result.active["C4"].comment.text == "short"
+    assert list(result["Notes"].values) == [("nothing", "to", "do")]
+
+
+def test_new_columns_go_beyond_unnamed_ones(fill):
+    book = openpyxl.Workbook()
+    for row in (["English"], ["yes"], ["no", "a remark"]):
+        book.active.append(row)
+    filled_book(fill, book)
+    assert list(openpyxl.load_workbook(fill.target, read_only=True).active.values) == [
+        ("English", None, "de", "domainmt_de"),
+        ("yes", None, "YES", "machine"),
+        ("no", "a remark", "NO", "machine"),
+    ]
+
+
+def test_shared_strings_and_cells_that_state_no_place(fill):
+    main = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+    runs = '<r><t>red </t></r><r><rPr><b/></rPr><t>car</t></r><rPh sb="0" eb="1"><t>sound</t></rPh>'
+    rows = "".join(f'<row spans="1:1"><c t="s"><v>{at}</v></c></row>' for at in (1, 0))
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/sharedStrings"
+    media = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    openpyxl.Workbook().save(empty := io.BytesIO())
+    with zipfile.ZipFile(empty) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    parts["xl/texts.xml"] = f"<sst {main}><si>{runs}</si><si><t>en</t></si></sst>"
+    parts["xl/worksheets/sheet1.xml"] = (
+        f"<worksheet {main}><sheetData>{rows}</sheetData></worksheet>"
+    )
+    for name, entry in {
+        "xl/_rels/workbook.xml.rels": f'<Relationship Id="s" Type="{kind}" Target="texts.xml"/>',
+        "[Content_Types].xml": f'<Override PartName="/xl/texts.xml" ContentType="{media}"/>',
+    }.items():
+        parts[name] = parts[name].replace("</", f"{entry}</")
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, text in parts.items():
+            archive.writestr(name, text)
+    fill("a.xlsx", data.getvalue())
+    assert list(openpyxl.load_workbook(fill.target).active.values) == [
+        ("en", "de", "domainmt_de"),
+        ("red car", "RED CAR", "machine"),
+    ]
