@@ -15,10 +15,11 @@ class Source:
 
     name: str  # as shown in messages, such as memories.zip/legal/2024.tmx
     open: Callable[[], IO[bytes]]
+    encoding: str | None = None  # as the user names it, for a file that declares none
 
     @classmethod
-    def from_path(cls, path: Path) -> Self:
-        return cls(str(path), lambda: path.open("rb"))
+    def from_path(cls, path: Path, encoding: str | None = None) -> Self:
+        return cls(str(path), lambda: path.open("rb"), encoding)
 
 
 @dataclass(frozen=True)

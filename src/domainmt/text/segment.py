@@ -14,6 +14,7 @@ class Segment:
 
     text: str
     doc: str | None = None
+    max_length: int | None = None  # characters that the file has room for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,12 @@ class Translation(Route):
     _: KW_ONLY
     repaired: bool = False  # the model misplaced markup or ran away, and a rule mended it
     from_memory: bool = False
+    flags: tuple[str, ...] = ()  # reasons to review it
+
+    @property
+    def note(self) -> str | None:
+        """What a file tells its reviewer about the flags."""
+        return f"domainmt: check {', '.join(self.flags)}" if self.flags else None
 
 
 # Gives one translation for each segment, in order, and reads a bounded number ahead.
