@@ -10,6 +10,7 @@ data:  # files or folders in data/. Without your own dev and test, they are cut 
   test: []
   general_dev: []  # text of no domain, to choose the fallback on
   general_test: []  # and to measure forgetting on
+  encoding: null  # of files that declare none and are not UTF-8, such as windows-1252
 
 clean:  # a pair is dropped past any of these
   max_tokens: 100

@@ -56,6 +56,7 @@ class Data:
     test: tuple[str, ...] = ()
     general_dev: tuple[str, ...] = ()
     general_test: tuple[str, ...] = ()
+    encoding: str | None = None
 
     def __post_init__(self) -> None:
         _check_versioned(*self.train, *self.dev, *self.test, *self.general_dev, *self.general_test)
