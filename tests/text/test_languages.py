@@ -2,7 +2,13 @@ import sys
 
 import pytest
 
-from domainmt.text.languages import best_match, is_unspaced, language_of, missing_language
+from domainmt.text.languages import (
+    best_match,
+    is_unspaced,
+    language_of,
+    language_tag,
+    missing_language,
+)
 
 
 @pytest.mark.parametrize(
@@ -54,3 +60,18 @@ def test_missing_language_lists_those_found():
 def test_plain_codes_are_read_without_langcodes(monkeypatch):
     monkeypatch.setitem(sys.modules, "langcodes", None)
     assert [language_of(name) for name in ("ZH_mo", "nb-SJ", "Klingon")] == ["zh", "no", None]
+
+
+TAGS = {
+    "de": "de", "German": "de", "Deutsch": "de", "deu": "de", " EN_us ": "en-US", "pt_BR": "pt-BR",
+    "Portuguese (Brazil)": "pt-BR", "zh_Hans": "zh-Hans", "Traditional Chinese": "zh-Hant",
+    "zh_hant_hk": "zh-Hant-HK", "sr@latin": "sr-Latn", "sr_RS.UTF-8@latin": "sr-Latn-RS",
+    "Serbian (Latin)": "sr-Latn", "uz@cyrillic": "uz-Cyrl", "ca@valencia": "ca-valencia",
+    "de_DE@euro": "de-DE", "es_419": "es-419", "nb_NO": "nb-NO", "ACE_latn": "ace-Latn",
+    "x_klingon": "x-klingon",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize(("name", "tag"), TAGS.items())
+def test_any_spelling_has_its_bcp_47_tag(name, tag):
+    assert language_tag(name) == tag

@@ -26,6 +26,14 @@ _OWN_NAMES = {
     "中文": "zh", "日本語": "ja", "한국어": "ko", "farsi": "fa",
 }  # fmt: skip
 _QUALIFIERS = {"simplified": "Hans", "traditional": "Hant", "uk": "GB", "brazilian": "BR"}
+_QUALIFIERS |= {"latin": "Latn", "cyrillic": "Cyrl", "british": "GB", "american": "US"}
+_MODIFIERS: dict[str, dict] = {
+    "@latin": {"script": "Latn"},
+    "@latn": {"script": "Latn"},
+    "@cyrillic": {"script": "Cyrl"},
+    "@devanagari": {"script": "Deva"},
+    "@valencia": {"variants": ["valencia"]},
+}
 
 
 def language_of(name: str) -> str | None:
@@ -39,6 +47,15 @@ def language_of(name: str) -> str | None:
         code = re.match(r"[a-z]{2,3}(?=$|[-_])", name.strip().lower())
         return _SAME.get(code[0], code[0]) if code else None
     return parsed.language if parsed else None
+
+
+def language_tag(name: str) -> str:
+    """The BCP 47 tag: `pt-BR` for `pt_BR`, `de` for `German`, `sr-Latn` for `sr@latin`.
+
+    A user's own code, such as `x_klingon`, keeps its letters.
+    """
+    parsed = _parse(name) or _parse_tag(name.strip(), rare=True)
+    return parsed.to_tag() if parsed else re.sub(r"[\W_]+", "-", name.strip())
 
 
 def is_unspaced(language: str) -> bool:
@@ -91,7 +108,7 @@ def _parse(name: str) -> "Language | None":
     return _parse_tag(name) or _parse_name(name.lower())
 
 
-def _parse_tag(name: str) -> "Language | None":
+def _parse_tag(name: str, rare: bool = False) -> "Language | None":
     import langcodes  # absent from bare GPU hosts
 
     # POSIX locales may carry an encoding and a modifier: sr_RS.UTF-8@latin.
@@ -101,7 +118,7 @@ def _parse_tag(name: str) -> "Language | None":
     try:
         parsed = langcodes.Language.get(tag[1] + tag[2])
         code = parsed.language or ""
-        if len(tag[1]) == 3 and not (_THREE_LETTERS.fullmatch(tag[1]) or code in _SAME):
+        if len(tag[1]) == 3 and not (rare or _THREE_LETTERS.fullmatch(tag[1]) or code in _SAME):
             letters = (parsed.to_alpha3(), parsed.to_alpha3("B"))
             if len(code) != 2 or tag[1] not in letters:
                 return None
@@ -109,7 +126,7 @@ def _parse_tag(name: str) -> "Language | None":
         return None
     if not parsed.is_valid():
         return None
-    return parsed.update_dict({"script": "Latn"}) if tag[3] == "@latin" else parsed
+    return parsed.update_dict(_MODIFIERS.get(tag[3], {}))
 
 
 def _parse_name(name: str) -> "Language | None":
