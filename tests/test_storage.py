@@ -1,10 +1,18 @@
 import os
 import stat
+from pathlib import Path
 
 import pytest
 
 from domainmt.errors import InputError
-from domainmt.storage import atomic, code_digest, read_metadata, write_metadata, write_text
+from domainmt.storage import (
+    atomic,
+    check_output,
+    code_digest,
+    read_metadata,
+    write_metadata,
+    write_text,
+)
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
@@ -46,3 +54,39 @@ def test_the_code_digest_covers_templates_and_ignores_what_only_some_installs_ha
     assert code_digest(tmp_path) == before
     write_text(tmp_path / "report" / "page.html", "two")
     assert code_digest(tmp_path) != before
+
+
+@pytest.mark.parametrize("route", ["same", "symlink", "hard link", "folder", "link in folder"])
+def test_an_output_that_is_read_is_refused_by_any_name(tmp_path, route):
+    output, other = tmp_path / "data" / "a.tsv", tmp_path / "other" / "b.tsv"
+    write_text(output, "work")
+    other.parent.mkdir()
+    (other.hardlink_to if route == "hard link" else other.symlink_to)(output)
+    read = {"same": output, "folder": output.parent, "link in folder": other.parent}
+    with pytest.raises(InputError, match="also read"):
+        check_output(output, [None, "opus:KDE4", read.get(route, other)])
+    check_output(output.with_name("new.tsv"), [read.get(route, other)])
+
+
+def test_an_output_that_cannot_be_written_is_refused(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    write_text(tmp_path / "file", "")
+    for name, cause in [("loop", "symbolic links"), (".", "a folder"), ("file/x", "Not a dir")]:
+        with pytest.raises(InputError, match=cause):
+            check_output(tmp_path / name)
+    check_output(Path("/dev/null"), ["/dev/null"])
+    check_output(tmp_path / "new" / "folders" / "file")
+
+
+def test_a_read_only_output_is_refused(tmp_path):
+    write_text(tmp_path / "file", "")
+    (tmp_path / "file").chmod(0o444)
+    with pytest.raises(InputError, match="it is read-only"):
+        check_output(tmp_path / "file")
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root may write in any folder")
+def test_an_output_in_a_read_only_folder_is_refused(tmp_path):
+    (tmp_path / "locked").mkdir(0o555)
+    with pytest.raises(InputError, match="locked is read-only"):
+        check_output(tmp_path / "locked" / "new" / "file")

@@ -6,8 +6,9 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +21,53 @@ _FULL_DISK = re.compile(r"no space left|not enough space|quota exceeded|disk is 
 _NO_ROOM = 2**16  # bytes
 
 
+def check_output(output: Path | None, inputs: Iterable[Path | str | None] = ()) -> None:
+    """Refuse, before any work, a file that cannot be written or that is among those read.
+
+    An input that is a folder stands for the files in it. One that is no path is ignored.
+    """
+    if output is None:
+        return
+    try:
+        output.stat()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        cause = f"it cannot be written ({error.strerror})"
+        raise InputError(cause, "Check the path.", file=output) from None
+    if output.is_dir():
+        raise InputError("it is a folder", "Name the file to write.", file=output)
+    if output.exists() and not output.is_file():
+        return  # a device or a pipe has nothing to lose
+    if output.exists():
+        if any(_leads_to(Path(path), output) for path in inputs if path):
+            cause = "it is also read by this command, and would be lost"
+            raise InputError(cause, "Write to another file.", file=output)
+        if not (os.access(output, os.W_OK) and output.stat().st_mode & 0o222):  # root has access
+            remedy = "Make it writable, or write to another file."
+            raise InputError("it is read-only", remedy, file=output)
+    folder = next(folder for folder in output.resolve().parents if folder.exists())
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise InputError(f"the folder {folder} is read-only", "Write elsewhere.", file=output)
+
+
+def _leads_to(path: Path, file: Path) -> bool:
+    """Whether `path`, or anything under it, is `file` by any name."""
+    if not os.path.isdir(path):
+        return os.path.exists(path) and path.samefile(file)
+    real = file.resolve()
+    links = (link for link in path.rglob("*") if link.is_symlink() and os.path.exists(link))
+    return any(real.is_relative_to(place.resolve()) for place in chain([path], links))
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path for a file or a folder, which becomes `path` if the block succeeds."""
     if path.exists() and not (path.is_file() or path.is_dir()):
         yield path  # a device or a pipe, such as /dev/stdout, must not be replaced
         return
+    with suppress(FileNotFoundError):
+        path.stat()  # a loop of links is an OSError here, and a RuntimeError in `resolve`
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")

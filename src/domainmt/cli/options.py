@@ -19,6 +19,24 @@ Tgt = Annotated[str, typer.Option(help="The target language, such as de.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
+def _known_encoding(name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+    except LookupError:
+        raise typer.BadParameter(f"'{name}' is unknown. Give one such as windows-1252.") from None
+    return name
+
+
+Encoding = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        callback=_known_encoding,
+        help="Of files that state none, such as windows-1252. By default, UTF-8.",
+    ),
+]
+
+
 def require_files(*files: Path | None) -> None:
     for file in filter(None, files):
         if not file.exists():
