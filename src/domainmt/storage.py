@@ -53,10 +53,10 @@ def check_output(output: Path | None, inputs: Iterable[Path | str | None] = ()) 
 
 def _leads_to(path: Path, file: Path) -> bool:
     """Whether `path`, or anything under it, is `file` by any name."""
-    if not os.path.isdir(path):
-        return os.path.exists(path) and path.samefile(file)
+    if not path.is_dir():
+        return path.exists() and path.samefile(file)
     real = file.resolve()
-    links = (link for link in path.rglob("*") if link.is_symlink() and os.path.exists(link))
+    links = (link for link in path.rglob("*") if link.is_symlink() and link.exists())
     return any(real.is_relative_to(place.resolve()) for place in chain([path], links))
 
 
