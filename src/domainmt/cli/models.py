@@ -25,7 +25,7 @@ Memories = Annotated[
 Glossary = Annotated[Path | None, typer.Option(help="Terms to fix, or to leave untranslated.")]
 Beam = Annotated[int | None, typer.Option(min=1, max=64, help="By default, as evaluated, else 5.")]
 MaxLoaded = Annotated[int | None, typer.Option(min=1, help="Models that stay in memory.")]
-Engine = Annotated[EngineName, typer.Option()]
+Engine = Annotated[EngineName | None, typer.Option(help="By default, as evaluated, else auto.")]
 
 
 def find_model(model: str | None) -> tuple[Path, Decoding]:
@@ -54,6 +54,7 @@ def open_translator(
     memory: Memories,
     glossary: Glossary,
     loaded: MaxLoaded,
+    encoding: str | None = None,
 ) -> "Translator":
     from domainmt.memory.exact import read_memory
     from domainmt.translation.ensemble import Ensemble
@@ -64,7 +65,7 @@ def open_translator(
     src, tgt = ensemble.backbone.src, ensemble.backbone.tgt or ""
     return Translator(
         ensemble,
-        replace(decoding, beam=beam or decoding.beam, engine=engine),
+        replace(decoding, beam=beam or decoding.beam, engine=engine or decoding.engine),
         glossary=read_glossary(glossary, src, tgt) if glossary else None,
         memory=read_memory(memory, src, tgt) if memory else None,
         loaded=loaded,

@@ -39,7 +39,7 @@ def serve(
     memory: models.Memories = None,
     glossary: models.Glossary = None,
     beam: models.Beam = None,
-    engine: models.Engine = "auto",
+    engine: models.Engine = None,
     max_loaded: models.MaxLoaded = None,
 ) -> None:
     """Serve translation over HTTP, and follow the champion."""

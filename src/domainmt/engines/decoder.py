@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import Any
 
 from domainmt.engines.base import Engine, Hypotheses, Search
 from domainmt.engines.scheduler import Work
@@ -41,6 +42,10 @@ class TextDecoder:
             for sentence, hypotheses in zip(distinct, found, strict=True)
         }
         return [decoded[sentence] for sentence in sentences]
+
+    def matches(self, sentence: str) -> Sequence[Any]:
+        """The stored pairs that steer this sentence."""
+        return ()
 
     def fits(self, sentence: str) -> bool:
         """Half of the model's positions at most, since a translation may be the longer."""

@@ -17,6 +17,7 @@ class System:
     k: int | None = None  # in place of the one that the other systems have
     on_baseline: bool = True  # else on the untouched backbone
     paper: bool = False  # the published recipe, whatever the settings say
+    memory: bool = False  # the stored pairs steer it
 
     @property
     def routing(self) -> Literal["none", "router", "given"]:
@@ -40,9 +41,9 @@ SYSTEMS: dict[str, System] = {
 
 def system_named(name: str) -> System:
     """One of SYSTEMS, perhaps with endings, as in routed-document-k8-paper."""
-    parsed = re.fullmatch(r"(.*?)(?:-k([1-9][0-9]{0,5}))?(-paper)?", name, re.DOTALL)
+    parsed = re.fullmatch(r"(.*?)(?:-k([1-9][0-9]{0,5}))?(-paper)?(-memory)?", name, re.DOTALL)
     assert parsed
-    stem, k, paper = parsed.groups()
+    stem, k, paper, memory = parsed.groups()
     system = SYSTEMS.get(stem)
     if (
         system is None
@@ -51,8 +52,8 @@ def system_named(name: str) -> System:
     ):
         endings = (
             "random and the clustered systems may end in a k of their own, such as -k8, "
-            "and they and oracle in -paper."
+            "and they and oracle in -paper. Any may end in -memory."
         )
         cause = f"there is no system '{name}'"
         raise InputError(cause, f"{suggest(name, SYSTEMS)} Also, {endings}")
-    return replace(system, k=int(k) if k else None, paper=bool(paper))
+    return replace(system, k=int(k) if k else None, paper=bool(paper), memory=bool(memory))
