@@ -32,12 +32,23 @@ class Route:
 
 
 @dataclass(frozen=True)
+class Match:
+    """A stored pair that steered a translation."""
+
+    src: str
+    tgt: str
+    similarity: float  # of its source to the sentence, from 0 to 1
+    origin: str
+
+
+@dataclass(frozen=True)
 class Translation(Route):
     text: str
     _: KW_ONLY
     repaired: bool = False  # the model misplaced markup or ran away, and a rule mended it
     from_memory: bool = False
     flags: tuple[str, ...] = ()  # reasons to review it
+    matches: tuple[Match, ...] = ()  # the most similar first
 
     @property
     def note(self) -> str | None:
