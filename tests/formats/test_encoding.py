@@ -1,4 +1,5 @@
 import io
+import re
 
 import pytest
 from hypothesis import given
@@ -6,15 +7,15 @@ from hypothesis import strategies as st
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Source
-from domainmt.formats.encoding import read_lines, sniff_encoding
+from domainmt.formats.encoding import UnnamedEncoding, encoding_of, read_lines
 from domainmt.formats.limits import MAX_LINE
 
 LINES = ["„Viel Spaß“", "", "Café für 3 €"]
 FILLER = b"plain text\n" * 60_000  # longer than what is read at first
 
 
-def source(data):
-    return Source("file", lambda: io.BytesIO(data))
+def source(data, encoding=None):
+    return Source("file", lambda: io.BytesIO(data), encoding)
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
@@ -23,15 +24,15 @@ def source(data):
 )
 def test_encodings_and_endings_round_trip(codec, ending):
     data = "".join(line + ending for line in LINES).encode(codec)
-    assert list(read_lines(source(data))) == LINES
-    text = "".join(read_lines(source(data), keepends=True))
-    assert text.encode(sniff_encoding(source(data))) == data
+    file = source(data, codec if codec.endswith(("e", "1252")) else None)
+    assert list(read_lines(file)) == LINES
+    assert "".join(read_lines(file, keepends=True)).encode(encoding_of(file)) == data
 
 
 @pytest.mark.parametrize("codec", ["utf-16-le", "utf-16-be"])
 @pytest.mark.parametrize("line", ["一个人在路上走了一天。", "Привет", "สวัสดีครับ"])
 def test_utf16_without_bom_in_other_scripts(codec, line):
-    assert list(read_lines(source(f"{line}\n{line}\n".encode(codec)))) == [line, line]
+    assert list(read_lines(source(f"{line}\n{line}\n".encode(codec), codec))) == [line, line]
 
 
 @given(st.lists(st.text("aä\x85\u2028\x0b\x0c😀 "), max_size=5), st.sampled_from(["\n", "\r\n"]))
@@ -40,33 +41,68 @@ def test_only_the_line_ending_ends_a_line(lines, ending):
     assert list(read_lines(source("".join(line + ending for line in lines).encode()))) == lines
 
 
-@pytest.mark.parametrize("text", ["Spaß“", "äöüß ÄÖÜ", "«\xa0Été\xa0» à côté", "It’s é…”, naïve"])
-def test_windows_1252_that_looks_like_something_else(text):
-    assert list(read_lines(source(text.encode("cp1252")))) == [text]
+LEGACY = [
+    ("Řeka je čistá.", "windows-1250"),
+    ("Işık ağacı", "windows-1254"),
+    ("«\xa0Été\xa0» à côté", "cp1252"),
+    ("Привет, мир", "cp1251"),
+    ("こんにちは", "shift_jis"),
+    ("一个人在路上走了一天。", "gbk"),
+    ("für Käse", "mac_roman"),
+]
 
 
-def test_windows_1252_is_recognised_however_late():
-    assert list(read_lines(source(FILLER + "Größe".encode("cp1252"))))[-1] == "Größe"
-
-
-@pytest.mark.parametrize(("first", "last"), [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_mixed_encodings_name_the_line(first, last):
-    data = "Größe\n".encode(first) + FILLER + "Größe\n".encode(last)
-    with pytest.raises(InputError, match="line 60002"):
+@pytest.mark.parametrize(("text", "codec"), LEGACY)
+def test_a_legacy_encoding_is_never_guessed(text, codec):
+    data = FILLER + text.encode(codec)
+    with pytest.raises(UnnamedEncoding, match=r"line 60001: .*--encoding.*data\.encoding"):
         list(read_lines(source(data)))
+    assert list(read_lines(source(data, codec)))[-1] == text
+
+
+@pytest.mark.parametrize("named", ["cp1250", "utf-16", "utf-16-le", "shift_jis"])
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("text", ["Řeka je čistá.", "Only ASCII"])
+def test_a_named_encoding_leaves_unicode_files_alone(text, saved, named):
+    assert list(read_lines(source(text.encode(saved), named))) == [text]
+
+
+def test_a_named_encoding_of_seven_bits():
+    assert list(read_lines(source("日本".encode("iso2022_jp"), "ISO-2022-JP"))) == ["日本"]
+
+
+@pytest.mark.parametrize("named", [None, "cp1252"])
+def test_damaged_utf8_names_the_line(named):
+    data = "Größe und Füße\n".encode() + FILLER + "Maß\n".encode("cp1252")
+    with pytest.raises(InputError, match="line 60002: byte 0xDF is not UTF-8"):
+        list(read_lines(source(data, named)))
 
 
 @pytest.mark.parametrize(
-    "data",
+    ("declared", "saved", "named"),
     [
-        "Привет, мир".encode("cp1251"),
-        "こんにちは".encode("shift_jis"),
-        "für Käse".encode("mac_roman"),
+        ("windows-1250", "cp1250", None),
+        ("windows-1250", "cp1250", "cp1252"),
+        ("windows-1250", "utf-8", None),
+        ("ISO-8859-1", "cp1252", None),
+        ("UTF-16", "utf-16-be", None),
+        ("UTF-8", "cp1250", "cp1250"),
+        ("ascii", "cp1250", "cp1250"),
     ],
 )
-def test_other_encodings_are_refused(data):
-    with pytest.raises(InputError, match="UTF-8"):
-        list(read_lines(source(data)))
+def test_declarations(declared, saved, named):
+    text = f'<?xml encoding="{declared}"?>„šálek“'
+    file = source(text.encode(saved), named)
+    encoding = encoding_of(file, re.compile('encoding="(.*?)"'))
+    assert list(read_lines(file, encoding=encoding)) == [text]
+
+
+@pytest.mark.parametrize(
+    ("named", "message"), [("ansi-9", "no encoding"), ("hex", "no encoding"), ("utf-16", "-le")]
+)
+def test_a_name_that_will_not_do(named, message):
+    with pytest.raises(InputError, match=message):
+        list(read_lines(source("text".encode("utf-16-be"), named)))
 
 
 @pytest.mark.parametrize("data", [b"one line\nand two\0\n", b"one line\nand two \0\n"])

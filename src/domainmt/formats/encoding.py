@@ -1,6 +1,7 @@
-"""Lines of text from bytes, in the encodings and line endings that people save."""
+"""Text from bytes. A file is UTF-8, or what its BOM, its declaration or the user says."""
 
 import codecs
+import io
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -10,83 +11,84 @@ from domainmt.formats.base import Source
 from domainmt.formats.limits import MAX_LINE
 
 _BLOCK = 2**18  # bytes
-_SAVE_AS_UTF8 = "Save the file as UTF-8."
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-# Windows-1252 can be valid UTF-8 by chance, as `ß“` is. These sequences are no chance.
-_SURELY_UTF8 = re.compile(
-    rb"[\xc3-\xc5][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|(?:[\xc2-\xf4][\x80-\xbf]{1,3}){2}"
-)
-_SHARP_S_AND_QUOTE = re.compile(rb"(?<=[a-z])\xdf[\x80-\xbf]")
-# Bytes that would be nonsense in Western text: long runs of rare accents, or symbols inside words.
-_NOT_WESTERN = re.compile(
-    rb"[\x80-\xff]{4,}|(?<=[a-z])[\x80-\x83\x86-\x8a\x8c-\x90\x9f\xa3\xa5\xb3\xb9\xbf](?=[a-z])"
-)
-_COMMON = "äöüßÄÖÜàáçèéêíñóúÉ€„“”‘’«»–—…\xa0".encode("cp1252")
+_XML_BLOCK = 2**14  # the elements parsed from so few bytes stay in the processor's cache
+_SIGNATURES = {
+    codecs.BOM_UTF8: "utf-8-sig",
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    b"<\0?\0": "utf-16-le",  # an XML declaration, which is itself in UTF-16
+    b"\0<\0?": "utf-16-be",
+}
+_REMEDY = "Name its encoding with --encoding (data.encoding in a project), or save it as UTF-8."
 
 
-def sniff_encoding(source: Source) -> str:
-    """The codec that reads the file and writes it back with a BOM only if it had one.
+class UnnamedEncoding(InputError):
+    """Text that is not UTF-8, in an encoding that nobody has named."""
 
-    One of utf-8, utf-8-sig, utf-16 and utf-32 (both with a BOM), utf-16-le, utf-16-be and cp1252.
-    """
+
+def encoding_of(source: Source, declaration: re.Pattern[str] | None = None) -> str:
+    """The codec that reads the file, and writes it back with a BOM only if it had one."""
+    named = source.encoding and check_encoding(source.encoding)
     with source.open() as stream:
-        block = stream.read(_BLOCK)
-        for bom, codec in _BOMS:
-            if block.startswith(bom):
-                return codec
-        if b"\0" in block and (unmarked := _unmarked_utf16(block)):
-            return unmarked
-        while block and block.isascii():
-            block = stream.read(_BLOCK)
-        block += stream.read(_BLOCK)
+        head = stream.read(_BLOCK)
+    for signature, codec in _SIGNATURES.items():
+        if head.startswith(signature):
+            return codec
+    match = declaration and declaration.search(head.decode("latin-1"))
+    declared = codec_named(match[1]) if match else None
+    if declared and declared.startswith("utf"):
+        declared = None
+    if not (declared or named):
+        return "utf-8"
+    # A legacy codec accepts any bytes. It would silently garble the UTF-8 files of a mixed folder,
+    # and a file that an editor has saved as UTF-8 under its old declaration.
+    sound, faulty = _utf8_counts(source)
+    if sound > faulty or not (faulty or declared):
+        return "utf-8"
+    if faulty and declared == "ascii":
+        declared = None
+    if not declared and named in ("utf-16", "utf-32"):
+        remedy = f"Name {named}-le or {named}-be as its encoding."
+        raise InputError("it has no BOM to give its byte order", remedy, file=source.name)
+    return declared or named or "utf-8"
+
+
+sniff_encoding = encoding_of
+
+
+def _utf8_counts(source: Source) -> tuple[int, int]:
+    """How many characters beyond ASCII are sound UTF-8, and how many are not, until it is clear."""
+    sound = faulty = 0
+    with io.TextIOWrapper(source.open(), "utf-8", "replace") as stream:
+        while sound + faulty < 1000 and (text := stream.read(_BLOCK)):
+            sound += len(text) - len(text.encode("ascii", "ignore")) - text.count("\ufffd")
+            faulty += sum(map(text.count, ("\ufffd", "\0", "\x1b$")))  # UTF-16 and ISO-2022 too
+    return sound, faulty
+
+
+def codec_named(name: str) -> str | None:
     try:
-        codecs.utf_8_decode(block, "strict", len(block) < _BLOCK)
-    except UnicodeDecodeError:
-        return _legacy_or_damaged(block, source)
-    by_chance = not block.isascii() and _SHARP_S_AND_QUOTE.sub(b"", block).isascii()
-    return "cp1252" if by_chance else "utf-8"
-
-
-def _unmarked_utf16(block: bytes) -> str | None:
-    """The byte order, unless this is other text with a stray NUL in it.
-
-    Alphabets in UTF-16 are about half control bytes. Chinese is not, but nor is it valid UTF-8.
-    """
-    controls = len(block) - len(block.translate(None, bytes([*range(9), *range(14, 32)])))
-    invalid = len(block) - len(block.decode("utf-8", "ignore").encode())
-    if len(block) % 2 or (controls + invalid) * 6 < len(block):
+        "".encode(name)  # unlike lookup, this refuses codecs that are not for text
+        return codecs.lookup(name).name
+    except (LookupError, ValueError):
         return None
 
-    def fit(codec: str) -> tuple[int, int]:
-        text = block.decode(codec, "replace")
-        return text.count("\n") + text.count("\r"), len(text.encode("ascii", "ignore"))
 
-    return max("utf-16-le", "utf-16-be", key=fit)
-
-
-def _legacy_or_damaged(block: bytes, source: Source) -> str:
-    high = len(block) - len(block.decode("ascii", "ignore"))
-    invalid = len(block) - len(block.decode("utf-8", "ignore").encode())
-    if invalid <= high / 3 and _SURELY_UTF8.search(block):
-        return "utf-8"  # reading then names the damaged line
-    odd = sum(
-        len(run) for run in _NOT_WESTERN.findall(block) if len(run) == 1 or run.strip(_COMMON)
-    )
-    if odd > high / 4 and b"\0" not in block:
-        cause = "its encoding is none of UTF-8, UTF-16 and Windows-1252"
-        raise InputError(cause, _SAVE_AS_UTF8, file=source.name)
-    return "cp1252"
+def check_encoding(name: str) -> str:
+    """Python's name for an encoding that the user has named."""
+    if codec := codec_named(name):
+        return codec
+    remedy = "Name one such as windows-1252, windows-1250, shift_jis or utf-16-le."
+    raise InputError(f"there is no encoding called '{name}'", remedy)
 
 
-def read_lines(source: Source, keepends: bool = False) -> Iterator[str]:
+def read_lines(
+    source: Source, keepends: bool = False, encoding: str | None = None
+) -> Iterator[str]:
     """The file's lines. They end at LF or CRLF, or at CR if that is the file's own line ending."""
-    blocks = read_blocks(source, sniff_encoding(source))
+    blocks = read_blocks(source, encoding or encoding_of(source))
     head = next(blocks)
     ending = _line_ending(head)
     rest, count = "", 0
@@ -119,12 +121,12 @@ def _line_ending(head: str) -> str:
 
 def read_blocks(source: Source, encoding: str, size: int = _BLOCK) -> Iterator[str]:
     """The text in blocks of bounded size. There is at least one, and any may be empty."""
-    decoder = codecs.getincrementaldecoder(encoding)()
+    # Windows calls its code page Latin-1, from which it differs only in control characters.
+    decoder = codecs.getincrementaldecoder("cp1252" if encoding == "iso8859-1" else encoding)()
     line, ending = 1, ""
 
-    def fault(cause: str, before: str) -> InputError:
-        number = line + before.count(ending or _line_ending(before))
-        return InputError(cause, _SAVE_AS_UTF8, file=source.name, line=number)
+    def line_after(text: str) -> int:
+        return line + text.count(ending or _line_ending(text))
 
     with source.open() as stream:
         while True:
@@ -133,13 +135,16 @@ def read_blocks(source: Source, encoding: str, size: int = _BLOCK) -> Iterator[s
                 text = decoder.decode(block, not block)
             except UnicodeDecodeError as error:
                 byte, name = error.object[error.start], encoding.removesuffix("-sig").upper()
-                cause = f"byte 0x{byte:02X} is not {name}: the file is damaged or mixes encodings"
-                before = error.object[: error.start].decode(encoding, "replace")
-                raise fault(cause, before) from None
+                at = line_after(error.object[: error.start].decode(encoding, "replace"))
+                unnamed = encoding == "utf-8" and not source.encoding and b"\0" not in block
+                fault = UnnamedEncoding if unnamed else InputError
+                remedy = "The file is damaged or mixes encodings." if source.encoding else _REMEDY
+                cause = f"byte 0x{byte:02X} is not {name}"
+                raise fault(cause, remedy, file=source.name, line=at) from None
             if "\0" in text:
-                raise fault("it holds a NUL byte, so it is not text", text[: text.index("\0")])
-            if encoding == "cp1252" and (at := _find_utf8_line(block)) is not None:
-                raise fault("this line is UTF-8, but others are Windows-1252", text[:at])
+                cause = "it holds a NUL byte, so it is not text, or is UTF-16 with no BOM"
+                at = line_after(text[: text.index("\0")])
+                raise InputError(cause, _REMEDY, file=source.name, line=at)
             yield text
             if not block:
                 return
@@ -147,11 +152,10 @@ def read_blocks(source: Source, encoding: str, size: int = _BLOCK) -> Iterator[s
             line += text.count(ending)
 
 
-def _find_utf8_line(block: bytes) -> int | None:
-    for match in _SURELY_UTF8.finditer(block):
-        start = block.rfind(b"\n", 0, match.start()) + 1
-        end = block.find(b"\n", match.end())
-        line = block[start : end if end >= 0 else None]
-        if line.decode("utf-8", "ignore").encode() == line:
-            return match.start()
-    return None
+def read_utf8(source: Source, encoding: str) -> Iterator[bytes]:
+    """As `read_blocks`, in UTF-8. A file that is UTF-8 already is neither decoded nor checked."""
+    if encoding == "utf-8":
+        with source.open() as stream:
+            yield from iter(lambda: stream.read(_XML_BLOCK), b"")
+    else:
+        yield from map(str.encode, read_blocks(source, encoding, _XML_BLOCK))

@@ -9,7 +9,7 @@ from typing import IO
 from domainmt.formats.base import Request
 from domainmt.formats.columns import NoColumns
 from domainmt.formats.delimited.reader import Layout, Record, fit_cells, read_records, sniff_layout
-from domainmt.formats.encoding import read_lines, sniff_encoding
+from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.rows import Table
 from domainmt.formats.saving import save_or_widen, split_ending
@@ -20,7 +20,7 @@ _FORMULA = re.compile(r'[\s"]*(?:[=@]|[-+](?![\d.,]+\s*\Z))')
 
 
 def fill_delimited(job: Job, out: IO[bytes]) -> None:
-    save_or_widen(job.fill(_pieces(job)), out, job.source, sniff_encoding(job.source))
+    save_or_widen(job.fill(_pieces(job)), out, job.source, encoding_of(job.source))
 
 
 def _pieces(job: Job) -> Iterator[str | Gap[str]]:

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from domainmt.formats.base import Request
 from domainmt.formats.columns import match_columns, no_columns
-from domainmt.formats.encoding import read_lines, sniff_encoding
+from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.jsonl.reader import cells_of, flatten, parse_object
 from domainmt.formats.rows import Table
@@ -26,7 +26,7 @@ class _Member(NamedTuple):
 
 def fill_jsonl(job: Job, out: IO[bytes]) -> None:
     pieces = job.fill(_pieces(job))
-    save_or_widen(pieces, out, job.source, sniff_encoding(job.source), announce=str)
+    save_or_widen(pieces, out, job.source, encoding_of(job.source), announce=str)
 
 
 def _pieces(job: Job) -> Iterator[str | Gap[str]]:

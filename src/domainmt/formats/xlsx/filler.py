@@ -15,8 +15,8 @@ from openpyxl.utils.cell import column_index_from_string, get_column_letter
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
-from domainmt.formats.charsets import encoding_of
 from domainmt.formats.columns import HEAD_ROWS, assume_columns, find_header, no_columns
+from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.limits import check_unpacked
 from domainmt.formats.rows import Table
