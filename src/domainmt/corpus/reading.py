@@ -11,6 +11,7 @@ from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults
 from domainmt.formats.base import Request
 from domainmt.formats.columns import NoColumns
+from domainmt.formats.encoding import check_encoding
 from domainmt.formats.limits import MAX_SEGMENT, check_segment
 from domainmt.text.languages import MissingLanguage
 from domainmt.text.pair import Pair
@@ -19,16 +20,24 @@ __all__ = ["Tally", "read_corpus"]
 
 
 def read_corpus(
-    paths: Sequence[Path | str], src: str, tgt: str | None, tally: Tally | None = None
+    paths: Sequence[Path | str],
+    src: str,
+    tgt: str | None,
+    tally: Tally | None = None,
+    *,
+    encoding: str | None = None,
 ) -> Iterator[Pair]:
     """Every pair under `paths`, in a fixed order, labelled, with ids unique across files.
 
     With no `tgt`, only source text is read. `tally` is complete once the stream has ended.
+    `encoding` is that of the files that declare none and are not UTF-8.
     """
     if not paths:
         raise InputError("no files were given", "Name a file or a folder.")
     if tgt and src.lower() == tgt.lower():
         raise InputError(f"the source and target languages are both '{src}'", "Change one.")
+    if encoding:
+        check_encoding(encoding)
     tally = Tally() if tally is None else tally
     with ExitStack() as stack:
         plan = plan_reading([Path(path) for path in paths], src, tgt, stack)

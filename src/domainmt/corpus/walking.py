@@ -27,32 +27,33 @@ class File:
     key: str  # the same wherever the project lies; it makes document ids unique
     folders: tuple[str, ...] = ()  # between the path that the user gave and the file
     named: bool = False  # given by the user, not found
+    fault: InputError | None = None  # why an archive or a folder that was found cannot be opened
 
     @property
     def ending(self) -> str:
         return self.path.suffix.lower()
 
 
-def walk(path: Path, stack: ExitStack) -> Iterator[File]:
+def walk(path: Path, stack: ExitStack, encoding: str | None = None) -> Iterator[File]:
     """The files at or under `path`. Those in archives can be read until `stack` closes."""
     if path.is_dir():
         for found in _descend(path, frozenset()):
             inner = found.relative_to(path)
-            file = _on_disk(found, f"{_key(path)}/{inner.as_posix()}".removeprefix("./"))
+            file = _on_disk(found, f"{_key(path)}/{inner.as_posix()}".removeprefix("./"), encoding)
             yield from _unpack(replace(file, folders=inner.parts[:-1]), stack)
     elif path.exists():
-        yield from _unpack(replace(_on_disk(path, _key(path)), named=True), stack)
+        yield from _unpack(replace(_on_disk(path, _key(path), encoding), named=True), stack)
     else:
         near = sorted(other.name for other in path.parent.glob("[!.]*"))
         remedy = suggest(path.name, near) if 0 < len(near) <= 12 else "Check the path."
         raise InputError("there is no such file or folder", remedy, file=path)
 
 
-def neighbours(path: Path) -> list[File]:
+def neighbours(path: Path, encoding: str | None = None) -> list[File]:
     """The files in the same folder as `path`, among which a line-aligned file has its partners."""
     with reporting_faults(str(path.parent)):
         others = sorted(other for other in path.parent.iterdir() if other.is_file())
-    return [_decompress(_on_disk(other, _key(other))) for other in others]
+    return [_decompress(_on_disk(other, _key(other), encoding)) for other in others]
 
 
 def is_hidden(name: str) -> bool:
@@ -70,8 +71,8 @@ def _key(path: Path) -> str:
     return path.relative_to(Path.cwd()).as_posix() if path.is_relative_to(Path.cwd()) else path.name
 
 
-def _on_disk(path: Path, key: str) -> File:
-    source = Source(_printable(str(path)), lambda: path.open("rb"))
+def _on_disk(path: Path, key: str, encoding: str | None) -> File:
+    source = Source(_printable(str(path)), lambda: path.open("rb"), encoding)
     return File(source, PurePosixPath(_printable(_absolute(path).as_posix())), _printable(key))
 
 

@@ -34,21 +34,23 @@ class Entry(NamedTuple):
     line: int | None = None
 
 
-def read_entries(path: Path, src: str, tgt: str) -> Iterator[Entry]:
+def read_entries(path: Path, src: str, tgt: str, encoding: str | None = None) -> Iterator[Entry]:
     request, ending = Request(src, tgt), path.suffix.lower()
     if path.is_file() and ending in _TEXT_ENDINGS:
         with reporting_faults(str(path)):
-            records = _text_records(path, request)
+            records = _text_records(path, request, encoding)
         yield from _entries(records, request, str(path))
     elif path.is_file() and ending in (".xlsx", ".xlsm"):
         for records in _sheets(path):
             yield from _entries(records, request, str(path))
     else:
-        yield from (Entry(pair.src, pair.tgt) for pair in read_corpus([path], src, tgt))
+        yield from (
+            Entry(pair.src, pair.tgt) for pair in read_corpus([path], src, tgt, encoding=encoding)
+        )
 
 
-def _text_records(path: Path, request: Request) -> list[Record]:
-    lines = list(read_lines(Source.from_path(path)))
+def _text_records(path: Path, request: Request, encoding: str | None) -> list[Record]:
+    lines = list(read_lines(Source.from_path(path, encoding)))
     return list(read_records(lines, _separator(lines, path, request), True, str(path)))
 
 
