@@ -45,7 +45,7 @@ stages:
       deps:
         - data
         - artifacts/backbone
-        - artifacts/corpus/train.parquet
+        - artifacts/corpus
         - src/domainmt/pipeline/stages/topics.py
         - src/domainmt/topics
         - src/domainmt/training
@@ -53,7 +53,7 @@ stages:
         - src/domainmt/corpus
         - src/domainmt/formats
         - src/domainmt/text
-      params: [monolingual, topics]
+      params: [data.encoding, monolingual, topics]
       outs: [artifacts/topics]
       metrics:
         - results/metrics/topics-${item}.json: {cache: false}
@@ -68,7 +68,7 @@ stages:
         - data
         - artifacts/backbone
         - artifacts/topics
-        - artifacts/corpus/train.parquet
+        - artifacts/corpus
         - src/domainmt/pipeline/stages/denoise.py
         - src/domainmt/pipeline/finetuning.py
         - src/domainmt/topics
@@ -79,7 +79,7 @@ stages:
         - src/domainmt/corpus
         - src/domainmt/formats
         - src/domainmt/text
-      params: [monolingual, denoise]
+      params: [data.encoding, monolingual, denoise]
       outs:
         - artifacts/denoised/${item}
       metrics:
@@ -126,7 +126,7 @@ stages:
         - src/domainmt/engines
         - src/domainmt/models
         - src/domainmt/text
-      params: [languages, scratch, robustness, decode, evaluate.resamples, evaluate.seed]
+      params: [languages, data.encoding, monolingual, scratch, robustness, decode, evaluate.resamples, evaluate.seed]
       outs: [artifacts/robustness]
       metrics:
         - results/metrics/robustness-${item}.json: {cache: false}

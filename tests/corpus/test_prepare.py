@@ -8,6 +8,7 @@ import pytest
 from domainmt.corpus import grouping
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.prepare import prepare
+from domainmt.corpus.similarity import without_near_duplicates
 from domainmt.corpus.splitting import PARTS, Splitting
 from domainmt.corpus.table import read_table, write_table
 from domainmt.errors import InputError
@@ -167,7 +168,7 @@ def test_same_bytes_and_other_files_untouched(run, tmp_path):
     before = contents()
     run(documents(100))
     assert contents() == before
-    assert len(before) == 7
+    assert len(before) == 8
 
 
 @pytest.mark.parametrize(
@@ -176,6 +177,7 @@ def test_same_bytes_and_other_files_untouched(run, tmp_path):
         ([], {}, "the corpus is empty"),
         (documents(9), {"dev": []}, "the dev set is empty"),
         ([Pair("1", "2")], {}, "left for train.*1 non_alphabetic"),
+        ([Pair("Same", "Gleich", f"{n % 30}") for n in range(600)], {}, "only 1 different source"),
         (documents(100), {"test_share": 0}, "left for test.*raise test_share"),
         (documents(9), {"dev_share": 0.5, "test_share": 0.5}, "nothing to train on"),
     ],
@@ -195,3 +197,64 @@ def test_quotas_give_each_label_whole_documents_until_it_has_enough(run, caplog)
     assert [(size["long"], size["short"]) for size in sizes] == [(120, 102), (30, 12), (60, 33)]
     assert sum(size["rare"] for size in sizes) == 30
     assert f"In train, these have fewer than 100 pairs: rare ({sizes[0]['rare']})." in caplog.text
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("count", [1, 6, 12])
+def test_few_documents_are_split_by_passages(run, count, seed):
+    pairs = (
+        documents(count, 600 // count) if count < 12 else documents(1, 589) + documents(11, 1, "b")
+    )
+    _, parts = run(pairs, dev_share=0.1, test_share=0.1, seed=seed)
+    sizes = [len(parts[part]) for part in PARTS]
+    assert sum(sizes) == 600 and sizes[0] >= 240 and min(sizes) >= 30
+
+    places = {pair.src: place for place, pair in enumerate(pairs)}
+    passages = [
+        [places[pair.src] for pair in passage]
+        for rows in parts.values()
+        for _, passage in groupby(rows, lambda pair: pair.doc)
+    ]
+    assert len(passages) == len({pair.doc for rows in parts.values() for pair in rows}) < 300
+    assert all(own == list(range(own[0], own[-1] + 1)) for own in passages)
+
+
+def test_passages_stay_in_their_parts_when_a_file_is_renamed_or_grows(run):
+    def held_out(pairs):
+        return {pair.src for pair in run(pairs, test_share=0.2, dev_share=0.2)[1]["test"]}
+
+    pairs = documents(1, 600)
+    before = held_out(pairs)
+    assert held_out([pair._replace(doc="renamed") for pair in pairs]) == before
+    moved = held_out([*pairs[:50], Pair("New", "Neu", "a0"), *pairs[50:]]) ^ before
+    assert moved <= {"New", *(pair.src for pair in pairs[50:70])}  # the rest of its passage
+
+
+def test_versions_of_one_document_still_give_a_test_set(run):
+    versions = [pair._replace(doc=f"v{n}") for n in range(100) for pair in documents(1, 100)]
+    sources = [{pair.src for pair in rows} for rows in run(versions)[1].values()]
+    assert all(sources) and sum(map(len, sources)) == 100
+
+
+def test_own_dev_loses_what_own_test_has(run):
+    pairs, (one, two, three) = documents(100), documents(3, 1, "own")
+    _, parts = run(pairs, [one, two], [two, three])
+    assert (parts["dev"], parts["test"]) == ([one], [two, three])
+    assert run(pairs, [one], [one])[1]["dev"] == run(pairs)[1]["dev"]
+
+
+def test_the_table_of_all_pairs_is_train_without_its_cap(run, tmp_path):
+    pairs = [*documents(200), Pair("1", "2")]
+    whole = run(pairs)[1]["train"]
+    assert len(run(pairs, max_train=50, max_dev=5, max_test=5)[1]["train"]) == 50
+    assert list(read_table(tmp_path / "out/pairs.parquet")) == whole
+
+
+def test_held_out_sources_are_taken_out_of_other_text(tmp_path):
+    write_table([Pair("Take two tablets with water.", ""), Pair("Yes", "")], tmp_path / "test")
+    write_table([], tmp_path / "empty")
+    lost = ["TAKE two tablets with water", "Read this. Take two tablets with water. Rest.", "Yes"]
+    kept = ["Yes. We are open on Sundays.", "Take the bus."]
+    pairs = [Pair(text, "") for text in lost + kept]
+    left = without_near_duplicates(pairs, [tmp_path / "test", tmp_path / "empty"])
+    assert [pair.src for pair in left] == kept

@@ -5,7 +5,7 @@ that drops it. A second pass sends the text there. The text is never in memory a
 """
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,8 +18,17 @@ from domainmt.corpus.characters import Characters
 from domainmt.corpus.cleaning import Cleaning, find_faults
 from domainmt.corpus.grouping import open_reordering, positions_by_document
 from domainmt.corpus.hashing import hash_texts, is_among
-from domainmt.corpus.similarity import count_near_duplicates
-from domainmt.corpus.splitting import GENERAL, PARTS, Splitting, hold_out, over_cap, past_quota
+from domainmt.corpus.similarity import find_near_duplicates
+from domainmt.corpus.splitting import (
+    GENERAL,
+    PARTS,
+    Splitting,
+    cut_passages,
+    effective_count,
+    hold_out,
+    over_cap,
+    past_quota,
+)
 from domainmt.corpus.table import SCHEMA, count_rows, open_writer, read_batches
 from domainmt.errors import InputError
 from domainmt.progress import progress
@@ -29,6 +38,7 @@ log = logging.getLogger(__name__)
 _RULES = ("empty", "too_long", "length_ratio", "non_alphabetic", "overlap", "cap")
 _KEPT = (*PARTS, *GENERAL)
 _FATES = (*_KEPT, *_RULES)
+_PASSAGE_LENGTHS = (256, 64, 16, 8, 4, 2, 1)
 
 
 @dataclass(frozen=True)
@@ -37,8 +47,9 @@ class _Rows:
 
     fate: np.ndarray  # an index into _FATES
     source: np.ndarray  # hash of the source text
-    document: np.ndarray  # hash of the document id, or else of the source text
+    document: np.ndarray  # hash of the document id, or else of its first source text
     has_id: np.ndarray
+    is_passage: np.ndarray  # whether its document was cut, and the passage stands for one
 
     def having(self, fate: str) -> np.ndarray:
         return np.flatnonzero(self.fate == _FATES.index(fate))
@@ -58,8 +69,10 @@ def prepare(
 ) -> dict[str, Any]:
     """Write a `.parquet` in `out` for each part and for what is dropped, and return their counts.
 
-    `own` has the user's tables for dev, test, general_dev and general_test. They are kept whole:
-    neither cleaned nor capped. A general part that is not given is empty.
+    `pairs.parquet` is train without its cap.
+
+    `own` has the user's tables for dev, test, general_dev and general_test. They are neither
+    cleaned nor capped. A general part that is not given is empty.
     """
     tables = {"train": corpus, **own}
     for part, path in tables.items():
@@ -68,9 +81,10 @@ def prepare(
             raise InputError(f"{what} is empty", "Give files that hold translations.", file=path)
 
     rows = _survey(tables, (src, tgt), cleaning)
-    _split(rows, splitting, own)
-    _drop_overlap(rows, own)
-    caps = {part: cap for part, cap in splitting.caps.items() if cap and part not in own}
+    given = _separate_own_parts(rows, own)
+    _split(rows, splitting, given)
+    trainable = rows.fate == _FATES.index("train")
+    caps = {part: cap for part, cap in splitting.caps.items() if cap and part not in given}
     if splitting.quotas:
         _fill_quotas(rows, corpus, caps, splitting.seed)
     else:
@@ -79,11 +93,11 @@ def prepare(
                 rows.send(members[over_cap(rows.document[members], cap, splitting.seed)], "cap")
 
     counts = _count(rows)
-    _check_parts(counts, splitting)
-    _write(rows, tables, out)
+    _check_parts(rows, counts, splitting)
+    _write(rows, trainable, tables, out)
     del rows  # the count below needs the memory
     train, *held_out = (out / f"{part}.parquet" for part in PARTS)
-    near = count_near_duplicates(train, held_out)
+    near = (int(marks.sum()) for marks in find_near_duplicates(train, held_out))
     return {**counts, "near_duplicates": dict(zip(PARTS[1:], near, strict=True))}
 
 
@@ -99,7 +113,7 @@ def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Clean
     """Hash every row, and apply the cleaning rules to those of the corpus."""
     total, start = sum(map(count_rows, tables.values())), 0
     source, document = np.empty((2, total), np.uint64)
-    rows = _Rows(np.empty(total, np.uint8), source, document, np.empty(total, bool))
+    rows = _Rows(np.empty(total, np.uint8), source, document, *np.zeros((2, total), bool))
     for part, batch in _batches(tables, "cleaning"):
         span, start = slice(start, start + len(batch)), start + len(batch)
         rows.fate[span] = _FATES.index(part)
@@ -116,21 +130,53 @@ def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Clean
     return rows
 
 
-def _split(rows: _Rows, splitting: Splitting, own: dict[str, Path]) -> None:
+def _separate_own_parts(rows: _Rows, own: Collection[str]) -> list[str]:
+    """Settings are chosen on dev, so it must hold no test text. Gives the parts that have any."""
+    for part in ("dev", "general_dev"):
+        if shared := _drop_overlap(rows, part, ("test", "general_test")):
+            log.warning("%s pairs of %s are left out, being in a test set too.", shared, part)
+    return [part for part in own if len(rows.having(part))]
+
+
+def _split(rows: _Rows, splitting: Splitting, own: Sequence[str]) -> None:
+    """By whole documents if they can fill the parts, and else by the longest passages that can."""
     clean = rows.having("train")
-    for part, chosen in hold_out(rows.document[clean], splitting).items():
-        if part not in own:
-            rows.send(clean[chosen], part)
+    documents = rows.document[clean]
+    shares = {part: share for part, share in splitting.shares.items() if share and part not in own}
+    shares["train"] = 1 - sum(shares.values())
+    ranked = [part for part in PARTS if part in shares]
+
+    def attempt(least_documents: int, least_of_share: float) -> bool:
+        rows.send(clean, "train")
+        for part, chosen in hold_out(rows.document[clean], splitting).items():
+            if part not in own:
+                rows.send(clean[chosen], part)
+        filled = all(len(rows.having(p)) >= least_of_share * shares[p] * len(clean) for p in shares)
+        for rank, part in enumerate(ranked):
+            _drop_overlap(rows, part, [*own, *ranked[:rank]])
+        enough = effective_count(rows.document[clean]) >= least_documents
+        return filled and enough and all(len(rows.having(part)) for part in shares)
+
+    # Whole documents make the harder test, so they are given more room to miss their shares.
+    if attempt(10, 0.25) or len(shares) == 1 or not rows.has_id[clean].any():
+        return
+    for length in _PASSAGE_LENGTHS:
+        first = cut_passages(documents, rows.source[clean], length)
+        rows.document[clean] = rows.source[clean[first]]
+        if attempt(50, 0.5):
+            break
+    rows.is_passage[clean] = rows.has_id[clean]
+    log.info("Too few documents to hold out whole: they are cut about every %d pairs.", length)
 
 
-def _drop_overlap(rows: _Rows, own: dict[str, Path]) -> None:
-    """Leave each source text in one part: the user's own if it is there, or else the earliest."""
-    ranked = [*own, *(part for part in PARTS if part not in own)]
-    for rank in range(len(own), len(ranked)):
-        members = rows.having(ranked[rank])
-        for earlier in ranked[:rank]:
-            taken = rows.source[rows.having(earlier)]
-            rows.send(members[is_among(rows.source[members], taken)], "overlap")
+def _drop_overlap(rows: _Rows, part: str, others: Iterable[str]) -> int:
+    """Drop the rows of `part` whose source text one of the others has, and count them."""
+    members = rows.having(part)
+    shared = np.zeros(len(members), bool)
+    for other in others:
+        shared |= is_among(rows.source[members], rows.source[rows.having(other)])
+    rows.send(members[shared], "overlap")
+    return int(shared.sum())
 
 
 def _fill_quotas(rows: _Rows, corpus: Path, quotas: dict[str, int], seed: int) -> None:
@@ -169,11 +215,14 @@ def _count_documents(rows: _Rows, members: np.ndarray) -> int:
     return len(np.unique(rows.document[with_id])) + len(members) - len(with_id)
 
 
-def _check_parts(counts: dict[str, Any], splitting: Splitting) -> None:
+def _check_parts(rows: _Rows, counts: dict[str, Any], splitting: Splitting) -> None:
     empty = [part for part in PARTS if not counts["parts"][part]["pairs"]]
     if not empty:
         return
-    part = empty[0]
+    part, distinct = empty[0], len(np.unique(rows.source))
+    if distinct < min(counts["read"] / 2, 100) and splitting.shares.get(part, True):
+        cause = f"the {counts['read']:,} pairs have only {distinct:,} different source texts"
+        raise InputError(f"{cause}, which leaves none for {part}", "Add text that is no duplicate.")
     dropped = ", ".join(f"{n:,} {rule}" for rule, n in counts["dropped"].items() if n) or "none"
     documents = sum(figures["documents"] for figures in counts["parts"].values())
     cause = (
@@ -186,22 +235,32 @@ def _check_parts(counts: dict[str, Any], splitting: Splitting) -> None:
     raise InputError(cause, f"Add data, raise {share}, try another seed, or give a {part} file.")
 
 
-def _write(rows: _Rows, tables: dict[str, Path], out: Path) -> None:
+def _write(rows: _Rows, trainable: np.ndarray, tables: dict[str, Path], out: Path) -> None:
+    masks = {part: rows.fate == _FATES.index(part) for part in _KEPT} | {"pairs": trainable}
     with ExitStack() as stack:
         writers = {}
-        for part in _KEPT:
-            members = rows.having(part)
-            positions = positions_by_document(rows.document[members], rows.has_id[members])
-            writers[part] = stack.enter_context(open_reordering(out / f"{part}.parquet", positions))
+        for name, mask in masks.items():
+            positions = positions_by_document(rows.document[mask], rows.has_id[mask])
+            writers[name] = stack.enter_context(open_reordering(out / f"{name}.parquet", positions))
         with_rule = SCHEMA.append(pa.field("rule", pa.string()))
         dropped = stack.enter_context(open_writer(out / "dropped.parquet", with_rule))
 
         start = 0
         for _, batch in _batches(tables, "splitting"):
-            fates, start = rows.fate[start : start + len(batch)], start + len(batch)
-            for part, write in writers.items():
-                if (chosen := fates == _FATES.index(part)).any():
+            span, start = slice(start, start + len(batch)), start + len(batch)
+            batch = _name_passages(batch, rows.is_passage[span], rows.document[span])
+            for name, write in writers.items():
+                if (chosen := masks[name][span]).any():
                     write(batch.filter(chosen))
-            if (chosen := fates >= len(_KEPT)).any():
-                rules = pa.array(_FATES).take(fates[chosen])
+            if (chosen := rows.fate[span] >= len(_KEPT)).any():
+                rules = pa.array(_FATES).take(rows.fate[span][chosen])
                 dropped.write(batch.filter(chosen).append_column("rule", rules))
+
+
+def _name_passages(batch: pa.RecordBatch, cut: np.ndarray, hashes: np.ndarray) -> pa.RecordBatch:
+    """Give each passage an id of its own, so that later stages take it for a document."""
+    if not cut.any():
+        return batch
+    rows = zip(batch["doc"].to_pylist(), cut.tolist(), hashes.tolist(), strict=True)
+    ids = [f"{doc}@{key >> 32:08x}" if is_cut else doc for doc, is_cut, key in rows]
+    return batch.set_column(SCHEMA.get_field_index("doc"), "doc", pa.array(ids, pa.string()))

@@ -5,8 +5,10 @@ their order. A text's key is the sum of its words' hashes. Subtracting each word
 further keys, and two texts that share any key are at most one word apart.
 """
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,18 +16,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from domainmt.corpus.characters import LETTER, Characters
-from domainmt.corpus.hashing import mix
-from domainmt.corpus.table import count_rows, read_batches
+from domainmt.corpus.hashing import is_among, mix
+from domainmt.corpus.table import BATCH_ROWS, count_rows, read_batches
 from domainmt.progress import progress
+from domainmt.text.pair import Pair
 
 _MIN_WORDS = 5  # in a shorter text, one word is too much of it to overlook
+_MIN_CHARACTERS = 15
+_SENTENCE_END = re.compile(r"[.!?]\s|[。！？]")
 _KANA_AND_HAN = 0x3040, 0x9FFF  # each of these characters stands for a word
 
 
-def count_near_duplicates(train: Path, held_out: Sequence[Path]) -> list[int]:
-    """For each held-out table, how many of its rows have a near-duplicate in `train`."""
-    wanted = np.concatenate([keys for path in held_out for keys, _ in _table_keys(path)])
-    wanted.sort()
+def find_near_duplicates(train: Path, held_out: Sequence[Path]) -> list[np.ndarray]:
+    """For each held-out table, whether each of its rows has a near-duplicate in `train`."""
+    wanted = _sorted_keys(held_out)
     # Nearly all of train's keys are not wanted. A sieve says so far faster than a search.
     sieve = np.zeros(min(16 * len(wanted), 2**28) + 1, bool)
     sieve[wanted % len(sieve)] = True
@@ -36,10 +40,35 @@ def count_near_duplicates(train: Path, held_out: Sequence[Path]) -> list[int]:
             at = np.searchsorted(wanted, keys)
             found[at[wanted.take(at, mode="clip") == keys]] = True
             bar.update(int(rows.max()) + 1)
-    return [
-        sum(len(np.unique(rows[found[np.searchsorted(wanted, keys)]])) for keys, rows in batches)
-        for batches in map(_table_keys, held_out)
-    ]
+
+    def marked(path: Path) -> Iterator[np.ndarray]:
+        for keys, rows in _table_keys(path):
+            yield np.bincount(rows, found[np.searchsorted(wanted, keys)]) > 0
+
+    return [np.concatenate([np.empty(0, bool), *marked(path)]) for path in held_out]
+
+
+def without_near_duplicates(pairs: Iterable[Pair], held_out: Sequence[Path]) -> Iterator[Pair]:
+    """The pairs whose source is no near-duplicate of a held-out one, and has no such sentence."""
+    wanted, stream = _sorted_keys(held_out), iter(pairs)
+    while batch := list(islice(stream, BATCH_ROWS)):
+        texts = [(row, pair.src) for row, pair in enumerate(batch)]
+        texts += [(row, sentence) for row, text in texts for sentence in _sentences(text)]
+        owners, sources = zip(*texts, strict=True)
+        keys, places = _keys(pa.array(sources))
+        taken = set(np.take(owners, places[is_among(keys, wanted)]).tolist())
+        yield from (pair for row, pair in enumerate(batch) if row not in taken)
+
+
+def _sentences(text: str) -> list[str]:
+    """Those of a paragraph that are too long to recur by chance."""
+    pieces = _SENTENCE_END.split(text)
+    return [piece for piece in pieces if len(piece) >= _MIN_CHARACTERS] if len(pieces) > 1 else []
+
+
+def _sorted_keys(tables: Sequence[Path]) -> np.ndarray:
+    batches = (keys for path in tables for keys, _ in _table_keys(path))
+    return np.sort(np.concatenate([np.empty(0, np.uint64), *batches]))
 
 
 def _table_keys(path: Path) -> Iterator[tuple[np.ndarray, np.ndarray]]:

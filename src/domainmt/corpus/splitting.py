@@ -29,6 +29,10 @@ class Splitting:
             raise InputError(f"{shares} leave nothing to train on", "Make their sum less than 1.")
 
     @property
+    def shares(self) -> dict[str, float]:
+        return {"dev": self.dev_share, "test": self.test_share}
+
+    @property
     def caps(self) -> dict[str, int | None]:
         return {"train": self.max_train, "dev": self.max_dev, "test": self.max_test}
 
@@ -40,6 +44,25 @@ def hold_out(documents: np.ndarray, splitting: Splitting) -> dict[str, np.ndarra
     """
     lot = draw(documents, "part", splitting.seed)
     return {"dev": lot >= 1 - splitting.dev_share, "test": lot < splitting.test_share}
+
+
+def cut_passages(documents: np.ndarray, sources: np.ndarray, length: int) -> np.ndarray:
+    """The first row of each row's passage, if longer documents are cut about every `length` rows.
+
+    The text decides where a passage begins, so that a new row moves no other passage's bounds.
+    """
+    place, size = _places(documents)
+    begins = (place == 0) | ((size > length) & (draw(sources, "passage") < 1 / length))
+    order = np.argsort(documents, kind="stable")
+    first = np.empty(len(documents), np.int64)
+    first[order] = order[np.maximum.accumulate(np.arange(len(order)) * begins[order])]
+    return first
+
+
+def effective_count(documents: np.ndarray) -> float:
+    """The number of documents, where small ones beside a large one count for little."""
+    sizes = np.unique(documents, return_counts=True)[1].astype(float)
+    return float(sizes.sum() ** 2 / max(sizes @ sizes, 1))
 
 
 def over_cap(documents: np.ndarray, cap: int, seed: int) -> np.ndarray:

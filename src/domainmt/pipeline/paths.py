@@ -14,6 +14,7 @@ STATE = Path(".domainmt")  # what must outlive a killed stage, and is never vers
 ARTIFACTS = Path("artifacts")
 IMPORTED = ARTIFACTS / "imported"
 CORPUS = ARTIFACTS / "corpus"
+PAIRS = CORPUS / "pairs.parquet"  # train without its cap
 BACKBONE = ARTIFACTS / "backbone"
 TOPICS = ARTIFACTS / "topics"
 BASELINE = ARTIFACTS / "baseline"
@@ -46,6 +47,11 @@ SCORED = (*HELD_OUT, GENERAL_TEST)
 
 def part_table(part: str) -> Path:
     return CORPUS / f"{part}.parquet"
+
+
+def held_out_tables() -> list[Path]:
+    """All text that a system is chosen or judged on."""
+    return [part_table(part) for part in (*HELD_OUT, *GENERAL)]
 
 
 def embeddings_file(encoder: str, part: str) -> Path:
