@@ -7,7 +7,7 @@ from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
 from domainmt.evaluation.metrics import language_by_script
 from domainmt.evaluation.significance import holm
-from domainmt.report.tables import comparison_table
+from domainmt.evaluation.tables import comparison_table
 from domainmt.text.pair import Pair
 from tests import tiny
 

@@ -7,7 +7,7 @@ from domainmt.evaluation.comparison import Comparison, compare_counted
 from domainmt.evaluation.counting import count
 from domainmt.evaluation.diagnostics import Routes, diagnose
 from domainmt.evaluation.significance import Bootstrap
-from domainmt.report.tables import comparison_table
+from domainmt.evaluation.tables import comparison_table
 from tests.evaluation.test_comparison import PAIRS, spoil
 
 HOME = np.repeat([0, 1, 2], 40)  # clinic, shop, woods

@@ -18,8 +18,8 @@ log = logging.getLogger(__name__)
 def runs(as_json: AsJson = False) -> None:
     """Rank the routed ensembles by dev BLEU."""
     from domainmt.pipeline.paths import part_table, project_root
-    from domainmt.report.tables import table
     from domainmt.storage import digest
+    from domainmt.text.terminal import table
     from domainmt.tracking.listing import list_candidates
 
     store, dev = open_store(), project_root() / part_table("dev")

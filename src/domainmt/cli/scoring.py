@@ -33,7 +33,7 @@ def compare(
     from domainmt.evaluation import comparison
     from domainmt.evaluation.metrics import language_by_script
     from domainmt.evaluation.significance import Bootstrap
-    from domainmt.report.tables import comparison_table
+    from domainmt.evaluation.tables import comparison_table
     from domainmt.text.pair import Pair
 
     references = _lines(reference)

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from domainmt.evaluation.tables import difference
 from domainmt.report.page import Section
 from domainmt.report.sheets import Cell, Number, Sheet
-from domainmt.report.tables import difference
 from domainmt.studies.robustness.results import Results, Table
 
 _METRICS = {"bleu": "BLEU", "chrf": "chrF", "copy": "Copy rate"}

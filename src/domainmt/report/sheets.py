@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from domainmt.evaluation.significance import Estimate
-from domainmt.report.tables import mark
+from domainmt.evaluation.tables import mark
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # and direction overrides
 # With : @ and www. left as they are, GitHub would make links.

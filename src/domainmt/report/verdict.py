@@ -16,8 +16,8 @@ from domainmt.evaluation.significance import (
     estimate_groups,
 )
 from domainmt.evaluation.systems import system_named
+from domainmt.evaluation.tables import mark
 from domainmt.report.page import Section
-from domainmt.report.tables import mark
 from domainmt.text.pair import Pair
 
 

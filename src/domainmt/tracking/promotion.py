@@ -11,8 +11,8 @@ from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
 from domainmt.evaluation.significance import Estimate
+from domainmt.evaluation.tables import difference
 from domainmt.progress import progress
-from domainmt.report.tables import difference
 from domainmt.storage import digest
 from domainmt.text.pair import Pair
 from domainmt.tracking import registry

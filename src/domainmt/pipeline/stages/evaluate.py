@@ -13,6 +13,7 @@ from domainmt.evaluation.counting import Counted, count
 from domainmt.evaluation.diagnostics import Diagnostic, Routes, diagnose
 from domainmt.evaluation.significance import Estimate
 from domainmt.evaluation.systems import system_named
+from domainmt.evaluation.tables import comparison_table
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import (
@@ -24,7 +25,6 @@ from domainmt.pipeline.paths import (
     part_table,
 )
 from domainmt.report.rows import Labels
-from domainmt.report.tables import comparison_table
 from domainmt.storage import atomic, write_text
 from domainmt.translation.outputs import read_translations
 
