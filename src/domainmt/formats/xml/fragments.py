@@ -1,6 +1,7 @@
 """An XML file cut into units and the text between them, which together are the file exactly."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree.ElementTree import Element, TreeBuilder
@@ -9,11 +10,10 @@ from xml.parsers import expat
 from domainmt.errors import InputError
 from domainmt.formats import limits
 from domainmt.formats.base import Source
-from domainmt.formats.encoding import read_blocks
+from domainmt.formats.xml.characters import Block
 from domainmt.formats.xml.edits import Fragment, Span
-from domainmt.formats.xml.stream import Layout, check_unit_size, local, malformed
+from domainmt.formats.xml.stream import Layout, blocks_of, check_unit_size, local, malformed
 
-_BLOCK = 2**14  # bytes; all the fragments of a block are held at once
 _START_TAG = re.compile(rb"""<[^"'>]*(?:(?:"[^"]*"|'[^']*')[^"'>]*)*>""")
 _UNDEFINED_ENTITY = expat.errors.codes[expat.errors.XML_ERROR_UNDEFINED_ENTITY]
 
@@ -21,9 +21,12 @@ _UNDEFINED_ENTITY = expat.errors.codes[expat.errors.XML_ERROR_UNDEFINED_ENTITY]
 def read_fragments(source: Source, encoding: str, layout: Layout) -> Iterator[str | Fragment]:
     """A fragment for each unit and each container's start tag, and text for all else."""
     scanner = _Scanner(layout, source.name)
-    for block in filter(None, read_blocks(source, encoding, _BLOCK)):  # an empty one would end it
-        yield from scanner.feed(block.encode())
-    yield from scanner.feed(b"")
+    try:
+        for block in blocks_of(source, encoding):
+            yield from scanner.feed(block)
+        yield from scanner.feed(Block(b"", b"", []), final=True)
+    except expat.ExpatError as error:
+        raise malformed(error.code, error.lineno, source, encoding) from None
 
 
 @dataclass
@@ -33,7 +36,9 @@ class _Scanner:
     layout: Layout
     file: str
     pending: bytes = b""  # read, and not yet given out
-    offset: int = 0  # of `pending` in the file
+    offset: int = 0  # from the parser's count of bytes to a place in `pending`
+    fed: int = 0  # bytes that the parser has had
+    losses: deque[tuple[int, int]] = field(default_factory=deque)  # those still ahead of it
     ready: list[str | Fragment] = field(default_factory=list)
     parents: list[Element] = field(default_factory=list)  # the open containers
     opened: list[tuple[int, int]] = field(default_factory=list)  # each open start tag's place
@@ -47,22 +52,24 @@ class _Scanner:
         self.parser.CharacterDataHandler = self._text
         self.parser.SkippedEntityHandler = self.parser.ExternalEntityRefHandler = self._refuse
 
-    def feed(self, data: bytes) -> list[str | Fragment]:
-        """What these bytes complete. None at all means that the file has ended."""
-        self.pending += data
+    def feed(self, block: Block, final: bool = False) -> list[str | Fragment]:
+        """What this block completes. It keeps the characters that the parser is spared."""
+        self.pending += block.raw
+        self.losses += [(self.fed + place, size) for place, size in block.losses]
+        self.fed += len(block.allowed)
         check_unit_size(len(self.pending), self.file, self.parser.CurrentLineNumber)
-        try:
-            self.parser.Parse(data, not data)
-        except expat.ExpatError as error:
-            raise malformed(error.code, error.lineno, self.file) from None
-        if not data:
+        self.parser.Parse(block.allowed, final)
+        if final:
             self._pass(len(self.pending))
         ready, self.ready = self.ready, []
         return ready
 
     @property
     def _here(self) -> int:
-        return self.parser.CurrentByteIndex - self.offset
+        index = self.parser.CurrentByteIndex
+        while self.losses and self.losses[0][0] <= index:
+            self.offset -= self.losses.popleft()[1]
+        return index - self.offset
 
     def _take(self, size: int) -> bytes:
         taken, self.pending = self.pending[:size], self.pending[size:]
@@ -123,7 +130,9 @@ class _Scanner:
             self._pass(self._here)
 
     def _refuse(self, *_: object) -> int:
-        raise malformed(_UNDEFINED_ENTITY, self.parser.CurrentLineNumber, self.file)
+        error = expat.ExpatError()
+        error.code, error.lineno = _UNDEFINED_ENTITY, self.parser.CurrentLineNumber
+        raise error
 
 
 def _qualified(name: str) -> str:

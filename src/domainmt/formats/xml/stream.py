@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from operator import attrgetter
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser
 from xml.parsers import expat
@@ -15,6 +15,7 @@ from domainmt.formats import limits
 from domainmt.formats.base import Source
 from domainmt.formats.charsets import encoding_of, read_utf8
 from domainmt.formats.encoding import read_blocks
+from domainmt.formats.xml.characters import Block, allowed_blocks
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 DECLARATION = re.compile(r"""\A\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
@@ -46,6 +47,18 @@ def child(parent: Element, name: str) -> Element | None:
     return parent.find(parent.tag.removesuffix(local(parent.tag)) + name)
 
 
+def blocks_of(source: Source, encoding: str) -> Iterator[Block]:
+    blocks = read_utf8(source, encoding)
+    head = next(blocks, b"")
+    if b"\0" in head[:4]:  # without its NULs, UTF-16 would pass for UTF-8 and lose letters
+        _check_bytes(source, encoding)
+    return allowed_blocks(chain([head], blocks))
+
+
+def _check_bytes(source: Source, encoding: str) -> None:
+    deque(read_blocks(source, encoding), maxlen=0)
+
+
 def read_units(source: Source, layout: Layout) -> Iterator[tuple[list[Element], Parents]]:
     """Runs of neighbouring units of one kind, with their containers."""
     # The parser builds a tree without calling Python, and whole units are cut from it after each
@@ -56,20 +69,18 @@ def read_units(source: Source, layout: Layout) -> Iterator[tuple[list[Element], 
     encoding = encoding_of(source, DECLARATION)
     growing, size = None, 0
     try:
-        for block in read_utf8(source, encoding):
-            parser.feed(block)
+        for block in blocks_of(source, encoding):
+            parser.feed(block.allowed)
             if len(document):
                 layout.check_root(document[0], source.name)
                 yield from _cut(document[0], (), layout, source.name, complete=False)
                 unit = _growing_unit(document[0], layout, source.name)
-                size = size + len(block) if unit is not None and unit is growing else 0
+                size = size + len(block.raw) if unit is not None and unit is growing else 0
                 growing = unit
                 check_unit_size(size, source.name)
         parser.close()
     except ParseError as error:
-        if expat.ErrorString(error.code) == expat.errors.XML_ERROR_INVALID_TOKEN:
-            deque(read_blocks(source, encoding), maxlen=0)  # raises if a bad byte is the cause
-        raise malformed(error.code, error.position[0], source.name) from None
+        raise malformed(error.code, error.position[0], source, encoding) from None
     layout.check_root(document[0], source.name)
     yield from _cut(document[0], (), layout, source.name, complete=True)
 
@@ -110,7 +121,7 @@ def check_unit_size(size: int, file: str, line: int | None = None) -> None:
         raise InputError(cause, "Split it into sentences or paragraphs.", file=file, line=line)
 
 
-def malformed(code: int, line: int, file: str) -> InputError:
+def malformed(code: int, line: int, source: Source, encoding: str) -> InputError:
     reason = expat.ErrorString(code)
     remedy = "Mend it there, or export the file again."
     if reason in (expat.errors.XML_ERROR_NO_ELEMENTS, expat.errors.XML_ERROR_UNCLOSED_TOKEN):
@@ -118,6 +129,7 @@ def malformed(code: int, line: int, file: str) -> InputError:
     elif reason == expat.errors.XML_ERROR_UNDEFINED_ENTITY:
         remedy = "Write the character itself: DTDs and external entities are never read."
     elif reason == expat.errors.XML_ERROR_INVALID_TOKEN:
+        _check_bytes(source, encoding)  # the parser says the same of a byte in another encoding
         reason = "a character is not allowed there"
-        remedy = "Write & as &amp; and < as &lt;, and remove control characters."
-    return InputError(f"the XML cannot be read: {reason}", remedy, file=file, line=line)
+        remedy = "Write & as &amp; and < as &lt;."
+    return InputError(f"the XML cannot be read: {reason}", remedy, file=source.name, line=line)
