@@ -1,13 +1,10 @@
 """ParaCrawl's own TMX files. Unlike OPUS's copy, they give each sentence's web page."""
 
-import io
 import os
-import re
 import urllib.request
 from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
-from typing import IO, Any
 
 from domainmt.errors import InputError
 from domainmt.formats.archives import decompressed
@@ -20,7 +17,6 @@ from domainmt.text.pair import Pair
 PREFIX = "paracrawl:"
 _RELEASES = {"7.1": "https://s3.amazonaws.com/web-language-models/paracrawl/release7.1"}
 _TIMEOUT = 60  # seconds of silence
-_FORBIDDEN = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f]|\xef\xbf[\xbe\xbf]")  # in XML, as UTF-8
 
 
 def read_paracrawl(name: str, request: Request) -> Iterator[Pair]:
@@ -43,9 +39,7 @@ def read_paracrawl(name: str, request: Request) -> Iterator[Pair]:
             raise InputError(f"it is not in {mirror}", f"Expected {file_name} there.", file=name)
     elif not (file := cache_folder("paracrawl") / release / file_name).is_file():
         _download(f"{_RELEASES[release]}/{file_name}", file)
-    unpacked = decompressed(Source.from_path(file), ".gz")
-    cleaned = Source(unpacked.name, lambda: io.BufferedReader(_WellFormed(unpacked.open())))
-    return read_tmx(cleaned, request)
+    return read_tmx(decompressed(Source.from_path(file), ".gz"), request)
 
 
 def _download(url: str, file: Path) -> None:
@@ -65,25 +59,3 @@ def _download(url: str, file: Path) -> None:
     except (OSError, HTTPException) as error:
         remedy = "Check the languages and the network, or set PARACRAWL_ROOT to a local copy."
         raise InputError(f"it cannot be fetched ({error})", remedy, file=url) from None
-
-
-class _WellFormed(io.RawIOBase):
-    """Leaves out the characters that XML forbids. One in crawled text would end the reading."""
-
-    def __init__(self, stream: IO[bytes]) -> None:
-        self._stream, self._ready = stream, io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not (count := self._ready.readinto(buffer)):
-            # Read on to the end of a line, so that no character is cut in two.
-            if not (block := self._stream.read(2**16) + self._stream.readline(2**16)):
-                break
-            self._ready = io.BytesIO(_FORBIDDEN.sub(b"", block))
-        return count
-
-    def close(self) -> None:
-        self._stream.close()
-        super().close()
