@@ -5,7 +5,7 @@ from functools import partial
 from typing import IO
 from xml.etree.ElementTree import Element
 
-from domainmt.formats.charsets import encoding_of
+from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job, status_of
 from domainmt.formats.saving import save
 from domainmt.formats.tmx import reader as tmx

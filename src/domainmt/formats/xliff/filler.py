@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import IO
 
-from domainmt.formats.charsets import encoding_of
+from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.saving import save
 from domainmt.formats.xliff import units as xliff_units

@@ -13,8 +13,7 @@ from xml.parsers import expat
 from domainmt.errors import InputError
 from domainmt.formats import limits
 from domainmt.formats.base import Source
-from domainmt.formats.charsets import encoding_of, read_utf8
-from domainmt.formats.encoding import read_blocks
+from domainmt.formats.encoding import encoding_of, read_blocks, read_utf8
 from domainmt.formats.xml.characters import Block, allowed_blocks
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
