@@ -119,8 +119,13 @@ def _line_ending(head: str) -> str:
     return "\r" if returns > margin * feeds else "\n"
 
 
-def read_blocks(source: Source, encoding: str, size: int = _BLOCK) -> Iterator[str]:
-    """The text in blocks of bounded size. There is at least one, and any may be empty."""
+def read_blocks(
+    source: Source, encoding: str, size: int = _BLOCK, nul: bool = False
+) -> Iterator[str]:
+    """The text in blocks of bounded size. There is at least one, and any may be empty.
+
+    A NUL shows that the file is not text, unless `nul` allows it.
+    """
     # Windows calls its code page Latin-1, from which it differs only in control characters.
     decoder = codecs.getincrementaldecoder("cp1252" if encoding == "iso8859-1" else encoding)()
     line, ending = 1, ""
@@ -141,7 +146,7 @@ def read_blocks(source: Source, encoding: str, size: int = _BLOCK) -> Iterator[s
                 remedy = "The file is damaged or mixes encodings." if source.encoding else _REMEDY
                 cause = f"byte 0x{byte:02X} is not {name}"
                 raise fault(cause, remedy, file=source.name, line=at) from None
-            if "\0" in text:
+            if not nul and "\0" in text:
                 cause = "it holds a NUL byte, so it is not text, or is UTF-16 with no BOM"
                 at = line_after(text[: text.index("\0")])
                 raise InputError(cause, _REMEDY, file=source.name, line=at)
@@ -158,4 +163,4 @@ def read_utf8(source: Source, encoding: str) -> Iterator[bytes]:
         with source.open() as stream:
             yield from iter(lambda: stream.read(_XML_BLOCK), b"")
     else:
-        yield from map(str.encode, read_blocks(source, encoding, _XML_BLOCK))
+        yield from map(str.encode, read_blocks(source, encoding, _XML_BLOCK, nul=True))

@@ -11,13 +11,15 @@ Document = list[str]  # its sentences, in order
 _MOST_ROWS = 1000  # a file may be one document, and must not be held whole
 
 
-def read_documents(paths: Sequence[Path | str], src: str, train: Path) -> Iterator[Document]:
+def read_documents(
+    paths: Sequence[Path | str], src: str, train: Path, encoding: str | None = None
+) -> Iterator[Document]:
     """The source text under `paths`, or without any, that of the corpus table `train`."""
     if not paths:
         return documents_of(read_table(train))
     from domainmt.corpus.reading import read_corpus  # its readers need more than a GPU host has
 
-    return documents_of(read_corpus(paths, src, None))
+    return documents_of(read_corpus(paths, src, None, encoding=encoding))
 
 
 def documents_of(pairs: Iterable[Pair]) -> Iterator[Document]:

@@ -16,7 +16,9 @@ def run(context: Context) -> Metrics:
     if kind == "fused":
         topics, untrained = TopicModel.load(TOPICS), context.scratch / "untrained"
         backbone = fuse(backbone, topics, params.denoise.fuse_decoder, untrained)
-    documents = read_documents(params.monolingual, params.languages.src, part_table("train"))
+    documents = read_documents(
+        params.monolingual, params.languages.src, part_table("train"), params.data.encoding
+    )
     fit = partial(train_logged, context, kind)
     checks = pretrain(backbone, documents, params.denoise, DENOISED / kind, fit)
 

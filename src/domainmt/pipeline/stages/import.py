@@ -8,12 +8,14 @@ from domainmt.storage import atomic, write_json
 
 
 def run(context: Context) -> Metrics:
-    languages, metrics = context.params.languages, {}
+    languages, data, metrics = context.params.languages, context.params.data, {}
     with atomic(IMPORTED) as folder:
         for part in (*PARTS, *GENERAL):
-            if paths := getattr(context.params.data, part):
+            if paths := getattr(data, part):
                 tally = Tally()
-                pairs = read_corpus(paths, languages.src, languages.tgt, tally)
+                pairs = read_corpus(
+                    paths, languages.src, languages.tgt, tally, encoding=data.encoding
+                )
                 write_table(pairs, folder / f"{part}.parquet")
                 counts = tally.as_dict()
                 write_json(folder / f"{part}.json", counts)

@@ -21,7 +21,9 @@ def run(context: Context) -> Metrics:
     def log(epoch: int, perplexity: float) -> None:
         context.run.log_metrics({"held_out_perplexity": perplexity}, step=epoch)
 
-    documents = read_documents(params.monolingual, params.languages.src, part_table("train"))
+    documents = read_documents(
+        params.monolingual, params.languages.src, part_table("train"), params.data.encoding
+    )
     model = fit_topics(
         documents, backbone.codec, params.topics, embeddings, scratch=context.scratch, on_epoch=log
     )
