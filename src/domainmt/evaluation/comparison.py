@@ -7,7 +7,6 @@ from typing import Self
 
 from domainmt.evaluation.counting import Counted, count
 from domainmt.evaluation.diagnostics import Diagnostic
-from domainmt.evaluation.metrics import METRICS, signatures
 from domainmt.evaluation.significance import (
     Bootstrap,
     Estimate,
@@ -44,7 +43,7 @@ class Comparison:
         fields = read_metadata(file, _FORMAT)
         fields["overall"] = estimates(fields["overall"])
         fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
-        fields["warnings"] = tuple(Diagnostic(**each) for each in fields.get("warnings", ()))
+        fields["warnings"] = tuple(Diagnostic(**each) for each in fields["warnings"])
         return cls(**fields)
 
 
@@ -62,12 +61,11 @@ def compare(
 def compare_counted(counted: Counted, baseline: str, bootstrap: Bootstrap) -> Comparison:
     systems, units = counted.systems, counted.units
     resampling = f"|bs:{bootstrap.resamples}|seed:{bootstrap.seed}|"
-    settings = signatures(counted.language)
     return Comparison(
         baseline,
         estimate(systems, baseline, units, bootstrap),
         estimate_groups(systems, baseline, units, counted.domains(), bootstrap),
-        {metric: settings[metric].replace("|", resampling, 1) for metric in METRICS},
+        {metric: own.replace("|", resampling, 1) for metric, own in counted.signatures.items()},
         len(units),
         int(units.max()) + 1,
     )

@@ -1,7 +1,6 @@
 """One pass over a text and its translations, which keeps a few numbers a line and no text."""
 
-from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -11,13 +10,13 @@ from domainmt.evaluation.metrics import METRICS, Scorer, check_lengths
 from domainmt.evaluation.significance import Statistics
 from domainmt.text.pair import Pair
 
-_BLOCK_LINES, _BLOCK_CHARACTERS = 2000, 100_000
+_BLOCK_LINES = 200  # sacreBLEU holds every n-gram of the references that it is given
 _MAX_LABELS = 50  # the commonest; a folder of small files can have thousands
 
 
 @dataclass(frozen=True)
 class Counted:
-    language: str | None
+    signatures: Mapping[str, str]  # each metric's settings, as sacreBLEU writes them
     systems: Mapping[str, Statistics]
     units: np.ndarray  # (lines,): documents, and lines that are in none, in order of appearance
     labels: np.ndarray  # (lines,): a place in `label_names`, or -1
@@ -34,43 +33,28 @@ class Counted:
 def count(
     pairs: Iterable[Pair], outputs: Mapping[str, Iterable[str]], language: str | None
 ) -> Counted:
-    streams = {system: iter(lines) for system, lines in outputs.items()}
-    tables: dict[str, dict[str, list[np.ndarray]]] = {
-        system: {metric: [] for metric in METRICS} for system in outputs
-    }
+    rows, streams = iter(pairs), {system: iter(lines) for system, lines in outputs.items()}
+    blocks: dict[str, list[Statistics]] = {system: [] for system in outputs}
     read = dict.fromkeys(outputs, 0)
-    documents: dict[str, int] = {}
+    documents: dict[str | int, int] = {}
     names: dict[str, int] = {}
-    units, labels, unit_count = array("i"), array("i"), 0
-    for block in _blocks(pairs):
-        for pair in block:
-            units.append(documents.setdefault(pair.doc, unit_count) if pair.doc else unit_count)
-            unit_count += units[-1] == unit_count
-            labels.append(names.setdefault(pair.label, len(names)) if pair.label else -1)
+    units: list[int] = []
+    labels: list[int] = []
+    while (block := list(islice(rows, _BLOCK_LINES))) or not units:  # the scorer refuses no text
         scorer = Scorer([pair.tgt for pair in block], language)
+        for pair in block:
+            units.append(documents.setdefault(pair.doc or len(units), len(documents)))
+            labels.append(names.setdefault(pair.label, len(names)) if pair.label else -1)
         for system, stream in streams.items():
             lines = list(islice(stream, len(block)))
             read[system] += len(lines)
             if len(lines) == len(block):  # else it is refused below, with the whole lengths
-                for metric, table in scorer.statistics(lines).items():
-                    tables[system][metric].append(table.astype(np.min_scalar_type(table.max())))
+                blocks[system].append(scorer.statistics(lines))
     for system, stream in streams.items():
         check_lengths(read[system] + sum(1 for _ in stream), len(units))
     systems = {
-        system: {metric: np.concatenate(own.pop(metric)) for metric in METRICS}
-        for system, own in tables.items()
+        system: {metric: np.concatenate([each[metric] for each in own]) for metric in METRICS}
+        for system, own in blocks.items()
     }
-    return Counted(language, systems, np.asarray(units), np.asarray(labels), list(names))
-
-
-def _blocks(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
-    """At least one, so that an empty text is refused by the scorer."""
-    block: list[Pair] = []
-    characters = 0
-    for pair in pairs:
-        if len(block) == _BLOCK_LINES or characters >= _BLOCK_CHARACTERS:
-            yield block
-            block, characters = [], 0
-        block.append(pair)
-        characters += len(pair.tgt)
-    yield block
+    signatures = {name: str(metric.get_signature()) for name, metric in scorer.metrics.items()}
+    return Counted(signatures, systems, np.asarray(units), np.asarray(labels), list(names))

@@ -1,20 +1,15 @@
-"""BLEU and chrF, from statistics that are taken once for each line and then summed.
-
-The tokenisers and the definitions are sacreBLEU's. The counting is done on arrays.
-"""
+"""sacreBLEU's BLEU and chrF, from counts that are taken once for each line and then summed."""
 
 from collections.abc import Sequence
-from itertools import chain
 
 import numpy as np
 import regex
 from sacrebleu.metrics import BLEU, CHRF
 
 from domainmt.errors import InputError
-from domainmt.evaluation.ngrams import Lines, References
 
 METRICS = ("bleu", "chrf")
-_WORD_ORDERS, _CHARACTER_ORDERS, _BETA = 4, 6, 2
+_BETA = CHRF.BETA
 
 # sacreBLEU's word tokenisers for Japanese need extra packages, and it has none for the others.
 _TOKENISERS = {"zh": "zh", **dict.fromkeys(("ja", "th", "km", "lo", "my"), "char")}
@@ -42,40 +37,36 @@ def language_by_script(texts: Sequence[str]) -> str | None:
     return "th" if thai > letters / 2 else None
 
 
-def signatures(language: str | None) -> dict[str, str]:
-    """The settings of each metric, as sacreBLEU writes them."""
-    metrics = bleu_metric(language, ["one"]), CHRF(references=[["one"]])
-    return {name: str(each.get_signature()) for name, each in zip(METRICS, metrics, strict=True)}
-
-
 class Scorer:
-    """Scores any number of systems against one reference."""
+    """Counts the n-grams that any number of systems share with one reference."""
 
     def __init__(self, references: Sequence[str], language: str | None = None) -> None:
         if not references:
             raise InputError("the reference is empty", "Give at least one line.")
         self.lines = len(references)
-        self._vocabulary = _Vocabulary(language)
-        self._words = References(self._vocabulary.encode(references), _WORD_ORDERS)
-        self._characters = References(_characters(references), _CHARACTER_ORDERS)
+        self.metrics = {
+            "bleu": bleu_metric(language, references),
+            "chrf": CHRF(references=[references]),
+        }
 
     def statistics(self, outputs: Sequence[str]) -> dict[str, np.ndarray]:
-        """For each metric, (lines, counts), in sacreBLEU's order."""
+        """For each metric, (lines, counts). sacreBLEU has no public call that gives chrF's."""
         check_lengths(len(outputs), self.lines)
-        words, characters = self._vocabulary.encode(outputs), _characters(outputs)
-        lengths = words.lengths, self._words.lines.lengths
-        bleu = np.column_stack([*lengths, self._words.matches(words), words.totals(_WORD_ORDERS)])
-        wanted = self._characters.lines.totals(_CHARACTER_ORDERS)
-        given = characters.totals(_CHARACTER_ORDERS) * (wanted > 0)
-        chrf = np.stack([given, wanted, self._characters.matches(characters)], 2)
-        return {"bleu": bleu, "chrf": chrf.reshape(self.lines, -1)}
+        return {
+            name: np.array(metric._extract_corpus_statistics(outputs, None), np.int32)
+            for name, metric in self.metrics.items()
+        }
 
-    @staticmethod
-    def scores(metric: str, sums: np.ndarray) -> np.ndarray:
-        """One score for each row of summed statistics."""
-        with np.errstate(divide="ignore", invalid="ignore"):  # where the score is 0
-            found = {"bleu": _bleu, "chrf": _chrf}[metric](np.asarray(sums, np.float64))
-        return np.where(np.isfinite(found), found, 0.0)
+
+def scores_of(metric: str, sums: np.ndarray) -> np.ndarray:
+    """One score for each row of summed counts.
+
+    sacreBLEU scores one row at a time, which measures 20 to 70 times as slow, and a test takes
+    thousands of rows for each system, metric and label.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):  # where the score is 0
+        found = {"bleu": _bleu, "chrf": _chrf}[metric](np.asarray(sums, np.float64))
+    return np.where(np.isfinite(found), found, 0.0)
 
 
 def check_lengths(outputs: int, references: int) -> None:
@@ -101,30 +92,3 @@ def _chrf(sums: np.ndarray) -> np.ndarray:
         np.where(present, matches / totals, 0).sum(1) / present.sum(1) for totals in (given, wanted)
     )
     return np.asarray(100 * (1 + _BETA**2) * precision * recall / (_BETA**2 * precision + recall))
-
-
-def _characters(lines: Sequence[str]) -> Lines:
-    return Lines.of_characters(["".join(line.split()) for line in lines])
-
-
-class _Vocabulary(dict[str, list[int]]):
-    """The token numbers of each stretch of text, which is tokenised when it is first met."""
-
-    def __init__(self, language: str | None) -> None:
-        self._tokenise = bleu_metric(language).tokenizer
-        self._by_word = self._tokenise.signature() == "13a"  # none of its rules looks past a space
-        self._numbers: dict[str, int] = {}
-
-    def __missing__(self, text: str) -> list[int]:
-        tokens = [text] if self._by_word and text.isalnum() else self._tokenise(text).split()
-        self[text] = [self._numbers.setdefault(token, len(self._numbers)) for token in tokens]
-        return self[text]
-
-    def encode(self, lines: Sequence[str]) -> Lines:
-        symbols: list[int] = []
-        ends = []
-        for line in map(str.rstrip, lines):
-            stretches = line.split(" ") if self._by_word else [line]
-            symbols += chain.from_iterable(map(self.__getitem__, stretches))
-            ends.append(len(symbols))
-        return Lines(np.array(symbols, np.int64), np.diff(ends, prepend=0))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from domainmt.evaluation.metrics import Scorer
+from domainmt.evaluation.metrics import scores_of
 
 # With fewer units the resamples hardly differ, and any gap would look certain.
 MIN_UNITS = 5
@@ -91,7 +91,7 @@ def resample(
     ends = np.cumsum([table.shape[1] for table in tables])
     sums = iter(np.hsplit(np.vstack(batches), ends[:-1]))
     return {
-        system: {metric: Scorer.scores(metric, next(sums)) for metric in statistics}
+        system: {metric: scores_of(metric, next(sums)) for metric in statistics}
         for system, statistics in systems.items()
     }
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.counting import count
-from domainmt.evaluation.metrics import Scorer
+from domainmt.evaluation.metrics import scores_of
 from domainmt.evaluation.significance import (
     MIN_UNITS,
     Bootstrap,
@@ -65,7 +65,7 @@ def duel(
     estimates = estimate_groups(systems, single, units, groups, bootstrap)
     by_cluster = {number: own[routed]["bleu"] for number, own in estimates.items()}
 
-    line_chrf = {name: Scorer.scores("chrf", own["chrf"]) for name, own in systems.items()}
+    line_chrf = {name: scores_of("chrf", own["chrf"]) for name, own in systems.items()}
     return Duel(routed, single, scores, by_cluster, line_chrf, int(units.max()) + 1)
 
 
