@@ -70,3 +70,13 @@ def test_a_blank_last_reference_counts_if_a_system_has_text_there(cli, reference
         cli("compare", reference, reference, tmp_path / "more.de", "--json").out
     )
     assert 90 < more["bleu"] < 99 < same["bleu"]
+
+
+def test_files_in_another_encoding_are_read_once_it_is_named(cli, reference, tmp_path):
+    old = tmp_path / "old.de"
+    old.write_text(reference.read_text("utf-8"), "cp1252")
+    refused = cli("compare", old, old, old)
+    rows = json.loads(cli("compare", reference, old, old, "--encoding", "cp1252", "--json").out)
+
+    assert (refused.code, "--encoding" in refused.err) == (2, True)
+    assert [round(row["bleu"]) for row in rows] == [100, 100]

@@ -5,7 +5,7 @@ import sacrebleu
 
 from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
-from domainmt.evaluation.metrics import language_by_script
+from domainmt.evaluation.metrics import bleu_metric, language_by_script
 from domainmt.evaluation.significance import holm
 from domainmt.evaluation.tables import comparison_table
 from domainmt.text.pair import Pair
@@ -87,6 +87,8 @@ def test_too_few_translations_are_refused():
         ("zh", "zh", "您的订单已经被取消了"),
         ("ja", "char", "ご注文はキャンセルされました"),
         ("th", "char", "คำสั่งซื้อถูกยกเลิกแล้ว"),
+        ("ko", "char", "고객님의 주문이 취소되었습니다"),
+        ("bo", "char", "ཁྱེད་ཀྱི་མངགས་ཉོ་ཕྱིར་འཐེན་བྱས་སོང"),
     ],
 )
 def test_unspaced_languages_get_credit_for_part_of_a_sentence(language, tokeniser, text):
@@ -94,6 +96,11 @@ def test_unspaced_languages_get_credit_for_part_of_a_sentence(language, tokenise
     assert language_by_script([text]) == language
     assert found.overall["a"]["bleu"].score > 80
     assert f"tok:{tokeniser}|" in found.signatures["bleu"]
+
+
+@pytest.mark.parametrize(("language", "tokeniser"), [("yue", "zh"), ("cmn", "zh"), ("dz", "char")])
+def test_a_language_that_shares_a_script_shares_its_tokeniser(language, tokeniser):
+    assert bleu_metric(language).tokenizer.signature() == tokeniser
 
 
 def test_streams_in_small_blocks_give_the_same_comparison(monkeypatch):

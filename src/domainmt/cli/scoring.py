@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domainmt.cli.options import AsJson
+from domainmt.cli.options import AsJson, Encoding
 from domainmt.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,14 +19,13 @@ def compare(
     systems: Annotated[list[Path], typer.Argument(help="The other outputs.")],
     tgt: Annotated[
         str | None,
-        typer.Option(
-            help="The language. By default, Chinese, Japanese and Thai are known by their script."
-        ),
+        typer.Option(help="The language, for BLEU's tokeniser. By default, the script tells."),
     ] = None,
     docs: Annotated[
         Path | None, typer.Option(help="A document id for each line, to resample whole documents.")
     ] = None,
     resamples: Annotated[int, typer.Option(min=100, max=100_000)] = 1000,
+    encoding: Encoding = None,
     as_json: AsJson = False,
 ) -> None:
     """Score by BLEU and chrF, with intervals and significance."""
@@ -36,18 +35,18 @@ def compare(
     from domainmt.evaluation.tables import comparison_table
     from domainmt.text.pair import Pair
 
-    references = _lines(reference)
+    references = _lines(reference, encoding)
     if not any(map(str.strip, references)):
         raise InputError("the reference is empty", "Give one segment on a line.", file=reference)
     files = [baseline, *systems]
-    texts = [_lines(file) for file in files]
+    texts = [_lines(file, encoding) for file in files]
     # Blank lines at the end count only where some file has text in them.
     count = min(len(references), max(map(_extent, [references, *texts])))
     outputs: dict[str, list[str]] = {}
     for number, (file, lines) in enumerate(zip(files, texts, strict=True), 1):
         name = f"{file} ({number})" if str(file) in outputs else str(file)
         outputs[name] = _aligned(lines, file, reference, count)
-    ids = _aligned(_lines(docs), docs, reference, count) if docs else [""] * count
+    ids = _aligned(_lines(docs, encoding), docs, reference, count) if docs else [""] * count
     pairs = [
         Pair("", text, doc.strip() or None) for text, doc in zip(references, ids, strict=False)
     ]
@@ -62,11 +61,11 @@ def compare(
         print(comparison_table(found))
 
 
-def _lines(file: Path) -> list[str]:
+def _lines(file: Path, encoding: str | None) -> list[str]:
     from domainmt.formats.base import Source
     from domainmt.formats.encoding import read_lines
 
-    return list(read_lines(Source.from_path(file)))
+    return list(read_lines(Source.from_path(file, encoding)))
 
 
 def _extent(lines: list[str]) -> int:

@@ -11,8 +11,15 @@ from domainmt.errors import InputError
 METRICS = ("bleu", "chrf")
 _BETA = CHRF.BETA
 
-# sacreBLEU's word tokenisers for Japanese need extra packages, and it has none for the others.
-_TOKENISERS = {"zh": "zh", **dict.fromkeys(("ja", "th", "km", "lo", "my"), "char")}
+# sacreBLEU's default tokeniser splits at spaces, which these languages lack or, in Korean, put only
+# after a word's particles. Its own for Japanese and Korean need MeCab.
+_TOKENISERS = {
+    **dict.fromkeys(("zh", "cmn", "yue"), "zh"),
+    **dict.fromkeys(("ja", "ko", "th", "km", "lo", "my", "bo", "dz"), "char"),
+}
+_SCRIPTS = {
+    "ko": "Hangul", "th": "Thai", "km": "Khmer", "lo": "Lao", "my": "Myanmar", "bo": "Tibetan",
+}  # fmt: skip
 
 
 def bleu_metric(language: str | None, references: Sequence[str] | None = None) -> BLEU:
@@ -26,15 +33,16 @@ def bleu_metric(language: str | None, references: Sequence[str] | None = None) -
 
 
 def language_by_script(texts: Sequence[str]) -> str | None:
-    """Chinese, Japanese or Thai, if most letters are theirs. BLEU treats other languages alike."""
-    text = "".join(texts[:1000])
-    han, kana, thai, letters = (
-        len(regex.findall(script, text))
-        for script in (r"\p{Han}", r"[\p{Hiragana}\p{Katakana}]", r"\p{Thai}", r"\p{L}")
-    )
-    if han + kana > letters / 2:
+    """A language with a tokeniser of its own, if most letters are in its script."""
+    letters = "".join(regex.findall(r"\p{L}+", "".join(texts[:1000])))
+
+    def share(script: str) -> float:
+        return len(regex.findall(rf"\p{{{script}}}", letters)) / max(len(letters), 1)
+
+    han, kana = share("Han"), share("Hiragana") + share("Katakana")
+    if han + kana > 0.5:
         return "ja" if kana > han / 10 else "zh"
-    return "th" if thai > letters / 2 else None
+    return next((language for language, script in _SCRIPTS.items() if share(script) > 0.5), None)
 
 
 class Scorer:
