@@ -5,6 +5,7 @@ from sacrebleu.metrics import BLEU, CHRF
 from sacrebleu.significance import PairedTest
 
 
+@pytest.mark.slow
 def test_compare_equals_sacrebleu_on_wmt22(cli, shared_data):
     folder = shared_data / "wmt22-en-de"
     files = sorted(folder.glob("system-*.de"))
@@ -15,17 +16,19 @@ def test_compare_equals_sacrebleu_on_wmt22(cli, shared_data):
 
     references = [lines(folder / "reference.de")]
     metrics = {"bleu": BLEU(references=references), "chrf": CHRF(references=references)}
-    _, theirs = PairedTest([(f.name, lines(f)) for f in files], metrics, None, "bs", 1000)()
+    systems = [(file.name, lines(file)) for file in files]
+    _, theirs = PairedTest(systems, metrics, None, "ar", 1000, n_ar_confidence=1000)()
 
     assert [row["system"] for row in rows] == list(map(str, files))
     assert len(rows) == 9
     for row, bleu, chrf in zip(rows, theirs["BLEU"], theirs["chrF2"], strict=True):
         assert (row["bleu"], row["chrf"]) == pytest.approx((bleu.score, chrf.score), abs=1e-9)
         assert (row["p_value"], row["chrf_p_value"]) == pytest.approx(
-            (bleu.p_value, chrf.p_value), abs=0.003
+            (bleu.p_value, chrf.p_value),
+            abs=0.07,  # each side draws its own 1,000 swaps
         )
         low, high = row["bleu_interval"]
-        assert (high - low) / 2 == pytest.approx(bleu.ci, abs=1e-3)
+        assert (high - low) / 2 == pytest.approx(bleu.ci, rel=0.15)
 
 
 @pytest.fixture

@@ -47,7 +47,7 @@ def test_identical_outputs_are_never_called_different():
 def test_the_table_marks_better_and_worse():
     found = compare(PAIRS, {"base": spoil(0.2), "good": spoil(0.02), "bad": spoil(0.5)}, "base")
     base, good, bad = comparison_table(found).splitlines()[2:5]
-    assert ("*" in base, good.count("0.001 **"), bad.count("0.001 ††")) == (False, 2, 2)
+    assert ("*" in base, good.count(" **"), bad.count(" ††")) == (False, 2, 2)
 
 
 def test_a_gain_in_one_document_is_significant_by_line_but_not_by_document():

@@ -60,7 +60,7 @@ def compare(
 
 def compare_counted(counted: Counted, baseline: str, bootstrap: Bootstrap) -> Comparison:
     systems, units = counted.systems, counted.units
-    resampling = f"|bs:{bootstrap.resamples}|seed:{bootstrap.seed}|"
+    resampling = f"|ar:{bootstrap.resamples}|bs:{bootstrap.resamples}|seed:{bootstrap.seed}|"
     return Comparison(
         baseline,
         estimate(systems, baseline, units, bootstrap),

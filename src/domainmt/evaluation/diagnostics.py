@@ -91,6 +91,6 @@ def _shortfall(bleu: Estimate, baseline: str) -> str:
     if bleu.p_value is None:
         certainty = "on too little text to test"
     else:
-        chance = "significantly" if bleu.p_value <= 0.05 else "which may be chance"
+        chance = "significantly" if bleu.significant else "which may be chance"
         certainty = f"{chance} (p = {bleu.p_value:.3f})"
     return f"It scores {abs(bleu.gain or 0):.2f} BLEU below {baseline}, {certainty}."

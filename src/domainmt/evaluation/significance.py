@@ -1,16 +1,23 @@
-"""Bootstrap intervals and the paired bootstrap test."""
+"""Intervals by the bootstrap, and p-values by a paired permutation test, both over whole units.
+
+If two systems are equally good, it is chance which of them gave which translation of a unit. So
+the test swaps their translations of a random half of the units, many times, and counts how often
+the gap is as wide as the real one, either way. Unlike a bootstrap test, it needs no large sample.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from domainmt.evaluation.metrics import scores_of
 
-# With fewer units the resamples hardly differ, and any gap would look certain.
+SIGNIFICANT = 0.05
+# With fewer units the resamples hardly differ. A p-value is at least 2 / 2 ** units.
 MIN_UNITS = 5
-_LINES, _RESAMPLES, _DRAWS = 1024, 500, 2**23  # held at once
+_LINES, _DRAWS = 1024, 2**22  # held at once
+_ROUNDING = 1e-9
 
 Name = TypeVar("Name")
 Statistics = Mapping[str, np.ndarray]  # by metric: (lines, counts)
@@ -34,22 +41,79 @@ class Estimate:
     gain_low: float | None = None
     gain_high: float | None = None
 
+    @property
+    def significant(self) -> bool:
+        return self.p_value is not None and self.p_value <= SIGNIFICANT
+
 
 Estimates = dict[str, dict[str, Estimate]]  # by system, then by metric
+
+
+@dataclass(frozen=True)
+class Sums:
+    """A system's counts for one metric, added up over units."""
+
+    metric: str
+    units: int
+    whole: np.ndarray  # (counts,)
+    resampled: np.ndarray  # (resamples, counts): of units drawn with replacement
+    halves: np.ndarray  # (resamples, counts): of the units that a permutation swaps
+
+
+@dataclass(frozen=True)
+class Draws:
+    """Each array has the real text's figure first, and then that of each resample."""
+
+    units: int
+    scores: np.ndarray
+    gains: np.ndarray | None = None  # on a rival
+    swapped_gains: np.ndarray | None = None  # after each permutation
+
+    @classmethod
+    def of(cls, own: Sums, rival: Sums | None) -> Self:
+        def scores(whole: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+            return scores_of(own.metric, np.vstack([whole, drawn]))
+
+        found = scores(own.whole, own.resampled)
+        if rival is None:
+            return cls(own.units, found)
+        moved = rival.halves - own.halves
+        swapped = scores(own.whole, own.whole + moved) - scores(rival.whole, rival.whole - moved)
+        return cls(own.units, found, found - scores(rival.whole, rival.resampled), swapped)
+
+    @classmethod
+    def mean(cls, parts: Sequence[Self]) -> Self:
+        """Of several texts. One with too few units to resample leaves only the real figure."""
+        size = min(len(part.scores) for part in parts)
+
+        def mean_of(arrays: Sequence[np.ndarray | None]) -> np.ndarray | None:
+            present = [each[:size] for each in arrays if each is not None]
+            return np.mean(present, 0) if present else None
+
+        return cls(
+            min(part.units for part in parts),
+            np.mean([part.scores[:size] for part in parts], 0),
+            mean_of([part.gains for part in parts]),
+            mean_of([part.swapped_gains for part in parts]),
+        )
+
+    def estimate(self) -> Estimate:
+        score = float(self.scores[0]), *_interval(self.scores[1:], self.units)
+        if self.gains is None or self.swapped_gains is None:
+            return Estimate(*score)
+        gain, p_value = float(self.gains[0]), _p_value(self.swapped_gains)
+        return Estimate(*score, gain, p_value, *_interval(self.gains[1:], self.units))
 
 
 def estimate(
     systems: Mapping[str, Statistics], baseline: str, units: np.ndarray, bootstrap: Bootstrap
 ) -> Estimates:
     """Score every system on the same resamples of whole units. Lines of unit -1 are left out."""
-    scores = resample(systems, units, bootstrap)
-    return {
-        system: {
-            metric: summarise(found, None if system == baseline else scores[baseline][metric])
-            for metric, found in own.items()
-        }
-        for system, own in scores.items()
-    }
+    sums, found = resample(systems, units, bootstrap), {}
+    for system, own in sums.items():
+        rival = {} if system == baseline else sums[baseline]
+        found[system] = {name: Draws.of(own[name], rival.get(name)).estimate() for name in own}
+    return found
 
 
 def estimate_groups(
@@ -74,14 +138,14 @@ def estimate_groups(
 
 
 def resample(
-    systems: Mapping[str, Statistics], units: np.ndarray, bootstrap: Bootstrap
-) -> dict[str, dict[str, np.ndarray]]:
-    """By system and metric: the score of the real text, and then that of each resample."""
+    systems: Mapping[Name, Statistics], units: np.ndarray, bootstrap: Bootstrap
+) -> dict[Name, dict[str, Sums]]:
+    """By system and metric. The same units and seed give the same draws."""
     lines = np.flatnonzero(units >= 0)
-    _, numbers = np.unique(units[lines], return_inverse=True)
+    distinct, numbers = np.unique(units[lines], return_inverse=True)
     tables = [table for statistics in systems.values() for table in statistics.values()]
     batches = []
-    for weights in _draws(int(numbers.max()) + 1, bootstrap):
+    for weights in _weights(len(distinct), bootstrap):
         batch = np.zeros((len(weights), sum(table.shape[1] for table in tables)))
         for first in range(0, len(lines), _LINES):
             block = slice(first, first + _LINES)
@@ -89,49 +153,47 @@ def resample(
             batch += weights.take(numbers[block], 1).astype(np.float64) @ counts
         batches.append(batch)
     ends = np.cumsum([table.shape[1] for table in tables])
-    sums = iter(np.hsplit(np.vstack(batches), ends[:-1]))
+    columns = iter(np.hsplit(np.vstack(batches), ends[:-1]))
     return {
-        system: {metric: scores_of(metric, next(sums)) for metric in statistics}
+        system: {
+            metric: Sums(metric, len(distinct), rows[0], *np.vsplit(rows[1:], 2))
+            for metric, rows in zip(statistics, columns, strict=False)
+        }
         for system, statistics in systems.items()
     }
 
 
-def _draws(count: int, bootstrap: Bootstrap) -> Iterator[np.ndarray]:
-    """(resamples, units), in batches: how often each unit is drawn. The real text comes first."""
-    yield np.ones((1, count), np.uint8)
-    rng, size = np.random.default_rng(bootstrap.seed), min(max(1, _DRAWS // count), _RESAMPLES)
-    for first in range(0, bootstrap.resamples if count >= MIN_UNITS else 0, size):
-        weights = np.empty((min(size, bootstrap.resamples - first), count), np.uint8)
-        for row in weights:
-            row[:] = np.bincount(rng.integers(count, size=count), minlength=count)
-        yield weights
+def _weights(units: int, bootstrap: Bootstrap) -> Iterator[np.ndarray]:
+    """(draws, units), in batches: how often a unit counts in the real text, in each resample, and
+    then in each half."""
+    yield np.ones((1, units), np.uint8)
+    rng, most = np.random.default_rng(bootstrap.seed), max(1, _DRAWS // max(units, _LINES))
+    total = bootstrap.resamples if units >= MIN_UNITS else 0
+    sizes = [min(most, total - first) for first in range(0, total, most)]
+    for size in sizes:
+        drawn = rng.integers(units, size=(size, units)) + units * np.arange(size)[:, None]
+        yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape)
+    for size in sizes:
+        yield rng.random((size, units)) < 0.5
 
 
-def summarise(scores: np.ndarray, baseline: np.ndarray | None) -> Estimate:
-    """From what `resample` gives for a system, and for the baseline unless it is that."""
-    if baseline is None:
-        return Estimate(float(scores[0]), *_interval(scores[1:]))
-    gaps = scores - baseline
-    p_value = _p_value(abs(gaps[0]), np.abs(gaps[1:]))
-    return Estimate(
-        float(scores[0]), *_interval(scores[1:]), float(gaps[0]), p_value, *_interval(gaps[1:])
-    )
+def _interval(resampled: np.ndarray, units: int) -> tuple[float | None, float | None]:
+    """Percentiles, moved out by Student's t: with few units, resamples vary too little."""
+    from scipy.special import ndtr, stdtrit
 
-
-def _interval(resampled: np.ndarray) -> tuple[float | None, float | None]:
     if not len(resampled):
         return None, None
-    ordered, tail = np.sort(resampled), len(resampled) // 40
+    share = ndtr(stdtrit(units - 1, SIGNIFICANT / 2) * np.sqrt(units / (units - 1)))
+    ordered, tail = np.sort(resampled), round(share * len(resampled))
     return float(ordered[tail]), float(ordered[-1 - tail])
 
 
-def _p_value(observed: float, resampled: np.ndarray) -> float | None:
-    """sacreBLEU's test, except that no difference is never called significant."""
-    if observed < 1e-9:
-        return 1.0
-    if not len(resampled):
+def _p_value(gains: np.ndarray) -> float | None:
+    """The share of the gains, the real one among them, that are as far from zero as it is."""
+    gaps = np.abs(gains)
+    if len(gaps) == 1 and gaps[0] > _ROUNDING:
         return None
-    return (int((resampled - resampled.mean() >= observed).sum()) + 1) / (len(resampled) + 1)
+    return float(np.mean(gaps >= gaps[0] - _ROUNDING))
 
 
 def correct_family(family: Sequence[Estimate]) -> list[Estimate]:

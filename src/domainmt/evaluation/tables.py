@@ -34,7 +34,7 @@ def difference(estimate: Estimate) -> str:
 
 def mark(estimate: Estimate) -> str:
     """* for better and † for worse at p ≤ 0.05, doubled at 0.01."""
-    if estimate.p_value is None or estimate.gain is None or estimate.p_value > 0.05:
+    if estimate.p_value is None or estimate.gain is None or not estimate.significant:
         return ""
     return ("*" if estimate.gain > 0 else "†") * (2 if estimate.p_value <= 0.01 else 1)
 
@@ -56,7 +56,7 @@ def _spaced(estimate: Estimate) -> str:
 
 def _notes(comparison: Comparison) -> str:
     lines, units = comparison.lines, comparison.units
-    size = f"{lines:,} lines" + (f", resampled as {units:,} documents" if units < lines else "")
+    size = f"{lines:,} lines" + (f", tested as {units:,} documents" if units < lines else "")
     notes = [f"Against {comparison.baseline}, on {size}."]
     if units < MIN_UNITS:
         notes.append(f"Intervals and tests need at least {MIN_UNITS}.")

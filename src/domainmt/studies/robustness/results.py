@@ -9,13 +9,14 @@ import numpy as np
 import regex
 
 from domainmt.domains.units import number_units
-from domainmt.evaluation.metrics import METRICS, Scorer
+from domainmt.evaluation.metrics import Scorer
 from domainmt.evaluation.significance import (
     Bootstrap,
+    Draws,
     Estimate,
+    Sums,
     correct_family,
     resample,
-    summarise,
 )
 from domainmt.storage import read_metadata, write_metadata
 from domainmt.text.pair import Pair
@@ -26,8 +27,18 @@ RIVAL = "ft"
 _STEPS = (("ft", "backbone"), ("pt-ft", "ft"), ("topic", "pt-ft"))
 
 Lines = Sequence[str]
-# One domain's scores, by system and metric: (rows, draws), where draw 0 is the real text.
-_Drawn = dict[str, dict[str, np.ndarray]]
+_Column = dict[tuple[str, int], "_Cell"]  # one scored domain, by system and row
+
+
+class _Cell(NamedTuple):
+    sums: dict[str, Sums]  # by metric
+    copy_rate: float
+
+    def draws(self, metric: str, rival: "_Cell | None") -> Draws:
+        if metric != "copy":
+            return Draws.of(self.sums[metric], rival.sums[metric] if rival else None)
+        gain = None if rival is None else np.array([self.copy_rate - rival.copy_rate])
+        return Draws(0, np.array([self.copy_rate]), gain, gain)
 
 
 class Outputs(NamedTuple):
@@ -115,7 +126,7 @@ def score(
             column = {system: [row[number] for row in grid] for system, grid in grids.items()}
             own = replace(bootstrap, seed=bootstrap.seed + number)  # domains vary independently
             columns.append(_resample_column(pairs, column, language, own))
-        return _table(columns, inside)
+        return _table(list(grids), columns, inside)
 
     rows = {system: [row] for system, row in outputs.left_out.items()}
     return Results(
@@ -133,57 +144,48 @@ def _resample_column(
     column: Mapping[str, Sequence[Lines]],
     language: str,
     bootstrap: Bootstrap,
-) -> _Drawn:
+) -> _Column:
     scorer, sources = Scorer([pair.tgt for pair in pairs], language), [pair.src for pair in pairs]
-    units, drawn = number_units((pair.doc for pair in pairs), "document"), {}
-    for system, rows in column.items():
-        statistics = {str(row): scorer.statistics(lines) for row, lines in enumerate(rows)}
-        found = resample(statistics, units, bootstrap).values()
-        drawn[system] = {metric: np.array([row[metric] for row in found]) for metric in METRICS}
-        drawn[system]["copy"] = np.array([[copy_rate(sources, lines)] for lines in rows])
-    return drawn
+    texts = {(name, row): lines for name, rows in column.items() for row, lines in enumerate(rows)}
+    units = number_units((pair.doc for pair in pairs), "document")
+    sums = resample({key: scorer.statistics(own) for key, own in texts.items()}, units, bootstrap)
+    return {key: _Cell(sums[key], copy_rate(sources, lines)) for key, lines in texts.items()}
 
 
-def _table(columns: Sequence[_Drawn], inside: np.ndarray) -> Table:
+def _table(systems: Sequence[str], columns: Sequence[_Column], inside: np.ndarray) -> Table:
     """`inside` is (rows, domains): whether the row's model was trained on the domain."""
 
-    def joined(system: str, metric: str) -> np.ndarray:
-        """(rows, domains, draws). A domain with too few documents leaves only the real text."""
-        own = [column[system][metric] for column in columns]
-        draws = min(each.shape[1] for each in own)
-        return np.stack([each[:, :draws] for each in own], 1)
+    def scores(system: str, rival: str, metric: str) -> Scores:
+        cells = [
+            column[system, row].draws(metric, None if system == rival else column[rival, row])
+            for row in range(len(inside))
+            for column in columns
+        ]
+        return _scores(cells, inside)
 
-    systems = columns[0]
-    rival = RIVAL if RIVAL in systems else next(iter(systems))
-    scores = {
-        system: {
-            metric: _scores(
-                joined(system, metric), None if system == rival else joined(rival, metric), inside
-            )
-            for metric in metrics
-        }
-        for system, metrics in systems.items()
-    }
-    outside = {system: joined(system, "bleu")[~inside].mean(0) for system in systems}
+    rival = RIVAL if RIVAL in systems else systems[0]
     steps = {
-        f"{system} on {base}": summarise(outside[system], outside[base])
+        f"{system} on {base}": scores(system, base, "bleu").means["outside"]
         for system, base in _STEPS
         if system in systems and base in systems
     }
-    return Table(rival, scores, steps)
+    metrics = ("bleu", "chrf", "copy")
+    return Table(rival, {s: {m: scores(s, rival, m) for m in metrics} for s in systems}, steps)
 
 
-def _scores(own: np.ndarray, rival: np.ndarray | None, inside: np.ndarray) -> Scores:
-    def mean(cells: np.ndarray) -> Estimate:
-        return summarise(own[cells].mean(0), None if rival is None else rival[cells].mean(0))
+def _scores(cells: Sequence[Draws], inside: np.ndarray) -> Scores:
+    """`cells` go row by row."""
+
+    def mean(chosen: np.ndarray) -> Estimate:
+        return Draws.mean([cells[number] for number in numbers[chosen]]).estimate()
 
     numbers = np.arange(inside.size).reshape(inside.shape)
-    cells = iter(correct_family([mean(numbers == number) for number in numbers.flat]))
+    corrected = correct_family([cell.estimate() for cell in cells])
     means = {"outside": mean(~inside)}
     if inside.any():
         means = {"inside": mean(inside), **means, "all": mean(numbers >= 0)}
     return Scores(
-        [[next(cells) for _ in row] for row in numbers],
+        [[corrected[number] for number in row] for row in numbers],
         means,
         correct_family([mean(np.isin(numbers, row) & ~inside) for row in numbers]),
     )
