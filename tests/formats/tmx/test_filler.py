@@ -46,6 +46,25 @@ def test_only_gaps_change(fill):
     assert request.skipped["machine translated"] == 2
 
 
+def test_a_flagged_translation_has_a_note_before_its_text(fill):
+    fill.answers["a b"] = flagged = Translation("c", flags=("numbers",))
+    inside = f"{PROP}<note>{flagged.note}</note><seg>c</seg></tuv>"
+    lacking = memory("\n  a\n  b\n")
+    assert inside in fill("a.tmx", lacking)
+    assert inside in fill("a.tmx", lacking.replace("</tu>", '<tuv lang="de"><seg/></tuv></tu>'))
+
+
+def test_the_editor_of_an_empty_variant_is_not_given_its_machine_text(fill):
+    empty = '<tuv xml:lang="de" changeid="anna"><seg/></tuv></tu>'
+    assert 'changeid="MT!"' in fill("a.tmx", memory("a").replace("</tu>", empty))
+    assert list(read_tmx(Source.from_path(fill.target), Request("en", "de"))) == []
+
+
+@pytest.mark.parametrize(("spelling", "tag"), [("pt_BR", "pt-BR"), ("German", "de")])
+def test_the_language_is_written_as_a_bcp_47_tag(fill, spelling, tag):
+    assert f'<tuv xml:lang="{tag}" {MARKS}>' in fill("a.tmx", memory("a"), tgt=spelling)
+
+
 def test_codes_follow_their_tags(fill):
     bold = '<bpt i="1">{\\b </bpt>', '<ept i="1">}</ept>'
     fill.answers["<g1>red</g1> <g2>car</g2>"] = "<g2>auto</g2> <g1>rot</g1>"

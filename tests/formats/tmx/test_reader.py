@@ -18,10 +18,10 @@ def memory(*units):
     return f'<tmx version="1.4"><header srclang="en"/><body>\n{"".join(units)}</body></tmx>'
 
 
-def read(content, src="en", tgt="de", skipped=None):
+def read(content, src="en", tgt="de", skipped=None, encoding=None):
     data = content.encode() if isinstance(content, str) else content
     request = Request(src, tgt)
-    pairs = list(read_tmx(Source("a.tmx", lambda: io.BytesIO(data)), request))
+    pairs = list(read_tmx(Source("a.tmx", lambda: io.BytesIO(data), encoding), request))
     assert skipped is None or request.skipped == skipped
     return pairs
 
@@ -46,7 +46,55 @@ def test_every_unit_is_read_or_counted():
 @pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
 def test_the_bytes_outrank_the_declaration(declared, saved):
     text = f'<?xml version="1.0" encoding="{declared}"?>' + memory(unit(en="5 €", de="Grüße"))
-    assert read(text.encode(saved)) == [Pair("5 €", "Grüße")]
+    named = None
+    if saved == "cp1252" and declared in ("UTF-8", "UTF-16", "ascii"):
+        with pytest.raises(InputError, match=r"line 2: .*--encoding"):
+            read(text.encode(saved))
+        named = "windows-1252"
+    assert read(text.encode(saved), encoding=named) == [Pair("5 €", "Grüße")]
+
+
+@pytest.mark.parametrize(
+    ("on_unit", "props", "on_variant", "reason"),
+    [
+        ("", {}, 'creationid="MT!"', "machine translated"),
+        ('creationid="MT!"', {}, "", "machine translated"),
+        ('tuid="1" creationid="anna" changeid="MT!"', {}, "", "machine translated"),
+        ('creationid="DeepL" changeid="DeepL"', {}, "", "machine translated"),
+        ('changeid="anna"', {}, 'creationtool="domainmt"', "machine translated"),
+        ("", {"x-domainmt": "machine"}, "", "machine translated"),
+        ("", {"x-Origin": "MachineTranslation"}, "", "machine translated"),
+        ("", {"x-ConfirmationLevel": "RejectedSignOff"}, "", "rejected"),
+        ("", {"x-Origin": "TM", "x-ConfirmationLevel": "Draft"}, "", "fuzzy"),
+        ("", {"x-Origin": "Alignment", "x-ConfirmationLevel": "Draft"}, "", None),
+        ("", {"x-Origin": "MT", "x-ConfirmationLevel": "ApprovedTranslation"}, "", None),
+        ('creationid="MT!" changeid="anna"', {}, "", None),
+        ('creationid="MT!"', {}, 'changeid="anna"', None),
+        ("", {"x-domainmt": "machine"}, 'creationtool="domainmt" changeid="anna"', None),
+        ('creationid="mtaylor" creationtool="Google Translator Toolkit"', {}, "", None),
+    ],
+)
+def test_only_accepted_translations_are_read(on_unit, props, on_variant, reason):
+    extra = "".join(f'<prop type="{kind}">{value}</prop>' for kind, value in props.items())
+    marked = unit(extra, en="a", de="b").replace("<tu>", f"<tu {on_unit}>")
+    text = memory(marked.replace('"de"', f'"de" {on_variant}'))
+    skipped = {reason: 1} if reason else {}
+    assert read(text, skipped=skipped) == ([] if reason else [Pair("a", "b")])
+    assert not reason or read(text, "de", "en", skipped) == []
+    assert read(text, tgt=None) == [Pair("a", "")]
+
+
+def test_indented_text_is_running_text():
+    text = memory(
+        unit(en="\n  Enter the\n  <hi>code</hi>\n  now.\n ", ja="コードを\n  入力。"),
+        unit(en="One line.\nAnother.", ja="一。\n二。"),
+        unit(en="a\n b", ja="c\n d").replace("<seg>", '<seg xml:space="preserve">', 1),
+    )
+    assert read(text, tgt="ja") == [
+        Pair("Enter the <g1>code</g1> now.", "コードを入力。"),
+        Pair("One line.\nAnother.", "一。\n二。"),
+        Pair("a\n b", "c d"),
+    ]
 
 
 def test_a_declared_legacy_encoding():

@@ -98,7 +98,7 @@ def test_locked_text_is_not_shown_to_the_model(fill):
 
 
 def test_repairs_are_flagged_and_machine_output_is_not_learnt(fill):
-    fill.answers["a"] = Translation("b", repaired=True)
+    fill.answers["a"] = Translation("b", repaired=True, flags=("repaired",))
     for content, flag in [
         (modern("<segment><source>a</source></segment>"), 'subState="domainmt:mt-repaired"'),
         (legacy("<trans-unit><source>a</source></trans-unit>"), '</target><note from="domainmt">'),
@@ -107,6 +107,87 @@ def test_repairs_are_flagged_and_machine_output_is_not_learnt(fill):
         request = Request("en", "de")
         assert list(read_xliff(Source.from_path(fill.target), request)) == []
         assert request.skipped == {"machine translated": 1}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("", "<notes>{}</notes>"),
+        ("<notes><note>x</note></notes>", "<notes><note>x</note>{}</notes>"),
+        (
+            "<my xmlns='urn:my'/><originalData/>",
+            "<my xmlns='urn:my'/><notes>{}</notes><originalData/>",
+        ),
+    ],
+)
+def test_notes_in_2_lie_where_the_schema_wants_them(fill, before, after):
+    fill.answers["b"] = flagged = Translation("c", flags=("numbers",))
+    segments = '<segment><source>a</source></segment><segment id="s"><source>b</source></segment>'
+    note = f'<note category="domainmt" appliesTo="target">{flagged.note} (segment s)</note>'
+    assert f'<unit id="1">{after.format(note)}<segment ' in fill("a.xlf", modern(before + segments))
+
+
+def test_a_flagged_translation_has_a_note_in_1_2(fill):
+    fill.answers["a"] = flagged = Translation("b", flags=("numbers", "<&"))
+    result = fill("a.xlf", legacy("<trans-unit><source>a</source></trans-unit>"))
+    assert xlifffile.parsestring(result.encode()).units[0].getnotes() == flagged.note
+
+
+def test_an_approved_empty_target_is_no_gap(fill):
+    content = legacy('<trans-unit approved="yes"><source>a</source><target/></trans-unit>')
+    assert fill("a.xlf", content) == content
+
+
+def test_indentation_is_kept_only_where_the_file_says_so(fill):
+    unit = "<trans-unit{}><source{}>a\n  b</source></trans-unit>"
+    preserve = ' xml:space="preserve"'
+    group = f"<group{preserve}>" + unit.format("", "") + unit.format(' xml:space="default"', "")
+    result = fill("a.xlf", legacy(f"{unit.format('', preserve)}{group}</group>"))
+    assert [segment.text for segment in fill.seen] == ["a\n  b", "a\n  b", "a b"]
+    assert f"<target{preserve} {REVIEW}>A\n  B</target>" in result
+
+
+def test_a_line_break_between_sentences_still_parts_them(fill):
+    segments = "<segment><source>a.\n  </source></segment><segment><source>b.</source></segment>"
+    assert "<target>A. </target>" in fill("a.xlf", modern(segments))
+
+
+@pytest.mark.parametrize(
+    ("on_group", "on_unit", "room"),
+    [
+        ("", 'maxwidth="20" size-unit="char"', 20),
+        ('maxwidth="30" size-unit="char"', "", 30),
+        ('maxwidth="30" size-unit="char"', 'maxwidth="20"', 20),
+        ("", 'maxwidth="200"', None),
+        ("", 'maxwidth="wide" size-unit="char"', None),
+        ('xmlns:mq="MQXliff"', 'mq:maxlengthchars="12"', 12),
+        ('xmlns:mq="MQXliff"', 'mq:maxlengthchars="-1"', None),
+    ],
+)
+def test_the_room_of_a_unit_in_1_2(fill, on_group, on_unit, room):
+    unit = f"<trans-unit {on_unit}><source>a</source></trans-unit>"
+    fill("a.xlf", legacy(f"<group {on_group}>{unit}</group>"))
+    assert fill.seen[0].max_length == room
+
+
+@pytest.mark.parametrize(("stated", "rooms"), [("5,20", [5, 15]), ("5,*", [None, None])])
+def test_segments_share_the_room_that_their_unit_has_left(fill, stated, rooms):
+    module = 'xmlns:slr="urn:oasis:names:tc:xliff:sizerestriction:2.0"'
+    content = modern(
+        "<segment><source>a</source><target>done</target></segment>"
+        "<ignorable><source> </source></ignorable>"
+        '<segment><source>b</source></segment><segment><source>cd<ph id="1"/></source></segment>'
+    )
+    fill("a.xlf", content.replace("<unit", f'<unit {module} slr:sizeRestriction="{stated}"'))
+    assert [segment.max_length for segment in fill.seen] == rooms  # a tag takes no room
+
+
+@pytest.mark.parametrize(("spelling", "tag"), [("pt_BR", "pt-BR"), ("German", "de")])
+def test_the_language_is_written_as_a_bcp_47_tag(fill, spelling, tag):
+    content = legacy("<trans-unit><source>a</source></trans-unit>", "")
+    assert f'target-language="{tag}"' in fill("a.xlf", content, tgt=spelling)
+    content = modern("<segment><source>a</source></segment>").replace(' trgLang="de"', "")
+    assert f'trgLang="{tag}"' in fill("a.xlf", content, tgt=spelling)
 
 
 def test_other_languages_are_refused(fill):
@@ -142,6 +223,7 @@ MARKUP = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(MARKUP)
 def test_an_echo_reproduces_any_markup(tmp_path, markup):
@@ -159,6 +241,9 @@ def test_the_oasis_suite(fill, shared_data):
     def codes(element):
         return [(item.tag, dict(item.attrib)) for item in element.iterdescendants()]
 
+    def words(element):
+        return "".join(element.itertext()).split()
+
     total = 0
     for path in sorted((shared_data / "formats" / "xliff2").iterdir()):
         before = etree.parse(path).getroot()
@@ -168,7 +253,7 @@ def test_the_oasis_suite(fill, shared_data):
             if old.find("{*}target") is None:
                 source, target = new
                 assert codes(source) == codes(target)
-                assert "".join(target.itertext()) == "".join(source.itertext()).upper()
+                assert words(target) == [word.upper() for word in words(source)]
                 total += 1
             else:
                 assert etree.tostring(new) == etree.tostring(old)

@@ -48,6 +48,75 @@ def test_every_unit_is_read_or_counted():
     assert skipped == {"untranslated": 2, "fuzzy": 1, "not translatable": 1, "other languages": 1}
 
 
+def read_one(unit):
+    """The reason for which a unit is passed over, or None."""
+    pairs, skipped = read(f'<xliff srcLang="en"><file>{unit}</file></xliff>'.encode(), "en", "de")
+    assert len(pairs) + skipped.total() == 1
+    return next(iter(skipped), None)
+
+
+@pytest.mark.parametrize(
+    ("on_unit", "on_target", "reason"),
+    [
+        ("", "", None),
+        ("", 'state="translated"', None),
+        ("", 'state="translated" state-qualifier="fuzzy-match"', None),
+        ("", 'state="signed-off" state-qualifier="leveraged-mt"', None),
+        ('approved="yes"', 'state="needs-review-translation"', None),
+        ('approved="no"', 'state="final"', None),
+        ('approved="no"', "", "fuzzy"),
+        ("", 'state="needs-adaptation"', "fuzzy"),
+        ("", 'state="x-draft"', "fuzzy"),
+        ("", 'state-qualifier="fuzzy-match"', "fuzzy"),
+        ("", 'equiv-trans="no"', "fuzzy"),
+        ("", 'state="translated" state-qualifier="leveraged-mt"', "machine translated"),
+        ("", 'state-qualifier="mt-suggestion"', "machine translated"),
+        ("", 'state="x-machine-translated"', "machine translated"),
+        ("", 'state="translated" state-qualifier="rejected-inaccurate"', "rejected"),
+        ("", 'state="x-rejected"', "rejected"),
+    ],
+)
+def test_states_in_1_2(on_unit, on_target, reason):
+    sides = f"<source>a</source><target {on_target}>b</target>"
+    assert read_one(f"<trans-unit {on_unit}>{sides}</trans-unit>") == reason
+
+
+@pytest.mark.parametrize(
+    ("on_segment", "reason"),
+    [
+        ("", None),
+        ('state="translated"', None),
+        ('state="reviewed" subState="domainmt:mt"', None),
+        ('state="initial"', "fuzzy"),
+        ('state="translated" subState="x:draft"', "fuzzy"),
+        ('state="translated" subState="x:mt"', "machine translated"),
+        ('state="reviewed" subState="x:rejected"', "rejected"),
+    ],
+)
+def test_states_in_2(on_segment, reason):
+    segment = f"<segment {on_segment}><source>a</source><target>b</target></segment>"
+    assert read_one(f"<unit>{segment}</unit>") == reason
+
+
+@pytest.mark.parametrize(("text", "reason"), [("b", "machine translated"), ("edited", None)])
+def test_a_machines_suggestion_taken_over_as_it_was(text, reason):
+    sides, suggested = f"<source>a</source><target>{text}</target>", "<target>b</target>"
+    alternative = f'<alt-trans origin="MT">{suggested}</alt-trans>'
+    assert read_one(f"<trans-unit>{sides}{alternative}</trans-unit>") == reason
+    module = 'xmlns:mtc="urn:oasis:names:tc:xliff:matches:2.0"'
+    matches = f'<mtc:matches {module}><mtc:match type="mt">{suggested}</mtc:match></mtc:matches>'
+    assert read_one(f"<unit>{matches}<segment>{sides}</segment></unit>") == reason
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "reason"),
+    [("a", "__key", "untranslated"), ("__init__", "__init__", None), ("__a__", "__b__", None)],
+)
+def test_symfonys_stand_ins(source, target, reason):
+    sides = f"<source>{source}</source><target>{target}</target>"
+    assert read_one(f'<trans-unit resname="key">{sides}</trans-unit>') == reason
+
+
 def test_source_text_alone_includes_the_untranslated():
     pairs, _ = read(LEGACY.encode(), "en", None)
     assert [pair.src for pair in pairs[3:]] == ["a", "copy", "c", "Help", "red"]
@@ -83,7 +152,7 @@ SUITE = {
     "withNotes": ("fr", 1, 0, "<x1/>Phrase 1."),
     "withNotes_complex": ("fr", 2, 0, "<x1/>Phrase 2."),
     "withReferences": ("fr", 2, 1, "Phrase 1."),
-    "withReorderedCodes": ("fr", 2, 7, "text\n\t  <x2/>\n\t </g1>"),
+    "withReorderedCodes": ("fr", 2, 7, "<g1> text <x2/> </g1>"),
     "withTBXExtension": ("pt", 0, 1, ""),
     "withValidation": ("pt", 2, 0, "opção na application"),
     "withXmlLang": ("fr", 1, 0, "target"),

@@ -9,15 +9,17 @@ from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job, status_of
 from domainmt.formats.saving import save
 from domainmt.formats.tmx import reader as tmx
+from domainmt.formats.tmx.properties import TOOL, properties_of
 from domainmt.formats.xml import codes, inline
 from domainmt.formats.xml.edits import Fragment
 from domainmt.formats.xml.fragments import read_fragments
+from domainmt.formats.xml.spacing import running
 from domainmt.formats.xml.stream import DECLARATION, XML_LANG, child, local
-from domainmt.text.languages import best_match, missing_language
+from domainmt.text.languages import best_match, language_tag, missing_language
 from domainmt.text.segment import Segment, Translation
 
 # Translation tools know machine output by this creationid, and give it a penalty.
-_MARKS = {"creationtool": tmx.TOOL, "creationid": "MT!"}
+_MARKS = {"creationtool": TOOL, "creationid": "MT!"}
 
 
 def fill_tmx(job: Job, out: IO[bytes]) -> None:
@@ -26,7 +28,7 @@ def fill_tmx(job: Job, out: IO[bytes]) -> None:
 
 
 def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
-    original, stated, language = None, set[str](), job.tgt
+    original, stated, language = None, set[str](), language_tag(job.tgt)
     for piece in read_fragments(job.source, encoding, tmx.LAYOUT):
         if isinstance(piece, str):
             yield piece
@@ -34,13 +36,19 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
             languages = tmx.languages_of(piece.element)
             stated.update(filter(None, languages))
             src, tgt = tmx.choose(languages, original, job.src, job.tgt)
-            language = language if tgt is None else languages[tgt]  # as this file spells it
+            language = language if tgt is None else _tag(languages[tgt])
             yield _unit(job, piece, src, tgt, language)
         else:
             original = piece.element.get("srclang", original)
             yield piece.edited()
     if stated and not best_match(job.src, stated):
         raise missing_language(job.src, stated, job.source.name)
+
+
+def _tag(stated: str) -> str:
+    """The target language as this file spells it, if that is a BCP 47 tag."""
+    tag = language_tag(stated)
+    return stated if stated.lower() == tag.lower() else tag
 
 
 def _unit(
@@ -55,7 +63,8 @@ def _unit(
         job.counts["no source text"] += 1
     elif len(source) or (source.text or "").strip():
         content = inline.flatten(source, job.source.name, fragment.spell)
-        segment = Segment(codes.text_of(content), tmx.describe(unit, unit[src])[0])
+        content = running(content, (source, unit[src], unit, *fragment.parents[::-1]))
+        segment = Segment(codes.text_of(content), properties_of(unit, unit[src]).get("document"))
         variant = None if tgt is None else unit[tgt]
         return Gap(
             [segment], partial(_filled, job, fragment, content, unit[src], variant, language)
@@ -74,20 +83,24 @@ def _filled(
 ) -> str:
     translation = codes.restore(translations[0], content, fragment.escape)
     job.count(translation)
-    prop = fragment.like(source, "prop", status_of(translation), {"type": "x-domainmt"})
-    inside = prop + fragment.like(source, "seg", translation.text, {})
+    remarks = fragment.like(source, "prop", status_of(translation), {"type": "x-domainmt"})
+    if translation.note:
+        remarks += fragment.like(source, "note", fragment.escape(translation.note), {})
+    inside = remarks + fragment.like(source, "seg", translation.text, {})
     if target is None:
         marks = {"xml:lang" if XML_LANG in source.attrib else "lang": language} | _MARKS
         variant = fragment.like(source, "tuv", inside, marks)
         return fragment.edited([fragment.insert_after(fragment.element[-1], variant)])
+    # Whoever last changed the empty variant must not pass for the author of its text.
+    marks = _MARKS | {"changeid": "MT!"} if target.get("changeid") else _MARKS
     if (segment := child(target, "seg")) is None:
         return fragment.edited(
-            [fragment.set_inside(target, fragment.spell(target)[1] + inside, _MARKS)]
+            [fragment.set_inside(target, fragment.spell(target)[1] + inside, marks)]
         )
     return fragment.edited(
         [
-            fragment.set_attributes(target, _MARKS),
-            fragment.insert_before(segment, prop),
+            fragment.set_attributes(target, marks),
+            fragment.insert_before(segment, remarks),
             fragment.set_inside(segment, translation.text, {}),
         ]
     )

@@ -1,6 +1,5 @@
 """TMX translation memories, versions 1.1 to 1.4."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache, partial
@@ -10,23 +9,22 @@ from xml.etree.ElementTree import Element
 from domainmt.formats import limits
 from domainmt.formats.base import Request, Source
 from domainmt.formats.direction import lacking
+from domainmt.formats.tmx.properties import is_machine_made, objection, properties_of
 from domainmt.formats.xml import inline
-from domainmt.formats.xml.stream import XML_LANG, Layout, local, read_units
+from domainmt.formats.xml.spacing import running
+from domainmt.formats.xml.stream import XML_LANG, Layout, Parents, local, read_units
 from domainmt.text.languages import best_match
 from domainmt.text.pair import Pair
 
 LAYOUT = Layout("tmx", frozenset({"body"}), frozenset({"header", "tu"}))
-TOOL = "domainmt"  # the creationtool of machine output
 
-_DOCUMENT = re.compile(r"(x-|txt::|att::)?(source-?)?(doc(ument)?(-?id|\. no\.)?|file(-?name)?)")
-_LABEL = re.compile(r"(x-|txt::|att::)?domain")
 _NOTHING = Element("nothing")
 _pair = partial(tuple.__new__, Pair)  # Pair(), without its Python frame
 
 
 def read_tmx(source: Source, request: Request) -> Iterator[Pair]:
     original, stated, found = None, set[str](), False
-    for run, _ in read_units(source, LAYOUT):
+    for run, parents in read_units(source, LAYOUT):
         if local(run[0].tag) == "header":
             original = run[0].get("srclang")
             continue
@@ -39,13 +37,18 @@ def read_tmx(source: Source, request: Request) -> Iterator[Pair]:
                 request.skipped[reason] += len(list(units))
             else:
                 found = True
-                yield from _pairs(list(units), src, tgt, request.skipped, source.name)
+                yield from _pairs(list(units), parents, src, tgt, request.skipped, source.name)
     if stated and not found:
         raise lacking(stated, request, source.name)
 
 
 def _pairs(
-    units: list[Element], src: int, tgt: int | None, skipped: Counter[str], file: str
+    units: list[Element],
+    parents: Parents,
+    src: int,
+    tgt: int | None,
+    skipped: Counter[str],
+    file: str,
 ) -> Iterator[Pair]:
     """This loop runs millions of times, so a plain unit calls no Python function."""
     seg = units[0].tag.removesuffix("tu") + "seg"
@@ -56,25 +59,31 @@ def _pairs(
         source = _NOTHING if source is None else source
         target = _NOTHING if target is None else target
         text, translation = source.text or "", target.text or ""
-        if len(source) or len(target):
-            sides = inline.flatten(source, file), inline.flatten(target, file)
-            text, translation = inline.aligned_texts(*sides)
+        if len(source) or len(target) or "\n" in text or "\n" in translation:
+            text, translation = inline.aligned_texts(
+                running(inline.flatten(source, file), (source, ours, unit, *parents[::-1])),
+                running(inline.flatten(target, file), (target, theirs, unit, *parents[::-1])),
+            )
         elif len(text) + len(translation) > limits.MAX_SEGMENT:
             limits.check_segment(max(text, translation, key=len), file)
+        is_plain = not has_properties and len(unit.attrib) == ("tuid" in unit.attrib)
         if not text:
             skipped["empty"] += 1
         elif not translation and tgt is not None:
             skipped["untranslated"] += 1
-        elif theirs.get("creationtool") == TOOL and theirs.get("changeid") is None:
-            skipped["machine translated"] += 1
-        elif has_properties or len(ours) > 1:
-            yield _pair((text, translation, *describe(unit, ours)))
-        else:
+        elif is_plain and len(ours.attrib) == len(ours) == len(theirs.attrib) == len(theirs) == 1:
             yield _pair((text, translation, None, None))
+        elif len(ours.attrib) > 1 and is_machine_made(ours):  # in the opposite direction
+            skipped["machine translated"] += 1
+        elif tgt is not None and (reason := objection(unit, theirs)):
+            skipped[reason] += 1
+        else:
+            found = properties_of(unit, ours)
+            yield _pair((text, translation, found.get("document"), found.get("label")))
 
 
 def languages_of(unit: Element) -> tuple[str, ...]:
-    """The language of each which is empty for notes and properties."""
+    """The language of each child, which is empty for notes and properties."""
     languages: tuple[str, ...] = ()
     for item in unit[:]:  # a list is quicker to walk than an element
         is_variant = item.tag == "tuv" or item.tag.endswith("}tuv")
@@ -92,22 +101,3 @@ def choose(
     ours = best_match(src, names)
     theirs = best_match(tgt, [name for name in names if name != ours]) if tgt else None
     return languages.index(ours) if ours else None, languages.index(theirs) if theirs else None
-
-
-def describe(unit: Element, variant: Element) -> tuple[str | None, str | None]:
-    """The document and the domain, from the properties of the source variant or of its unit."""
-    doc = label = None
-    for item in variant[:] + unit[:]:
-        if kind := item.get("type"):
-            meaning = _meaning(kind)
-            if meaning == "document" and not doc:
-                doc = (item.text or "").strip() or None
-            elif meaning == "label" and not label:
-                label = (item.text or "").strip() or None
-    return doc, label
-
-
-@lru_cache(maxsize=1024)
-def _meaning(kind: str) -> str | None:
-    name = kind.lower().removesuffix(":singlestring").replace("_", "-")
-    return "document" if _DOCUMENT.fullmatch(name) else "label" if _LABEL.fullmatch(name) else None

@@ -2,33 +2,41 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from xml.etree.ElementTree import Element
 
-from domainmt.formats.xml.inline import Code, Content
+from domainmt.formats.xliff import tools
+from domainmt.formats.xliff.status import Status, legacy_status, status
+from domainmt.formats.xliff.tools import Record
+from domainmt.formats.xml import inline
+from domainmt.formats.xml.inline import Code, Content, Spelling
+from domainmt.formats.xml.spacing import running
 from domainmt.formats.xml.stream import XML_LANG, Layout, Parents, child, local
 
 LAYOUT = Layout(
     "xliff", frozenset({"file", "body", "group", "bin-unit"}), frozenset({"unit", "trans-unit"})
 )
-MACHINE_SUBSTATE = "domainmt:mt"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """A segment, or the ignorable text between two."""
 
     holder: Element  # <segment>, <ignorable> or <trans-unit>
     source: Element
     target: Element | None
-    state: str
+    status: Status
+    record: Record | None = None
 
     @property
     def is_ignorable(self) -> bool:
         return local(self.holder.tag) == "ignorable"
 
     @property
-    def is_new(self) -> bool:
-        return self.state in ("initial", "new", "needs-translation")
+    def is_locked(self) -> bool:
+        """By a translation tool, which unlike translate="no" may lock a finished translation."""
+        scopes = self.holder, self.target, self.record and self.record.element
+        return any(tools.is_locked(scope) for scope in scopes if scope is not None)
 
 
 def parts_of(unit: Element) -> Iterator[Part]:
@@ -38,18 +46,52 @@ def parts_of(unit: Element) -> Iterator[Part]:
     for holder in unit:
         source = child(holder, "source")
         if local(holder.tag) in ("segment", "ignorable") and source is not None:
-            yield Part(holder, source, child(holder, "target"), holder.get("state", ""))
+            yield Part(holder, source, child(holder, "target"), status(holder, unit))
 
 
 def _legacy_parts(unit: Element) -> Iterator[Part]:
     source, target = child(unit, "source"), child(unit, "target")
-    state = "" if target is None else target.get("state", "")
+    records, stated = tools.records_of(unit), legacy_status(unit)
     sentences, translations = marked_segments(child(unit, "seg-source")), marked_segments(target)
     if sentences and (is_blank(target) or translations.keys() == sentences.keys()):
         for name, sentence in sentences.items():
-            yield Part(unit, sentence, translations.get(name), state)
+            record = records.get(name) or records.get(None)
+            yield Part(
+                unit, sentence, translations.get(name), record.status if record else stated, record
+            )
     elif source is not None:
-        yield Part(unit, source, target, state)
+        # The whole is confirmed only if each of its segments is.
+        record = min(records.values(), key=lambda it: it.status == "confirmed", default=None)
+        yield Part(unit, source, target, record.status if record else stated, record)
+
+
+def sides_of(
+    part: Part,
+    unit: Element,
+    parents: Parents,
+    file: str,
+    spell: Spelling | None = None,
+    trim: bool = True,
+) -> tuple[Content, Content]:
+    """The source and the target, as running text."""
+
+    def read(side: Element | None, *names: str) -> Content:
+        content = () if side is None else inline.flatten(side, file, spell)
+        around = (child(part.holder, name) for name in names)
+        scopes = chain(around, (part.holder, unit), reversed(parents))
+        return running(content, (scope for scope in scopes if scope is not None), trim)
+
+    return read(part.source, "seg-source", "source"), read(part.target, "target", "source")
+
+
+def is_placeholder(part: Part, unit: Element, source: Content, target: Content) -> bool:
+    """Whether the target only stands in for a translation, as a tool's copy of the source."""
+    if part.status != "new" and not inline.words_of(target).startswith("__"):
+        return False
+    text, copy = inline.aligned_texts(source, target)
+    # Symfony puts two underscores before the source, or before the key that the unit is named by.
+    keys = filter(None, (text, unit.get("resname"), unit.get("name")))
+    return copy in [f"__{key}" for key in keys] or (part.status == "new" and copy == text)
 
 
 def marked_segments(parent: Element | None) -> dict[str | None, Element]:
@@ -59,7 +101,11 @@ def marked_segments(parent: Element | None) -> dict[str | None, Element]:
 
 
 def is_blank(target: Element | None) -> bool:
-    return target is None or not (len(target) or (target.text or "").strip())
+    if target is None:
+        return True
+    # Trados leaves its bookmarks in a segment that is empty.
+    has_codes = any(element.get("mtype") != "x-sdl-location" for element in target)
+    return not (has_codes or "".join(target.itertext()).strip())
 
 
 def languages_of(unit: Element, parents: Parents) -> tuple[str | None, str | None]:

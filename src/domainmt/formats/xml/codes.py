@@ -24,12 +24,17 @@ def restore(translation: Translation, source: Content, escape: Callable[[str], s
     if sorted(found) != sorted(expected) or not _is_nested(found):
         # A match from a memory may have other codes, and the file must stay well formed.
         parts = [part for part in parts if part not in codes] + expected
-        translation = replace(translation, repaired=True)
+        translation = _repaired(translation)
     fixed = [tag for tag in expected if tag.endswith("/>") and _keeps_order(codes[tag])]
     in_order = iter(fixed)
     ordered = [next(in_order) if part in fixed else part for part in parts]
     markup = "".join(codes[part].markup if part in codes else escape(part) for part in ordered)
-    return replace(translation, text=markup, repaired=translation.repaired or ordered != parts)
+    return replace(translation if ordered == parts else _repaired(translation), text=markup)
+
+
+def _repaired(translation: Translation) -> Translation:
+    flags = tuple(dict.fromkeys((*translation.flags, "repaired")))
+    return replace(translation, repaired=True, flags=flags)
 
 
 def _is_nested(tags: list[str]) -> bool:

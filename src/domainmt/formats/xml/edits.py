@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
-from domainmt.formats.xml.stream import Parents
+from domainmt.formats.xml.stream import Parents, local
 
 _ATTRIBUTE = re.compile(r"""\s+([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 _NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -59,8 +59,19 @@ class Fragment:
         return markup.replace("\n", "\r\n") if b"\r\n" in self.data else markup
 
     def set_attributes(self, element: Element, attributes: Mapping[str, str]) -> Edit:
+        """A name may be `{namespace}name` if the element has an attribute in that namespace."""
         start, inside, *_ = self.spans[element]
-        return Edit(start, inside, _with_attributes(self.spell(element)[0], attributes))
+        tag = self.spell(element)[0]
+        spelt = (it[1] for it in _ATTRIBUTE.finditer(tag) if not it[1].startswith("xmlns"))
+        prefixes = {
+            name.removesuffix(local(name)): spelling.removesuffix(local(name))
+            for name, spelling in zip(element.attrib, spelt, strict=False)
+        }
+        named = {
+            prefixes.get(name.removesuffix(local(name)), "") + local(name): value
+            for name, value in attributes.items()
+        }
+        return Edit(start, inside, _with_attributes(tag, named))
 
     def set_inside(self, element: Element, markup: str, attributes: Mapping[str, str]) -> Edit:
         start, _, end = self.spell(element)

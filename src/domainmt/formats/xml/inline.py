@@ -22,6 +22,10 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("ept", "ex", "ec", "em"), "close"),
     **dict.fromkeys(("ph", "it", "ut", "x", "cp"), "lone"),
 }
+_TRADOS_CHANGES = {
+    **dict.fromkeys(("x-sdl-added", "x-sdl-feedback-added"), "ins"),
+    **dict.fromkeys(("x-sdl-deleted", "x-sdl-feedback-deleted"), "del"),
+}
 
 
 @dataclass(eq=False, slots=True)
@@ -37,13 +41,15 @@ Spelling = Callable[[Element], tuple[str, str, str]]  # an element's start tag, 
 
 
 def flatten(segment: Element, file: str, spell: Spelling | None = None, depth: int = 0) -> Content:
-    """A segment's text and codes, in reading order."""
+    """A segment's text and codes, in reading order, with its tracked changes accepted."""
     limits.check_nesting(depth, file)
     content: list[str | Code] = [segment.text] if segment.text else []
     for element in segment:
         start, inside, end = spell(element) if spell else ("", "", "")
         role = _ROLES.get(local(element.tag))
-        if role or not (element.text or len(element)):
+        if change := _tracked_change(element):
+            content += flatten(element, file, spell, depth + 1) if change == "ins" else ()
+        elif role or not (element.text or len(element)):
             get = element.get
             link = get("i") or get("startRef") or get("rid") or get("id")
             content.append(Code(role or "lone", element, link, start + inside + end))
@@ -55,6 +61,12 @@ def flatten(segment: Element, file: str, spell: Spelling | None = None, depth: i
             content.append(element.tail)
     limits.check_segment(words_of(content), file)
     return content
+
+
+def _tracked_change(element: Element) -> str | None:
+    """`ins` or `del`, for the marks with which Trados and memoQ track changes."""
+    kind = element.get("mtype", "")
+    return element.get("{MQXliff}tctype") if kind == "x-mq-tc" else _TRADOS_CHANGES.get(kind)
 
 
 def words_of(content: Content) -> str:
