@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -19,6 +20,10 @@ PACKAGE = Path(__file__).parent
 # The system's words, which Rust and Arrow pass on in errors of their own, and SQLite's.
 _FULL_DISK = re.compile(r"no space left|not enough space|quota exceeded|disk is full", re.I)
 _NO_ROOM = 2**16  # bytes
+
+
+class FullDisk(OSError):
+    """A full disk that has been named, so that no enclosing block blames its own."""
 
 
 def check_output(output: Path | None, inputs: Iterable[Path | str | None] = ()) -> None:
@@ -91,16 +96,23 @@ def naming_full_disk(path: Path) -> Iterator[None]:
     """Report a full disk in one way, whichever library met it while writing `path`."""
     try:
         yield
-    except InputError:
+    except (InputError, FullDisk):
         raise
     except Exception as error:
-        folder = next(folder for folder in path.absolute().parents if folder.exists())
+        folder = next(place for place in (path, *path.absolute().parents) if place.exists())
+        free = shutil.disk_usage(folder).free
         # NumPy and torch say only that fewer bytes were written than they asked for.
         vague = isinstance(error, OSError | RuntimeError) and not getattr(error, "errno", None)
-        if reports_full_disk(error) or (vague and shutil.disk_usage(folder).free < _NO_ROOM):
-            cause = "the disk is full. Free some space, and run the command again."
-            raise OSError(errno.ENOSPC, cause, str(path)) from error
-        raise
+        if not (reports_full_disk(error) or (vague and free < _NO_ROOM)):
+            raise
+        temporary = Path(tempfile.gettempdir())
+        # Libraries spool there unasked, and have cleared up by now. It is the one with less room.
+        spooled = free > max(_NO_ROOM, shutil.disk_usage(temporary).free)
+        if path == temporary or (spooled and temporary.stat().st_dev != folder.stat().st_dev):
+            cause = "the temporary folder's disk is full. Free some space, or set TMPDIR."
+            raise FullDisk(errno.ENOSPC, cause, str(temporary)) from error
+        cause = "the disk is full. Free some space, and run the command again."
+        raise FullDisk(errno.ENOSPC, cause, str(path)) from error
 
 
 def reports_full_disk(error: BaseException) -> bool:

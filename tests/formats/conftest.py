@@ -28,10 +28,11 @@ class Filler:
                 answer = self.answers.get(segment.text, capitals)
                 yield Translation(answer) if isinstance(answer, str) else answer
 
-    def __call__(self, name, content, src="en", tgt="de"):
+    def __call__(self, name, content, src="en", tgt="de", encoding=None):
         source, self.target = self.folder / name, self.folder / f"out-{name}"
         source.write_bytes(content.encode() if isinstance(content, str) else content)
-        self.counts = translate_file(source, self.target, self.translate, src, tgt)
+        self.target.unlink(missing_ok=True)
+        self.counts = translate_file(source, self.target, self.translate, src, tgt, encoding)
         result = self.target.read_bytes()
         return result.decode() if isinstance(content, str) else result
 

@@ -1,4 +1,6 @@
+import bz2
 import gzip
+import lzma
 import os
 import threading
 import tracemalloc
@@ -11,11 +13,15 @@ from domainmt.formats.filling import translate_file
 from domainmt.text.segment import Translation
 
 
-def test_a_file_can_be_filled_in_place(fill, tmp_path):
-    path = tmp_path / "notes.txt"
-    path.write_text("one\ntwo\n")
-    assert translate_file(path, path, fill.translate, "en", "de") == {"filled": 2}
-    assert path.read_text() == "ONE\nTWO\n"
+def test_only_a_bilingual_file_can_be_filled_in_place(fill, tmp_path):
+    table, text = tmp_path / "a.tsv", tmp_path / "a.txt"
+    table.write_text("en\tde\none\t\n")
+    assert translate_file(table, table, fill.translate, "en", "de") == {"filled": 1}
+    assert table.read_text() == "en\tde\tdomainmt_de\none\tONE\tmachine\n"
+    text.write_text("one\n")
+    with pytest.raises(InputError, match="also read by this command"):
+        translate_file(text, text, fill.translate, "en", "de")
+    assert text.read_text() == "one\n"
 
 
 def test_a_failure_midway_leaves_the_target_as_it_was(tmp_path):
@@ -23,17 +29,49 @@ def test_a_failure_midway_leaves_the_target_as_it_was(tmp_path):
         yield Translation(next(iter(segments)).text)
         raise RuntimeError
 
-    path = tmp_path / "notes.txt"
-    path.write_text("one\ntwo\n")
+    path, text = tmp_path / "a.po", 'msgid "one"\nmsgstr ""\n\nmsgid "two"\nmsgstr ""\n'
+    path.write_text(text)
     with pytest.raises(RuntimeError):
         translate_file(path, path, failing, "en", "de")
-    assert path.read_text() == "one\ntwo\n"
+    assert path.read_text() == text
     assert list(tmp_path.iterdir()) == [path]
 
 
-def test_gzip_in_and_out(fill):
-    packed = fill("table.tsv.gz", gzip.compress(b"en\tde\nyes\t\n"))
-    assert gzip.decompress(packed) == b"en\tde\tdomainmt_de\nyes\tYES\tmachine\n"
+@pytest.mark.parametrize(("ending", "codec"), [(".gz", gzip), (".bz2", bz2), (".XZ", lzma)])
+def test_compression_in_and_out(fill, ending, codec):
+    packed = fill(f"table.tsv{ending}", codec.compress(b"en\tde\nyes\t\n"))
+    assert codec.decompress(packed) == b"en\tde\tdomainmt_de\nyes\tYES\tmachine\n"
+
+
+@pytest.mark.parametrize("name", ["a.TXT", "a.text", "a.en", "a.en-GB", "a.src", "a.de.txt"])
+def test_text_is_known_by_its_ending(fill, name):
+    assert fill(name, "one\n") == "ONE\n"
+
+
+NOT_TEXT = "yml properties strings arb resx ftl ts html vtt md pl de mo yml.gz"
+
+
+@pytest.mark.parametrize("name", [*(f"a.{ending}" for ending in NOT_TEXT.split()), "Makefile"])
+def test_any_other_file_is_refused(fill, name):
+    with pytest.raises(InputError, match=r"cannot be translated.*name it \.txt"):
+        fill(name, "key: one\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "end", "message"),
+    [
+        ("a.txt", b"one\n" * 200, b"caf\xe9\n", "line 201: byte 0xE9"),
+        ("a.txt", b"one\n" * 200, b"a" * 1_000_001, "line 201: a segment has 1,000,001"),
+        ("a.jsonl", b'{"en": "one"}\n' * 200, b'{"en": "%s"}' % (b"a" * 1_000_001), "a segment"),
+        ("a.jsonl", b'{"en": "one"}\n' * 200, b'{"en": \n', "line 201"),
+        ("a.csv", b"en,de\n" + b"one,\n" * 2000, b"a,b,c,d\n", "line 2002"),
+    ],
+    ids=range(5),
+)
+def test_a_late_fault_is_found_before_any_decoding(fill, name, start, end, message):
+    with pytest.raises(InputError, match=message):
+        fill(name, start + end)
+    assert not fill.seen
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -51,7 +89,7 @@ def test_the_source_may_be_a_pipe(fill, tmp_path):
         ("a.json", "b.json", ".json files cannot be translated"),
         ("a.csv", "b.xlsx", "End its name in .csv"),
         ("a.csv", ".", "it is a folder"),
-        ("a.csv", "a.csv/b.csv", "cannot be opened"),
+        ("a.csv", "a.csv/b.csv", "cannot be written"),
         ("a.txt.gz", "b.txt", "damaged"),
         ("a.xlsx", "b.xlsx", "not a sound xlsx"),
     ],
@@ -91,7 +129,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path, name):
         (tmp_path / name).write_text(start + row * rows + end)
         tracemalloc.start()
         try:
-            translate_file(tmp_path / name, tmp_path / name, echo, "en", "de")
+            translate_file(tmp_path / name, tmp_path / f"{rows}{name}", echo, "en", "de")
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()

@@ -20,10 +20,10 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 def _known_encoding(name: str | None) -> str | None:
-    try:
-        "".encode(name or "utf-8")
-    except LookupError:
-        raise typer.BadParameter(f"'{name}' is unknown. Give one such as windows-1252.") from None
+    if name:
+        from domainmt.formats.encoding import check_encoding
+
+        check_encoding(name)
     return name
 
 
@@ -44,13 +44,20 @@ def require_files(*files: Path | None) -> None:
 
 
 def write_lines(lines: Iterable[str], file: Path | None) -> None:
-    """To stdout, or to a file that appears when it is complete."""
+    """To stdout, or to a file that appears when it is complete, compressed as its name says."""
+    from domainmt.formats.archives import compressing
+    from domainmt.formats.endings import compression_of
+
     if file is None:
         for line in lines:
             print(line)
         return
-    with atomic(file) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as stream:
-        stream.writelines(line + "\n" for line in lines)
+    with (
+        atomic(file) as scratch,
+        scratch.open("wb") as packed,
+        compressing(packed, compression_of(file)) as stream,
+    ):
+        stream.writelines(f"{line}\n".encode() for line in lines)
 
 
 def open_store() -> "Store":

@@ -5,46 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 from domainmt.corpus import opus, paracrawl
 from domainmt.corpus.pairing import Aligned, find_aligned, stated_language
 from domainmt.corpus.walking import File, is_hidden, neighbours, walk
 from domainmt.errors import InputError
-from domainmt.formats.base import Reader, Request
+from domainmt.formats.base import Request
+from domainmt.formats.endings import CONVERSIONS, FORMATS
 from domainmt.formats.plain.reader import read_aligned, read_monolingual
 from domainmt.text.languages import best_match, language_of
 from domainmt.text.pair import Pair
 
 REMOTE = (opus.PREFIX, paracrawl.PREFIX)  # how the names of corpora that are fetched begin
 
-# By name, so that a format's libraries are loaded only when one of its files is met.
-_READERS = {
-    ".tmx": "tmx.reader.read_tmx",
-    ".xlf": "xliff.reader.read_xliff",
-    ".xliff": "xliff.reader.read_xliff",
-    ".sdlxliff": "xliff.reader.read_xliff",
-    ".mqxliff": "xliff.reader.read_xliff",
-    ".po": "po.reader.read_po",
-    ".pot": "po.reader.read_po",
-    ".mo": "po.reader.read_mo",
-    ".tsv": "delimited.reader.read_delimited",
-    ".tab": "delimited.reader.read_delimited",
-    ".csv": "delimited.reader.read_delimited",
-    ".xlsx": "xlsx.reader.read_xlsx",
-    ".xlsm": "xlsx.reader.read_xlsx",
-    ".jsonl": "jsonl.reader.read_jsonl",
-    ".ndjson": "jsonl.reader.read_jsonl",
-    ".parquet": "parquet.read_parquet",
-    ".txt": "plain.reader.read_text",
-}
-_CONVERSIONS = {
-    **dict.fromkeys([".xls", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
-    **dict.fromkeys([".tar", ".tgz", ".7z", ".rar"], "Unpack it, and give the folder."),
-    ".sdltm": "Export it as TMX.",
-    ".json": "Write one object on each line, and name it .jsonl.",
-}
+_READABLE = {ending: format for ending, format in FORMATS.items() if format.reader}
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|notice|authors)(\.|$)", re.IGNORECASE)
 _PARTS = ("train", "dev", "valid", "test")
 
@@ -68,13 +43,16 @@ class Plan:
     passed_over: dict[Path, dict[str, str]]
 
 
-def plan_reading(paths: Sequence[Path], src: str, tgt: str | None, stack: ExitStack) -> Plan:
+def plan_reading(
+    paths: Sequence[Path], src: str, tgt: str | None, stack: ExitStack, encoding: str | None = None
+) -> Plan:
     """Plan to read each file once, even if several paths lead to it."""
     local = [path for path in paths if not str(path).startswith(REMOTE)]
-    found = {path: list(walk(path, stack)) for path in local}
+    found = {path: list(walk(path, stack, encoding)) for path in local}
     files = {file.path: file for path in reversed(found) for file in found[path]}
     unrelated = {file: reason for file in files.values() if (reason := _unrelated(file, files))}
-    groups = _groups([file for file in files.values() if file not in unrelated], local, src, tgt)
+    related = [file for file in files.values() if file not in unrelated]
+    groups = _groups(related, local, src, tgt, encoding)
     scattered = len({path if path.is_dir() else path.parent for path in local}) > 1
 
     plan = Plan({path: [] for path in paths}, {path: {} for path in paths})
@@ -117,7 +95,9 @@ def _unrelated(file: File, files: dict[PurePosixPath, File]) -> str | None:
         return None
     if any(map(is_hidden, (*file.folders, file.path.name))):
         return "it is hidden or temporary"
-    if _NOTES.match(file.path.name) and file.ending not in _READERS.keys() - {".txt"}:
+    if file.fault:
+        return file.fault.cause
+    if _NOTES.match(file.path.name) and file.ending not in _READABLE.keys() - {".txt"}:
         return "it is a note about the data"
     if file.ending == ".mo" and file.path.with_suffix(".po") in files:
         return "its .po file is read instead"
@@ -125,11 +105,11 @@ def _unrelated(file: File, files: dict[PurePosixPath, File]) -> str | None:
 
 
 def _is_plain(file: File) -> bool:
-    return file.ending == ".txt" or file.ending not in _READERS
+    return file.ending == ".txt" or file.ending not in _READABLE
 
 
 def _groups(
-    files: list[File], paths: Sequence[Path], src: str, tgt: str | None
+    files: list[File], paths: Sequence[Path], src: str, tgt: str | None, encoding: str | None
 ) -> dict[PurePosixPath, Aligned]:
     """The set of aligned files that each file is in. A named file's partners need not be named."""
     plain = list(filter(_is_plain, files))
@@ -137,7 +117,7 @@ def _groups(
     if named:
         folders = {path.parent: path for path in paths if path.is_file()}
         known = {file.path for file in plain}
-        beside = [file for path in folders.values() for file in neighbours(path)]
+        beside = [file for path in folders.values() for file in neighbours(path, encoding)]
         plain += [file for file in beside if _is_plain(file) and file.path not in known]
     groups = {file.path: group for group in find_aligned(plain, src, tgt) for file in group.members}
 
@@ -168,13 +148,11 @@ def _reader(
         cause = f"no file in '{lacking}' goes with it (languages found: {found})"
         remedy = f"Name aligned files NAME.{src} and NAME.{tgt}." if tgt else "Check the language."
         raise InputError(cause, remedy, file=file.source.name)
-    if file.ending not in _READERS:
-        endings = f"Readable: {', '.join(_READERS)}, .zip, and aligned files such as NAME.{src}."
-        remedy = _CONVERSIONS.get(file.ending, endings)
+    if file.ending not in _READABLE:
+        endings = f"Readable: {', '.join(_READABLE)}, .zip, and aligned files such as NAME.{src}."
+        remedy = CONVERSIONS.get(file.ending, endings)
         raise InputError("its ending names no known format", remedy, file=file.source.name)
-    module, _, function = _READERS[file.ending].rpartition(".")
-    reader: Reader = getattr(import_module(f"domainmt.formats.{module}"), function)
-    return partial(reader, file.source)
+    return partial(_READABLE[file.ending].read, file.source)
 
 
 def _label(file: File, group: Aligned | None, scattered: bool, languages: list[str]) -> str:

@@ -9,16 +9,19 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import IO, Any
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Source
 from domainmt.formats.limits import check_unpacked
+from domainmt.storage import naming_full_disk, reports_full_disk
 
 ZIP_ENDINGS = (".zip", ".whl")
-DECOMPRESSORS: dict[str, Callable[[IO[bytes]], Any]] = {
+DECOMPRESSORS: dict[str, Callable[..., AbstractContextManager[Any]]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
@@ -31,6 +34,8 @@ def reporting_faults(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError) as error:
+        if reports_full_disk(error):
+            raise
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"it cannot be read ({error.strerror})", file=name) from None
         cause = f"it is damaged, or not what its name says ({error})"
@@ -39,7 +44,14 @@ def reporting_faults(name: str) -> Iterator[None]:
 
 def decompressed(source: Source, ending: str) -> Source:
     """The contents of a file that has one of the endings in `DECOMPRESSORS`."""
-    return Source(source.name, lambda: io.BufferedReader(_Unpacking(source, ending), 2**16))
+    return replace(source, open=lambda: io.BufferedReader(_Unpacking(source, ending), 2**16))
+
+
+def compressing(file: IO[bytes], ending: str | None) -> AbstractContextManager[Any]:
+    """A stream that packs into `file` as the ending says, if there is one."""
+    if ending == ".gz":  # with no name or time in its header, the same text gives the same bytes
+        return gzip.GzipFile("", "wb", fileobj=file, mtime=0)
+    return DECOMPRESSORS[ending](file, "wb") if ending else nullcontext(file)
 
 
 def zip_members(source: Source, stack: ExitStack) -> dict[str, Source]:
@@ -59,7 +71,7 @@ def zip_members(source: Source, stack: ExitStack) -> dict[str, Source]:
 
     paths = {member.filename.replace("\\", "/").strip("/"): member for member in members}
     return {
-        path: Source(f"{source.name}/{path}", partial(open_member, member))
+        path: Source(f"{source.name}/{path}", partial(open_member, member), source.encoding)
         for path, member in paths.items()
     }
 
@@ -72,8 +84,9 @@ def open_seekable(source: Source) -> Iterator[IO[bytes]]:
             yield stream
             return
         with tempfile.TemporaryFile() as copy:
-            shutil.copyfileobj(stream, copy)
-            copy.seek(0)
+            with naming_full_disk(Path(tempfile.gettempdir())):
+                shutil.copyfileobj(stream, copy)
+                copy.seek(0)
             yield copy
 
 

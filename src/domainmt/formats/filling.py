@@ -1,116 +1,193 @@
-"""Translating a file into a file of the same format."""
+"""Translating a file into a file of the same format, and keeping the work that it holds."""
 
-import gzip
+import os
 import shutil
+import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
 
 from domainmt.errors import InputError
-from domainmt.formats.archives import decompressed
+from domainmt.formats.archives import compressing, decompressed, reporting_faults
 from domainmt.formats.base import Source
-from domainmt.formats.delimited.filler import fill_delimited
+from domainmt.formats.endings import CONVERSIONS, FORMATS, TEXT, Format, compression_of, ending_of
 from domainmt.formats.job import Job
-from domainmt.formats.jsonl.filler import fill_jsonl
-from domainmt.formats.plain.filler import fill_text
-from domainmt.formats.po.filler import fill_po
-from domainmt.formats.tmx.filler import fill_tmx
-from domainmt.formats.xliff.filler import fill_xliff
-from domainmt.storage import atomic
-from domainmt.text.segment import Translate
+from domainmt.formats.receipts import check_untouched, keep_receipt, receipt_for
+from domainmt.formats.updating import has_everything, work_to_carry, would_lose
+from domainmt.storage import atomic, check_output, naming_full_disk
+from domainmt.text.languages import best_match, language_of
+from domainmt.text.segment import Segment, Translate, Translation
 
-
-def _fill_xlsx(job: Job, out: IO[bytes]) -> None:
-    from domainmt.formats.xlsx.filler import fill_xlsx  # openpyxl is slow to import
-
-    fill_xlsx(job, out)
-
-
-_FILLERS: dict[str, Callable[[Job, IO[bytes]], None]] = {
-    **dict.fromkeys((".tsv", ".tab", ".csv"), fill_delimited),
-    **dict.fromkeys((".xlsx", ".xlsm"), _fill_xlsx),
-    **dict.fromkeys((".jsonl", ".ndjson"), fill_jsonl),
-    **dict.fromkeys((".po", ".pot"), fill_po),
-    **dict.fromkeys((".xlf", ".xliff", ".sdlxliff", ".mqxliff", ".mxliff"), fill_xliff),
-    ".tmx": fill_tmx,
-}
-# Any other ending is text. Line by line, these would come out broken.
-_NOT_TEXT = {".docx", ".json", ".mo", ".ods", ".odt", ".parquet", ".pdf", ".xls", ".xml", ".zip"}
+_TEXT_ENDINGS = (".txt", ".text", ".src", ".source", ".tgt", ".trg", ".target")
+_NO_LANGUAGES = (".ts", ".sh")  # Tsonga and Serbo-Croatian, but far more often code
+# An output may have any other name, such as de.po.new. These promise what it would not be.
+_NEVER_WRITTEN = {*CONVERSIONS, ".docx", ".odt", ".pdf", ".xml", ".zip"}
 
 
 def translate_file(
-    source: Path, target: Path, translate: Translate, src: str, tgt: str
+    source: Path,
+    target: Path | None,
+    translate: Translate,
+    src: str,
+    tgt: str,
+    encoding: str | None = None,
 ) -> Counter[str]:
     """Write `source` to `target` with its gaps filled, and count its segments by what befell them.
 
-    `target` may be `source`. If anything fails, it stays as it was.
+    Translations that `target` holds are kept, and a bilingual one may be `source`. Faults are
+    found before anything is translated. If anything fails, `target` stays as it was. With no
+    `target`, the result goes to stdout.
     """
-    fill = _filler(source, target)
-    try:
-        with (
-            atomic(target) as scratch,
-            _opened(source) as original,
-            tempfile.TemporaryFile() as out,
-        ):
-            job = Job(original, translate, src, tgt)
-            fill(job, out)
-            if job.refusals and set(job.counts) == {"other languages"}:
-                raise job.refusals[0]
-            out.seek(0)
-            # With nothing filled, not even a header or a column is added.
-            with out if job.counts["filled"] else original.open() as result:
-                _write(result, scratch, packed=target.suffix.lower() == ".gz")
-    except (FileNotFoundError, FileExistsError, NotADirectoryError, PermissionError) as error:
-        raise InputError(
-            f"it cannot be opened ({error.strerror})", "Check the path.", file=error.filename
-        ) from None
+    format, before = check_files(source, target, src), _state(target)
+    in_place = target and before and target.samefile(source)
+    origins = receipt_for(target) if target and not in_place else b""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with naming_full_disk(folder.parent):
+            job = first = Job(_opened(source, encoding, folder), translate, src, tgt)
+            if target and (origins is None or any(origins)):
+                job = _updating(format, job, _opened(target, encoding, folder), origins, folder)
+            _rehearse(format, job, folder)
+            result = _fill(format, job, folder / "filled")
+        if _state(target) != before:
+            cause = "it was changed during the translation, and is left as it is"
+            raise InputError(cause, "Run the command again.", file=target)
+        _write(result, target)
+    is_described = job.origins or not job.counts["kept"]
+    if target and not in_place and job.source is first.source and is_described:
+        keep_receipt(target, bytes(job.origins))
     return +job.counts
 
 
-def is_plain_text(path: Path) -> bool:
-    return _ending(path) not in _FILLERS
-
-
-def _filler(source: Path, target: Path) -> Callable[[Job, IO[bytes]], None]:
-    ours, theirs = _ending(source), _ending(target)
+def check_files(source: Path, target: Path | None, src: str | None = None) -> Format:
+    """The format to fill, after the checks that need no model."""
     if not source.exists():
         raise InputError("there is no such file", "Check the path.", file=source)
-    for path in (source, target):
-        if path.is_dir():
-            raise InputError("it is a folder", "Name a file.", file=path)
-    if ours in _NOT_TEXT:
-        remedy = f"Give plain text, or a file that ends in {', '.join(_FILLERS)}."
-        raise InputError(f"{ours} files cannot be translated", remedy, file=source)
-    fill = _FILLERS.get(ours, fill_text)
-    if theirs in _NOT_TEXT or _FILLERS.get(theirs, fill) is not fill:
+    if source.is_dir():
+        raise InputError("it is a folder", "Name a file.", file=source)
+    format = _format_of(source, src)
+    if target is None:
+        return format
+    check_output(target, [source] if format is TEXT else [])
+    ours, theirs = ending_of(source), ending_of(target)
+    if theirs in _NEVER_WRITTEN or FORMATS.get(theirs, TEXT) not in (format, TEXT):
         cause = f"the output has the format of {source.name}, which is not {theirs}"
-        raise InputError(cause, f"End its name in {ours or '.txt'}.", file=target)
-    return fill
+        raise InputError(
+            cause, f"End its name in {'.txt' if format is TEXT else ours}.", file=target
+        )
+    if format is TEXT:
+        check_untouched(target)
+    return format
 
 
-def _ending(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
+def _format_of(path: Path, src: str | None) -> Format:
+    """Text is known by its ending too, since keys and code must not be translated as prose."""
+    ending = ending_of(path)
+    if ending in FORMATS and FORMATS[ending].filler:
+        return FORMATS[ending]
+    is_language = ending not in (*FORMATS, *_NO_LANGUAGES) and (
+        best_match(src, [ending[1:]]) if src else language_of(ending[1:])
+    )
+    is_stream = not ending and (not path.is_file() or path.parts[:2] == ("/", "dev"))
+    if ending in _TEXT_ENDINGS or is_language or is_stream:
+        return TEXT
+    known = ", ".join(ending for ending, format in FORMATS.items() if format.filler)
+    remedy = f"These can: {known}. If it is plain prose, name it .txt or give it on stdin."
+    kind = f"{ending} files" if ending else "files with no ending"
+    raise InputError(f"{kind} cannot be translated", remedy, file=path)
 
 
-@contextmanager
-def _opened(path: Path) -> Iterator[Source]:
+def _updating(
+    format: Format, job: Job, existing: Source, origins: bytes | None, folder: Path
+) -> Job:
+    """The job that gives the input's text with the existing output's translations."""
+    new = _survey(format, job, job.source)
+    try:
+        old = _survey(format, job, existing)
+    except InputError as error:
+        remedy = f"This output cannot be updated: mend it, or write to another file. {error.remedy}"
+        raise InputError(error.cause, remedy, file=error.file, line=error.line) from None
+    if format.merger:
+        with suppress(InputError):
+            if origins and not work_to_carry(
+                old.units or [], new.units or [], origins, existing.name
+            ):
+                return job
+        with (folder / "merged").open("wb") as out:
+            format.merge(job, existing, out)
+        return _anew(job, replace(existing, open=lambda: (folder / "merged").open("rb")))
+    if origins is None and old.units and has_everything(old.units, new.units or []):
+        return _anew(job, existing)
+    carried = work_to_carry(old.units or [], new.units or [], origins, existing.name)
+    unseen = not old.units or old.counts["no source text"] > new.counts["no source text"]
+    if (origins is None and unseen) or (not format.portable and (carried or origins is None)):
+        raise would_lose("it has other rows than the input, and what it holds", existing.name)
+    return replace(job, carried=carried)
+
+
+def _rehearse(format: Format, job: Job, folder: Path) -> None:
+    """Meet any fault of the file, however late it comes, before time is spent on decoding."""
+    trial = replace(_anew(job, job.source), translate=_unchanged, carried=job.carried)
+    result = _fill(format, trial, folder / "filled")
+    if job.carried:
+        try:  # an XML unit may use a namespace that only its own file declares
+            _survey(format, job, result)
+        except InputError as error:
+            cause = f"the output's translations do not fit into it ({error.cause})"
+            remedy = "Write to another file, with that output as --memory."
+            raise InputError(cause, remedy, file=job.source.name) from None
+
+
+def _survey(format: Format, job: Job, source: Source) -> Job:
+    survey = replace(_anew(job, source), translate=_unchanged, units=[])
+    _fill(format, survey, Path(os.devnull))
+    return survey
+
+
+def _fill(format: Format, job: Job, file: Path) -> Source:
+    with file.open("wb") as out:
+        format.fill(job, out)
+    if job.refusals and set(job.counts) == {"other languages"}:
+        raise job.refusals[0]
+    # With nothing filled, not even a header or a column is added.
+    is_changed = job.counts["filled"] or job.carried
+    return Source.from_path(file, job.source.encoding) if is_changed else job.source
+
+
+def _anew(job: Job, source: Source) -> Job:
+    return Job(source, job.translate, job.src, job.tgt)
+
+
+def _unchanged(segments: Iterable[Segment]) -> Iterator[Translation]:
+    return (Translation(segment.text) for segment in segments)
+
+
+def _opened(path: Path, encoding: str | None, folder: Path) -> Source:
     """The file's unpacked bytes. Formats read them more than once, so a pipe is copied first."""
-    with tempfile.TemporaryDirectory() as folder:
-        readable = path if path.is_file() else Path(folder, "copy")
+    readable = path if path.is_file() else folder / "piped"
+    with reporting_faults(str(path)), path.open("rb") as stream:
         if readable is not path:
-            with path.open("rb") as pipe:
-                _write(pipe, readable, packed=False)
-        source = Source(str(path), lambda: readable.open("rb"))
-        yield decompressed(source, ".gz") if path.suffix.lower() == ".gz" else source
+            with readable.open("wb") as copy:
+                shutil.copyfileobj(stream, copy)
+    source = Source(str(path), lambda: readable.open("rb"), encoding)
+    compression = compression_of(path)
+    return decompressed(source, compression) if compression else source
 
 
-def _write(stream: IO[bytes], path: Path, packed: bool) -> None:
-    # With no name or time in its header, the same text packs to the same bytes.
-    with (
-        path.open("wb") as file,
-        gzip.GzipFile("", "wb", fileobj=file, mtime=0) if packed else nullcontext(file) as out,
-    ):
-        shutil.copyfileobj(stream, out)
+def _write(result: Source, target: Path | None) -> None:
+    with result.open() as stream:
+        if target is None:
+            return shutil.copyfileobj(stream, sys.stdout.buffer)
+        with (
+            atomic(target) as scratch,
+            scratch.open("wb") as file,
+            compressing(file, compression_of(target)) as out,
+        ):
+            return shutil.copyfileobj(stream, out)
+
+
+def _state(path: Path | None) -> tuple[int, int] | None:
+    return (path.stat().st_mtime_ns, path.stat().st_size) if path and path.is_file() else None

@@ -1,17 +1,20 @@
 """One file's translation, as a stream of finished pieces and gaps to fill."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from itertools import tee
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Source
+from domainmt.formats.limits import check_segment
 from domainmt.text.languages import best_match
 from domainmt.text.segment import Segment, Translate, Translation
 
 Piece = TypeVar("Piece")
+Work = TypeVar("Work")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,24 @@ class Gap(Generic[Piece]):
     write: Callable[[Sequence[Translation]], Piece]
 
 
+class Origin(IntEnum):
+    """Where a unit's translation comes from."""
+
+    MODEL = 0
+    INPUT = 1
+    OUTPUT = 2
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A row or an XML unit, as `Job.carry` was told of it."""
+
+    text: str
+    work: Any
+    key: Hashable
+    context: Mapping[str, str]
+
+
 @dataclass(frozen=True)
 class Job:
     source: Source
@@ -30,10 +51,13 @@ class Job:
     tgt: str
     counts: Counter[str] = field(default_factory=Counter)
     refusals: list[InputError] = field(default_factory=list)  # for the first unit passed over
+    units: list[Unit] | None = None  # collected only where an existing output is to be updated
+    carried: Mapping[int, Any] = field(default_factory=dict)  # that output's work, by unit number
+    origins: bytearray = field(default_factory=bytearray)  # an Origin for each unit
 
     def fill(self, pieces: Iterable[Piece | Gap[Piece]]) -> Iterator[Piece]:
         ahead, behind = tee(pieces)
-        translations = self.translate(_segments(ahead))
+        translations = self.translate(_segments(ahead, self.source.name))
         for piece in behind:
             if isinstance(piece, Gap):
                 yield piece.write([next(translations) for _ in piece.segments])
@@ -42,10 +66,32 @@ class Job:
                 yield piece
         next(translations, None)  # lets the translator finish
 
+    def carry(
+        self,
+        text: str,
+        work: Work | None,
+        key: Hashable = None,
+        context: Mapping[str, str] | None = None,
+    ) -> Work | None:
+        """The work that an existing output has for this unit, to be written in place of its own.
+
+        A filler calls it once for every unit, in order. `work` is its translation with all that
+        belongs to it, or None. Two units are the same if their source `text` and `key` are.
+        `context` holds a row's other cells that are not blank, by the names of their columns.
+        """
+        earlier: Work | None = self.carried.get(len(self.origins))
+        own = Origin.MODEL if work is None else Origin.INPUT
+        self.origins.append(own if earlier is None else Origin.OUTPUT)
+        if self.units is not None:
+            self.units.append(Unit(text, work, key, context or {}))
+        return earlier
+
     def count(self, translation: Translation) -> None:
         self.counts["filled"] += 1
         if translation.repaired:
             self.counts["repaired"] += 1
+        if translation.flags:
+            self.counts["flagged"] += 1
         if translation.from_memory:
             self.counts["from memory"] += 1
 
@@ -70,13 +116,15 @@ class Job:
         return InputError(cause, remedy, file=self.source.name)
 
 
-def _segments(pieces: Iterable[object]) -> Iterator[Segment]:
+def _segments(pieces: Iterable[object], file: str) -> Iterator[Segment]:
     # A finished piece goes through as an empty segment. The translator's bound on reading ahead
     # then also bounds the pieces that wait, however far apart the gaps are.
     doc = None
     for piece in pieces:
         if isinstance(piece, Gap):
-            yield from piece.segments
+            for segment in piece.segments:
+                check_segment(segment.text, file)
+                yield segment
             doc = piece.segments[-1].doc
         else:
             yield Segment("", doc)

@@ -8,7 +8,7 @@ from domainmt.formats.plain.filler import segments_of
 
 
 def test_a_blank_line_ends_a_document():
-    segments = list(segments_of(["a\n", "b\r\n", " \n", "c"]))
+    segments = list(segments_of(["a\n", "b\r\n", " \n", "c"], "a.txt"))
     assert [segment.text for segment in segments] == ["a", "b", " ", "c"]
     assert segments[0].doc == segments[1].doc != segments[3].doc
 
@@ -26,12 +26,16 @@ def test_a_blank_line_ends_a_document():
 )
 def test_encoding_and_line_endings_stay(fill, bom, encoding, ending):
     text = ending.join(["café", "", "  tea ", "milk", ""])
-    assert fill("a.txt", bom + text.encode(encoding)) == bom + text.upper().encode(encoding)
+    assert fill(
+        "a.txt", bom + text.encode(encoding), encoding="cp1252"
+    ) == bom + text.upper().encode(encoding)
 
 
 def test_an_encoding_that_lacks_a_character_becomes_utf8(fill):
     fill.answers["tea"] = "чай"
-    assert fill("a.txt", "café\ntea".encode("cp1252")) == "CAFÉ\nчай".encode("utf-8-sig")
+    assert fill("a.txt", "café\ntea".encode("cp1252"), encoding="cp1252") == "CAFÉ\nчай".encode(
+        "utf-8-sig"
+    )
 
 
 def test_a_translation_never_adds_a_line(fill):

@@ -71,7 +71,8 @@ def read(content, src="en", tgt="de", name="shop.po", skipped=None):
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_catalog_however_it_is_saved(encoding, ending):
-    data = CATALOG.replace("\n", ending).encode(encoding)
+    text = CATALOG.replace("UTF-8", "CP1252") if encoding == "cp1252" else CATALOG
+    data = text.replace("\n", ending).encode(encoding)
     assert read(data, skipped={"fuzzy": 1, "untranslated": 1, "obsolete": 2}) == PAIRS
 
 

@@ -4,29 +4,32 @@ from collections.abc import Iterable, Iterator
 from itertools import tee
 from typing import IO
 
-from domainmt.formats.encoding import read_lines, sniff_encoding
+from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Job
+from domainmt.formats.limits import check_segment
 from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.segment import Segment
 
 
-def segments_of(lines: Iterable[str]) -> Iterator[Segment]:
+def segments_of(lines: Iterable[str], file: str) -> Iterator[Segment]:
     """A segment for each line, without its ending. A blank line ends a document."""
     document = 1
-    for line in lines:
+    for number, line in enumerate(lines, 1):
         text, _ = split_ending(line)
+        check_segment(text, file, number)
         yield Segment(text, str(document))
         if not text.strip():
             document += 1
 
 
 def fill_text(job: Job, out: IO[bytes]) -> None:
-    save_or_widen(_lines(job), out, job.source, sniff_encoding(job.source))
+    save_or_widen(_lines(job), out, job.source, encoding_of(job.source))
 
 
 def _lines(job: Job) -> Iterator[str]:
     ahead, behind = tee(read_lines(job.source, keepends=True))
-    for line, translation in zip(behind, job.translate(segments_of(ahead)), strict=True):
+    translations = job.translate(segments_of(ahead, job.source.name))
+    for line, translation in zip(behind, translations, strict=True):
         text, ending = split_ending(line)
         if text.strip():
             job.count(translation)

@@ -6,7 +6,7 @@ from itertools import dropwhile, islice, zip_longest
 from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
 from domainmt.formats.columns import HEAD_ROWS, NoColumns
-from domainmt.formats.delimited.reader import read_delimited
+from domainmt.formats.delimited import read_delimited
 from domainmt.formats.encoding import read_lines
 from domainmt.text.pair import Pair
 

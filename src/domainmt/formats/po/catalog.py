@@ -21,12 +21,17 @@ def split_header(entries: Iterator[Entry]) -> tuple[Header, Iterator[Entry]]:
     first = next(entries, None)
     if first is None:
         return Header(), entries
-    text = first.fields.get("msgstr", "") if first.is_header else ""
-    lines = (line.partition(":") for line in text.split("\n"))
-    values = {name.strip().lower(): value.strip() for name, _, value in lines}
+    values = header_values(first)
     source, target = (values.get(name, "") for name in ("x-source-language", "language"))
     header = Header(_language(source), _language(target), values.get("plural-forms", ""))
     return header, chain([first], entries)
+
+
+def header_values(entry: Entry) -> dict[str, str]:
+    """By name in lower case. An entry that is no header has none."""
+    text = entry.fields.get("msgstr", "") if entry.is_header else ""
+    lines = (line.partition(":") for line in text.split("\n"))
+    return {name.strip().lower(): value.strip() for name, _, value in lines}
 
 
 def _language(value: str) -> str | None:
@@ -38,7 +43,7 @@ def _language(value: str) -> str | None:
 def language_from_path(name: str) -> str | None:
     """The language of `de/LC_MESSAGES/shop.po` or `pt_BR.po`."""
     match = re.search(r"([^/\\]+)[/\\]LC_MESSAGES[/\\]", name) or re.search(
-        r"(?:^|[/\\])([a-z]{2}(?:[-_@]\w+)?)\.[pm]o(?:\.gz)?$", name
+        r"(?:^|[/\\])([a-z]{2}(?:[-_@]\w+)?)\.[pm]o(?:\.\w+)?$", name
     )
     return match[1] if match and language_of(match[1]) else None
 

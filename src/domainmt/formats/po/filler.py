@@ -7,7 +7,7 @@ from functools import partial
 from typing import IO
 
 from domainmt.errors import InputError
-from domainmt.formats.charsets import encoding_of
+from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.po import catalog, plurals
 from domainmt.formats.po import header as po_header
@@ -16,10 +16,11 @@ from domainmt.formats.saving import newline_in, save_or_widen, split_ending
 from domainmt.text.languages import best_match
 from domainmt.text.segment import Segment, Translation
 
-_COMMENT = "# Machine translation by domainmt"
-_REPAIRED = f"{_COMMENT}, repaired: check its placeholders and length"
+MACHINE = "# Machine translation by domainmt"
+OUR_COMMENTS = (MACHINE, "# domainmt: ")
+_REPAIRED = f"{MACHINE}, repaired: check its placeholders and length"
 _PRINTF = r"%(?:\([^)]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|[jztL])?[A-Za-z@]"
-_PLACEHOLDER = re.compile(rf"%%|{_PRINTF}|%\d+|\{{[^{{}}]*\}}")
+PLACEHOLDER = re.compile(rf"%%|{_PRINTF}|%\d+|\{{[^{{}}]*\}}")
 _PRINTF_FLAG = re.compile(r"(c|objc|python|php|perl|awk|lua|ruby|javascript|java-printf)-format")
 
 
@@ -53,10 +54,13 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
             yield po_header.completed(old, values, encoding, newline_in(entry.lines[0]))
             if old:
                 continue
-        if entry.fields and not entry.is_header:
+        if not entry.is_header:
+            # A catalog has a merge of its own, so this only tells which entries came translated.
+            work = entry.translations if any(entry.translations) else None
+            job.carry(entry.fields.get("msgid", ""), work, entry.fields.get("msgctxt"))
             job.counts["kept"] += sum(map(bool, entry.translations))
         if originals := _originals(entry, rule):
-            segments = [Segment(text, doc) for text in originals.values()]
+            segments = [Segment(text, doc, _room(entry)) for text in originals.values()]
             yield Gap(segments, partial(_filled, job, entry, originals, rule))
         else:
             yield "".join(entry.lines)
@@ -78,6 +82,12 @@ def _is_unfinished(entry: Entry) -> bool:
     return bool(entry.fields.get("msgid")) and not all(entry.translations)
 
 
+def _room(entry: Entry) -> int | None:
+    """The length that Weblate's flag allows."""
+    match = re.search(r"\bmax-length:(\d{1,9})", ",".join(entry.flags))
+    return int(match[1]) if match else None
+
+
 def _forms(entry: Entry, rule: str) -> list[str]:
     if "msgid_plural" not in entry.fields:
         return ["msgstr"]
@@ -92,7 +102,7 @@ def _originals(entry: Entry, rule: str) -> dict[str, str]:
     texts = dict.fromkeys(_forms(entry, rule), plural or singular)
     form = plurals.singular_form(rule)
     if plural and form is not None:
-        ours, theirs = _PLACEHOLDER.findall(singular), _PLACEHOLDER.findall(plural)
+        ours, theirs = PLACEHOLDER.findall(singular), PLACEHOLDER.findall(plural)
         # "One file" will not do for the Russian form that also serves 21 and 31.
         is_for_one = len(plurals.counts_by_form(rule)[form]) <= 2
         if sorted(ours) == sorted(theirs) or (is_for_one and _may_omit(ours, theirs, entry)):
@@ -122,16 +132,22 @@ def _filled(
         job.count(translation)
     start = min(rows[0] for keyword, rows in entry.rows.items() if keyword.startswith("msgstr"))
     end = max(rows[-1] for rows in entry.rows.values())
-    comment = _REPAIRED if any(translation.repaired for translation in translations) else _COMMENT
+    comment = _REPAIRED if any(translation.repaired for translation in translations) else MACHINE
+    notes = dict.fromkeys(f"# {each.note}" for each in translations if each.note)
     written = newline.join(line for field in fields.items() for line in spell(*field))
     _, ending = split_ending(entry.lines[end])
     return "".join(
-        [*_marked(entry, start, comment, newline), written, ending, *entry.lines[end + 1 :]]
+        [
+            *_marked(entry, start, [comment, *notes], newline),
+            written,
+            ending,
+            *entry.lines[end + 1 :],
+        ]
     )
 
 
-def _marked(entry: Entry, end: int, comment: str, newline: str) -> list[str]:
-    """The lines before `end`, with the comment and the fuzzy flag where gettext puts them."""
+def _marked(entry: Entry, end: int, comments: list[str], newline: str) -> list[str]:
+    """The lines before `end`, with the comments and the fuzzy flag where gettext puts them."""
     lines = entry.lines[:end]
 
     def first(pattern: str) -> int:
@@ -143,8 +159,8 @@ def _marked(entry: Entry, end: int, comment: str, newline: str) -> list[str]:
             lines[at] = lines[at].replace("#,", "#, fuzzy,", 1)
         else:
             lines.insert(at, f"#, fuzzy{newline}")
-    lines = [line for line in lines if not line.startswith(_COMMENT)]
-    lines.insert(first("#[.:,|]"), comment + newline)
+    lines = [line for line in lines if not line.startswith(OUR_COMMENTS)]
+    lines.insert(first("#[.:,|]"), newline.join([*comments, ""]))
     return lines
 
 

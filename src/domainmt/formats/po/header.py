@@ -2,10 +2,12 @@
 
 import re
 
-from domainmt.formats.charsets import codec_named
+from domainmt.formats.encoding import codec_named
 from domainmt.formats.po.syntax import CHARSET, Entry, spell
 from domainmt.formats.saving import newline_in
-from domainmt.text.languages import language_of
+from domainmt.text.languages import language_tag
+
+_MODIFIERS = {"Latn": "@latin", "Cyrl": "@cyrillic", "valencia": "@valencia"}
 
 
 def completed(header: Entry | None, values: dict[str, str], encoding: str, newline: str) -> str:
@@ -15,16 +17,20 @@ def completed(header: Entry | None, values: dict[str, str], encoding: str, newli
     if not (charset and codec_named(charset[1])):
         name = "UTF-8" if encoding.startswith("utf") else encoding.upper()
         values = values | {"Content-Type": f"text/plain; charset={name}"}
-    new = old
+    if header:
+        return with_values(header, values)
+    text = "".join(f"{name}: {value}\n" for name, value in values.items())
+    return newline.join(['msgid ""', *spell("msgstr", text), "", ""])
+
+
+def with_values(header: Entry, values: dict[str, str]) -> str:
+    new = header.fields["msgstr"]
     for name, value in values.items():
         new = _with_line(new, name, f"{name}: {value}")
-    if not header:
-        return newline.join(['msgid ""', *spell("msgstr", new), "", ""])
-    if new == old:
+    if new == header.fields["msgstr"]:
         return "".join(header.lines)
     rows = header.rows["msgstr"]
-    ending = newline_in(header.lines[0])
-    lines = [line + ending for line in spell("msgstr", new)]
+    lines = [line + newline_in(header.lines[0]) for line in spell("msgstr", new)]
     return "".join([*header.lines[: rows[0]], *lines, *header.lines[rows[-1] + 1 :]])
 
 
@@ -36,9 +42,10 @@ def _with_line(text: str, name: str, line: str) -> str:
 
 
 def locale_of(language: str) -> str:
-    """A language as gettext writes it: `pt_BR` for `pt-br`."""
-    region = re.search(r"[-_]([A-Za-z]{2})$", language)
-    return (language_of(language) or language) + (f"_{region[1].upper()}" if region else "")
+    """A language as gettext writes it: `pt_BR`, `zh_Hant`, `es_419`, `sr_RS@latin`."""
+    code, *rest = language_tag(language).split("-")
+    modifiers = [_MODIFIERS[part] for part in rest if part in _MODIFIERS]
+    return "_".join([code, *(part for part in rest if part not in _MODIFIERS)]) + "".join(modifiers)
 
 
 def announce_utf8(start: str) -> str:

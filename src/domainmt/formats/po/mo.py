@@ -7,7 +7,7 @@ from domainmt.errors import InputError
 from domainmt.formats import limits
 from domainmt.formats.archives import open_seekable
 from domainmt.formats.base import Source
-from domainmt.formats.charsets import codec_named
+from domainmt.formats.encoding import codec_named
 from domainmt.formats.po.syntax import CHARSET, Entry
 
 _BYTE_ORDERS = {b"\xde\x12\x04\x95": "<", b"\x95\x04\x12\xde": ">"}

@@ -1,6 +1,5 @@
 """The syntax of gettext's PO files. Entries keep their lines, so that they can be written back."""
 
-import io
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -8,8 +7,7 @@ from dataclasses import dataclass, field
 from domainmt.errors import InputError
 from domainmt.formats import limits
 from domainmt.formats.base import Source
-from domainmt.formats.charsets import encoding_of
-from domainmt.formats.encoding import read_blocks, read_lines
+from domainmt.formats.encoding import encoding_of, read_lines
 
 CHARSET = re.compile(r"Content-Type:[^\r\n]*?charset=([\w.:-]+)", re.IGNORECASE)
 
@@ -40,7 +38,12 @@ class Entry:
 
     @property
     def flags(self) -> list[str]:
-        return [flag.strip() for line in self.commented("#,") for flag in line.split(",")]
+        return [
+            flag.strip()
+            for line in self.commented("#,")
+            for flag in line.split(",")
+            if flag.strip()
+        ]
 
     @property
     def translations(self) -> list[str]:
@@ -53,20 +56,19 @@ class Entry:
 
 def read_entries(source: Source) -> Iterator[Entry]:
     """Entries whose `lines`, taken together, are the file."""
-    encoding = encoding_of(source, CHARSET)
-    if encoding.startswith("utf"):
-        return _parse(read_lines(source, keepends=True), source.name)
-    return _parse(_split(filter(None, read_blocks(source, encoding))), source.name)
+    return _parse(read_lines(source, True, encoding_of(source, CHARSET)), source.name)
 
 
-def _split(blocks: Iterable[str]) -> Iterator[str]:
-    rest = ""
-    for block in blocks:
-        *lines, rest = io.StringIO(rest + block, newline="")
-        yield from lines
-        if len(rest) > limits.MAX_LINE:
-            break  # the parser refuses it
-    yield rest
+def revived(entry: Entry, file: str) -> Entry:
+    """An obsolete entry as it was before it was commented out, and any other as it is."""
+    if not entry.is_obsolete:
+        return entry
+    lines = (re.sub(r"^#~\s*", "", line.replace("#~|", "#|", 1)) for line in entry.comments)
+    try:
+        [message] = _parse(lines, file)
+    except (InputError, ValueError):  # a comment that only looks like an entry
+        return entry
+    return message
 
 
 def _parse(lines: Iterable[str], file: str) -> Iterator[Entry]:

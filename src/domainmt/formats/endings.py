@@ -1,0 +1,70 @@
+"""The one table of file endings, and the reader and the filler behind each."""
+
+import pkgutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import IO, Any
+
+from domainmt.formats.archives import DECOMPRESSORS
+from domainmt.formats.base import Request, Source
+from domainmt.formats.job import Job
+from domainmt.text.pair import Pair
+
+
+@dataclass(frozen=True)
+class Format:
+    """Functions by name, so that a format's libraries load only when one of its files is met."""
+
+    reader: str | None = None
+    filler: str | None = None
+    merger: str | None = None  # joins an input and an existing output, if `Job.carry` will not do
+    portable: bool = True  # whether its units hold all of a reviewer's work, and so can be carried
+
+    def read(self, source: Source, request: Request) -> Iterator[Pair]:
+        pairs: Iterator[Pair] = _function(self.reader)(source, request)
+        return pairs
+
+    def fill(self, job: Job, out: IO[bytes]) -> None:
+        _function(self.filler)(job, out)
+
+    def merge(self, job: Job, existing: Source, out: IO[bytes]) -> None:
+        _function(self.merger)(job, existing, out)
+
+
+TEXT = Format("plain.reader:read_text", "plain.filler:fill_text")
+_TABLE = {
+    ".tmx": Format("tmx.reader:read_tmx", "tmx.filler:fill_tmx"),
+    ".xlf .xliff .sdlxliff .mqxliff .mxliff": Format(
+        "xliff.reader:read_xliff", "xliff.filler:fill_xliff"
+    ),
+    ".po .pot": Format("po.reader:read_po", "po.filler:fill_po", "po.merging:merge_po"),
+    ".mo": Format("po.reader:read_mo"),
+    ".tsv .tab .csv": Format("delimited:read_delimited", "delimited:fill_delimited"),
+    ".xlsx .xlsm": Format("xlsx.reader:read_xlsx", "xlsx.filler:fill_xlsx", portable=False),
+    ".jsonl .ndjson": Format("jsonl:read_jsonl", "jsonl:fill_jsonl"),
+    ".parquet": Format("parquet:read_parquet"),
+    ".txt": TEXT,
+}
+FORMATS = {ending: format for endings, format in _TABLE.items() for ending in endings.split()}
+
+# What to do with a file that is near to one of these formats.
+CONVERSIONS = {
+    **dict.fromkeys([".xls", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
+    **dict.fromkeys([".tar", ".tgz", ".7z", ".rar", ".zst"], "Unpack it first."),
+    ".sdltm": "Export it as TMX.",
+    ".json": "Write one object on each line, and name it .jsonl.",
+}
+
+
+def compression_of(path: PurePath) -> str | None:
+    return path.suffix.lower() if path.suffix.lower() in DECOMPRESSORS else None
+
+
+def ending_of(path: PurePath) -> str:
+    """In lower case, and without that of any compression."""
+    return PurePath(path.stem if compression_of(path) else path.name).suffix.lower()
+
+
+def _function(name: str | None) -> Any:
+    return pkgutil.resolve_name(f"domainmt.formats.{name}")

@@ -1,0 +1,41 @@
+"""Receipts, by which an output is known to be untouched since it was written.
+
+A mark in the file cannot show that: a reviewer's draft keeps the mark, and text has none.
+"""
+
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from domainmt.errors import InputError
+from domainmt.storage import atomic, cache_folder, digest
+
+
+def keep_receipt(output: Path, origins: bytes = b"") -> None:
+    """`origins` has a byte for each unit, which is 0 if the model translated it."""
+    # Without the receipt, the output is only guarded more closely.
+    with suppress(OSError):
+        if output.is_file():
+            with atomic(_place(output)) as scratch:
+                scratch.write_bytes(zlib.compress(origins))
+
+
+def receipt_for(output: Path) -> bytes | None:
+    """Its origins, or None if a person may have worked on it. An absent or empty file has none."""
+    if not (output.is_file() and output.stat().st_size):
+        return b""
+    try:
+        return zlib.decompress(_place(output).read_bytes())
+    except (OSError, zlib.error):
+        return None
+
+
+def check_untouched(output: Path) -> None:
+    """For text, whose lines do not say what they translate."""
+    if (origins := receipt_for(output)) is None or any(origins):
+        cause = "it has been edited, or was not written by domainmt here, and would be lost"
+        raise InputError(cause, "Write to another file, or delete this one.", file=output)
+
+
+def _place(output: Path) -> Path:
+    return cache_folder("receipts") / digest(output)
