@@ -1,13 +1,17 @@
 import random
+from dataclasses import asdict
 
+import numpy as np
 import pytest
 import sacrebleu
 
 from domainmt.errors import InputError
-from domainmt.evaluation.comparison import compare
+from domainmt.evaluation.comparison import Comparison, compare, compare_counted
+from domainmt.evaluation.counting import count
 from domainmt.evaluation.metrics import bleu_metric, language_by_script
-from domainmt.evaluation.significance import holm
+from domainmt.evaluation.significance import Bootstrap, holm
 from domainmt.evaluation.tables import comparison_table
+from domainmt.storage import write_metadata
 from domainmt.text.pair import Pair
 from tests import tiny
 
@@ -70,6 +74,20 @@ def test_tests_by_label_are_corrected_and_need_enough_documents():
         [3 / 1001] * 3
     )
     assert compare(PAIRS, outputs, "a").by_label["shop"]["b"]["bleu"].p_value is None
+
+
+def test_a_comparison_in_format_2_opens(tmp_path):
+    found = compare(PAIRS, {"a": spoil(0.2), "b": spoil(0)}, "a")
+    fields = {key: value for key, value in asdict(found).items() if "near" not in key}
+    write_metadata(tmp_path / "test.json", 2, fields)
+    assert Comparison.load(tmp_path / "test.json") == found
+
+
+def test_a_text_of_nothing_but_near_duplicates_says_so():
+    counted = count(PAIRS, {"a": spoil(0.2)}, "de")
+    found = compare_counted(counted, "a", Bootstrap(100), np.ones(len(PAIRS), bool))
+    assert found.without_near_duplicates is None
+    assert "Every line has a near-duplicate" in comparison_table(found)
 
 
 def test_holm():

@@ -69,7 +69,9 @@ def finish_run(root, pairs, errors=ERRORS, changes=None, layers=False, file="cor
         _study(layers).save(paths.LAYERS)
         _write_curves("baseline", ["baseline"], params)
         for system, shares in errors.items():
-            experts = {"concat": 0, "concat-cont": 1}.get(system, params.cluster.k)
+            experts = {"concat": 0, "concat-cont": 1}.get(
+                system.removesuffix("-memory"), params.cluster.k
+            )
             _write_curves(f"experts@{system}", [f"expert-{n}" for n in range(experts)], params)
             for part, share in zip(paths.SCORED, shares, strict=False):
                 _translate(system, part, share)

@@ -40,11 +40,6 @@ def test_the_verdict_is_plain(gain, p_value, expected):
     assert " ".join(said.split()).endswith(expected)
 
 
-def test_a_win_whose_interval_includes_zero_is_not_called_significant():
-    said = sentence(Estimate(30, gain=0.4, p_value=0.045, gain_low=-0.05, gain_high=0.9))
-    assert said.startswith("Routing beat one model by 0.40 BLEU, on thin evidence")
-
-
 @pytest.mark.parametrize(
     ("before", "after", "removed", "added"),
     [

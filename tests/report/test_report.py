@@ -32,6 +32,7 @@ def table(root, name):
         return list(csv.DictReader(stream))
 
 
+@pytest.mark.slow
 def test_the_verdict_compares_the_best_on_dev_whatever_test_and_the_reference_say(tmp_path):
     errors = {
         "concat": (0.5, 0.6),
@@ -55,6 +56,52 @@ def test_the_verdict_compares_the_best_on_dev_whatever_test_and_the_reference_sa
     assert metrics["gain_low"] < metrics["gain"] < metrics["gain_high"] < 0
 
 
+def test_each_step_is_measured_between_like_systems_and_without_near_duplicates(tmp_path):
+    shares = {"backbone": 0.7, "concat-cont": 0.4, "routed-sentence": 0.3}
+    shares |= {"concat-cont-memory": 0.05, "routed-sentence-memory": 0.2}
+    errors = {name: (share, share) for name, share in shares.items()}
+    # Among sixty words, few sentences are alike by chance. The last twenty documents are echoes.
+    topics = [
+        " ".join(f"{word}{end}" for word in own.split() for end in "abcdef") for own in runs.TOPICS
+    ]
+    pairs = runs.corpus(topics=topics)
+    pairs += [p._replace(src=f"{p.src} too", doc=f"{p.doc} again") for p in pairs[:40]]
+    page = report(tmp_path, pairs, errors=errors, changes={"evaluate": {"against": "concat-cont"}})
+
+    train, test = (list(read_table(tmp_path / paths.part_table(p))) for p in ("train", "test"))
+    known = {pair.src.removesuffix(" too") for pair in train}
+    rest = [row for row, pair in enumerate(test) if pair.src.removesuffix(" too") not in known]
+
+    def bleu(system, rows):
+        outputs = read_outputs(tmp_path / paths.TRANSLATIONS / system / "test.jsonl")
+        return sacrebleu.corpus_bleu(
+            [outputs[n] for n in rows], [[test[n].tgt for n in rows]]
+        ).score
+
+    expected = [
+        ("Fine-tuning", "concat-cont", "backbone"),
+        ("The memory", "concat-cont-memory", "concat-cont"),
+        ("Routing", "routed-sentence-memory", "concat-cont-memory"),
+    ]
+    said = re.findall("<li>(.*?)</li>", re.search('(?s)<ul class="steps">.*?</ul>', page)[0])
+    for line, (step, system, rival) in zip(said, expected, strict=True):
+        whole, novel = (bleu(system, rows) - bleu(rival, rows) for rows in (range(len(test)), rest))
+        assert line.startswith(f"{step} gave {whole:+.2f} BLEU")
+        assert f"{system} against {rival}. Without near-duplicates of train, {novel:+.2f}" in line
+    assert verdict(page).startswith("Routing lost to one model")
+
+    metrics = read_json(tmp_path / paths.metrics_file("evaluate"))
+    rows = table(tmp_path, "systems-without-near-duplicates")
+    shown = {row["system"]: float(row["score"]) for row in rows if row["metric"] == "bleu"}
+    assert metrics["near_duplicates"]["test"] == len(test) - len(rest) > 0
+    for system in shares:
+        logged = metrics["test"][system]["without_near_duplicates"]["bleu"]
+        assert (logged, shown[system]) == pytest.approx((bleu(system, rest),) * 2, abs=0.006)
+    printed = (tmp_path / paths.COMPARISON / "test.txt").read_text(encoding="utf-8")
+    assert f"{bleu('backbone', rest):.2f}" in printed.partition("Without near-duplicates")[2]
+
+
+@pytest.mark.slow
 def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_path):
     params = runs.finish_run(tmp_path, runs.corpus(), layers=True)
     page = runs.write_report(tmp_path, params).read_text(encoding="utf-8")
@@ -99,6 +146,7 @@ def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_pat
         assert set() < set(re.sub("<.*?>", " ", typical).split()) <= set(topic.split())
 
 
+@pytest.mark.slow
 def test_without_labels_the_gain_is_still_given_for_each_cluster(tmp_path):
     page = report(tmp_path, runs.corpus([None]), layers=True)
 
@@ -129,6 +177,7 @@ def test_one_cluster_too_little_text_and_an_unfair_rival_are_each_pointed_out(tm
     assert "With one cluster" in page and "The experts had more training than concat" in page
 
 
+@pytest.mark.slow
 def test_hundreds_of_labels_and_fifty_clusters_keep_it_small(tmp_path):
     pairs = runs.corpus([f"client {n}" for n in range(300)], documents=300)
     with pytest.MonkeyPatch.context() as patch:

@@ -1,15 +1,16 @@
 """Systems compared on one text, overall and for each label."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Self
+
+import numpy as np
 
 from domainmt.evaluation.counting import Counted, count
 from domainmt.evaluation.diagnostics import Diagnostic
 from domainmt.evaluation.significance import (
     Bootstrap,
-    Estimate,
     Estimates,
     estimate,
     estimate_groups,
@@ -17,7 +18,7 @@ from domainmt.evaluation.significance import (
 from domainmt.storage import read_metadata, write_metadata
 from domainmt.text.pair import Pair
 
-_FORMAT = 2
+_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -28,23 +29,18 @@ class Comparison:
     signatures: dict[str, str]
     lines: int
     units: int  # documents, and lines that are in none
-    warnings: Sequence[Diagnostic] = ()
+    warnings: tuple[Diagnostic, ...] = ()
+    near_duplicates: tuple[int, ...] = ()  # the lines that train has too, give or take a word
+    without_near_duplicates: Estimates | None = None  # if they were sought, and other lines remain
 
     def save(self, file: Path) -> None:
         write_metadata(file, _FORMAT, asdict(self))
 
     @classmethod
     def load(cls, file: Path) -> Self:
-        def estimates(stored: dict) -> Estimates:
-            return {
-                name: {key: Estimate(**e) for key, e in own.items()} for name, own in stored.items()
-            }
+        from pydantic import TypeAdapter  # absent from bare GPU hosts
 
-        fields = read_metadata(file, _FORMAT)
-        fields["overall"] = estimates(fields["overall"])
-        fields["by_label"] = {label: estimates(own) for label, own in fields["by_label"].items()}
-        fields["warnings"] = tuple(Diagnostic(**each) for each in fields["warnings"])
-        return cls(**fields)
+        return TypeAdapter(cls).validate_python(read_metadata(file, _FORMAT))
 
 
 def compare(
@@ -58,10 +54,13 @@ def compare(
     return compare_counted(count(pairs, outputs, language), baseline, bootstrap)
 
 
-def compare_counted(counted: Counted, baseline: str, bootstrap: Bootstrap) -> Comparison:
+def compare_counted(
+    counted: Counted, baseline: str, bootstrap: Bootstrap, near: np.ndarray | None = None
+) -> Comparison:
+    """`near` says of each line whether it has a near-duplicate in the training text."""
     systems, units = counted.systems, counted.units
     resampling = f"|ar:{bootstrap.resamples}|bs:{bootstrap.resamples}|seed:{bootstrap.seed}|"
-    return Comparison(
+    found = Comparison(
         baseline,
         estimate(systems, baseline, units, bootstrap),
         estimate_groups(systems, baseline, units, counted.domains(), bootstrap),
@@ -69,3 +68,8 @@ def compare_counted(counted: Counted, baseline: str, bootstrap: Bootstrap) -> Co
         len(units),
         int(units.max()) + 1,
     )
+    if near is None:
+        return found
+    rest = None if near.all() else estimate(systems, baseline, np.where(near, -1, units), bootstrap)
+    lines = tuple(np.flatnonzero(near).tolist())
+    return replace(found, near_duplicates=lines, without_near_duplicates=rest)

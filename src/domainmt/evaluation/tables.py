@@ -1,17 +1,16 @@
 """Scores and gains as text."""
 
 from domainmt.evaluation.comparison import Comparison
-from domainmt.evaluation.significance import MIN_UNITS, Estimate
+from domainmt.evaluation.significance import MIN_UNITS, Estimate, Estimates
 from domainmt.text.terminal import printable, table
 
 
 def comparison_table(comparison: Comparison) -> str:
-    header = ("system", "BLEU [95%]", "gain", "p", "chrF [95%]", "gain", "p")
-    rows = [
-        (system, *_cells(scores["bleu"]), *_cells(scores["chrf"]))
-        for system, scores in comparison.overall.items()
-    ]
-    parts = [table(header, rows)]
+    parts = [_scores_table(comparison.overall)]
+    if comparison.near_duplicates:
+        parts.append(near_duplicates_note(comparison))
+        if comparison.without_near_duplicates:
+            parts.append(_scores_table(comparison.without_near_duplicates))
     if comparison.by_label:
         by_label = [
             (label, *(_marked(scores["bleu"]) for scores in estimates.values()))
@@ -22,6 +21,13 @@ def comparison_table(comparison: Comparison) -> str:
     if comparison.warnings:
         parts.append("\n".join(printable(f"Warning: {each}") for each in comparison.warnings))
     return "\n\n".join(parts)
+
+
+def near_duplicates_note(comparison: Comparison) -> str:
+    near, lines = len(comparison.near_duplicates), comparison.lines
+    if near == lines:
+        return "Every line has a near-duplicate in the training text, so the scores flatter."
+    return f"Without near-duplicates of the training text ({near:,} of the {lines:,} lines)"
 
 
 def difference(estimate: Estimate) -> str:
@@ -37,6 +43,12 @@ def mark(estimate: Estimate) -> str:
     if estimate.p_value is None or estimate.gain is None or not estimate.significant:
         return ""
     return ("*" if estimate.gain > 0 else "†") * (2 if estimate.p_value <= 0.01 else 1)
+
+
+def _scores_table(estimates: Estimates) -> str:
+    header = ("system", "BLEU [95%]", "gain", "p", "chrF [95%]", "gain", "p")
+    rows = [(name, *_cells(own["bleu"]), *_cells(own["chrf"])) for name, own in estimates.items()]
+    return table(header, rows)
 
 
 def _cells(estimate: Estimate) -> tuple[str, str, str]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.significance import MIN_UNITS, Estimate, Estimates
 from domainmt.evaluation.systems import system_named
+from domainmt.evaluation.tables import near_duplicates_note
 from domainmt.report.charts import gain_axis
 from domainmt.report.page import Section
 from domainmt.report.sheets import Cell, Number, Sheet
@@ -17,9 +18,12 @@ def scores_section(
     test: Comparison, dev: Comparison, labels: int, general: Comparison | None = None
 ) -> Section:
     """`labels` is how many the test text has."""
-    sheets = {"systems": _overall(test, "Test scores")}
+    sheets = {"systems": _overall(test, test.overall, "Test scores")}
+    if test.near_duplicates and (rest := test.without_near_duplicates):
+        sheets["systems-without-near-duplicates"] = _overall(test, rest, near_duplicates_note(test))
     if general:
-        sheets["general"] = _overall(general, f"Scores on {general.lines:,} lines of general text")
+        title = f"Scores on {general.lines:,} lines of general text"
+        sheets["general"] = _overall(general, general.overall, title)
     if test.by_label:
         sheets |= {f"domains-{metric}": _by_label(test, metric, labels) for metric in _METRICS}
     # An untouched backbone is often so far behind that it would flatten the rest.
@@ -29,6 +33,7 @@ def scores_section(
         "dev": dev,
         "axis": gain_axis(trained),
         "descriptions": {name: _describe(name) for name in test.overall},
+        "near_duplicates": near_duplicates_note(test),
         "legend": _legend(test),
     }
     return Section("scores", "Scores", values, sheets)
@@ -36,6 +41,8 @@ def scores_section(
 
 def _describe(name: str) -> str:
     system = system_named(name)
+    if system.memory:
+        return _describe(name.removesuffix("-memory")) + ", with the memory"
     if system.paper:
         return _describe(name.removesuffix("-paper")) + ", as published"
     if system.parts == "cluster":
@@ -49,15 +56,15 @@ def _describe(name: str) -> str:
     }[system.parts]
 
 
-def _overall(test: Comparison, title: str) -> Sheet:
+def _overall(test: Comparison, estimates: Estimates, title: str) -> Sheet:
     header = ["System"]
     for name in _METRICS.values():
         header += [name, "Gain", "p"]
     rows: list[list[Cell]] = [
         [name, *(cell for metric in _METRICS for cell in _with_gain(scores[metric]))]
-        for name, scores in test.overall.items()
+        for name, scores in estimates.items()
     ]
-    records = _records({"": test.overall}, tuple(_METRICS))
+    records = _records({"": estimates}, tuple(_METRICS))
     return Sheet(f"{title}. {_legend(test)}", header, rows, records)
 
 

@@ -1,12 +1,13 @@
-"""Did routing beat one model? The two are chosen on dev, and compared on test."""
+"""Did routing beat one model, and what did each step give? Systems are chosen on dev, and compared
+on test."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from domainmt.evaluation.comparison import Comparison
-from domainmt.evaluation.counting import count
+from domainmt.evaluation.counting import Counted
 from domainmt.evaluation.metrics import scores_of
 from domainmt.evaluation.significance import (
     MIN_UNITS,
@@ -15,10 +16,10 @@ from domainmt.evaluation.significance import (
     estimate,
     estimate_groups,
 )
+from domainmt.evaluation.steps import Step
 from domainmt.evaluation.systems import system_named
-from domainmt.evaluation.tables import mark
+from domainmt.evaluation.tables import difference, mark
 from domainmt.report.page import Section
-from domainmt.text.pair import Pair
 
 
 @dataclass(frozen=True)
@@ -37,28 +38,38 @@ class Duel:
         return self.scores[self.routed]["bleu"]
 
 
-def best_on_dev(dev: Comparison, routing: str) -> str | None:
-    """Of the systems that route so, the one with the best BLEU, or the longer trained of equals."""
-    names = [name for name in dev.overall if system_named(name).routing == routing]
-    return max(
-        names,
-        key=lambda name: (dev.overall[name]["bleu"].score, system_named(name).parts == "one"),
-        default=None,
-    )
+@dataclass(frozen=True)
+class Gain:
+    """What a step gave in BLEU, on the test text."""
+
+    step: Step
+    whole: Estimate
+    without_near_duplicates: Estimate | None  # None if all lines are such, or none is
+
+    def __str__(self) -> str:
+        step, rest = self.step, self.without_near_duplicates
+        doubt = ", which may be chance" * (self.whole.p_value != 1 and not self.whole.significant)
+        said = f"{step.name} gave {difference(self.whole)}{doubt}"
+        said += f": {step.system} against {step.rival}."
+        return f"{said} Without near-duplicates of train, {difference(rest)}." if rest else said
 
 
-def duel(
-    routed: str,
-    single: str,
-    pairs: Iterable[Pair],
-    outputs: Mapping[str, Iterable[str]],
-    clusters: np.ndarray,
-    language: str,
-    bootstrap: Bootstrap,
-) -> Duel:
-    """`clusters` has the routed system's cluster for each pair."""
-    counted = count(pairs, {name: outputs[name] for name in (routed, single)}, language)
-    systems, units = counted.systems, counted.units
+def gain_of(step: Step, counted: Counted, test: Comparison, bootstrap: Bootstrap) -> Gain:
+    both = {name: counted.systems[name] for name in (step.system, step.rival)}
+
+    def on(units: np.ndarray) -> Estimate:
+        return estimate(both, step.rival, units, bootstrap)[step.system]["bleu"]
+
+    rest = counted.units.copy()
+    rest[list(test.near_duplicates)] = -1
+    some = 0 < len(test.near_duplicates) < test.lines
+    return Gain(step, on(counted.units), on(rest) if some else None)
+
+
+def duel(routing: Step, counted: Counted, clusters: np.ndarray, bootstrap: Bootstrap) -> Duel:
+    """`clusters` has the routed system's cluster for each line."""
+    routed, single, units = routing.system, routing.rival, counted.units
+    systems = {name: counted.systems[name] for name in (routed, single)}
     scores = estimate(systems, single, units, bootstrap)
 
     groups = {number: np.flatnonzero(clusters == number) for number in np.unique(clusters).tolist()}
@@ -84,31 +95,30 @@ def sentence(bleu: Estimate) -> str:
             f"Routing did not beat one model: it is {gap} {side}, which may be chance ({p_value})."
         )
     outcome = "beat" if gain > 0 else "lost to"
-    certainty = "on thin evidence" if _is_thin(bleu) else "a significant difference"
-    return f"Routing {outcome} one model by {gap}, {certainty} ({p_value})."
+    return f"Routing {outcome} one model by {gap}, a significant difference ({p_value})."
 
 
-def verdict_section(found: Duel | None, test: Comparison, k: int | None) -> Section:
+def verdict_section(
+    found: Duel | None, gains: Sequence[Gain], test: Comparison, k: int | None
+) -> Section:
     """`k` is the routed system's number of clusters."""
     if found:
         values = {"sentence": sentence(found.bleu), "caveats": _caveats(found, test, k)}
     else:
         missing = "routed system" if k is None else "single model"
+        if k and any(system_named(name).routing == "none" for name in test.overall):
+            missing += " that is like a routed one in its use of the memory"
         values = {"sentence": f"Routing was not tested: this run has no {missing}.", "caveats": []}
-    return Section("verdict", "Verdict", {**values, "duel": found, "test": test, "k": k})
-
-
-def _is_thin(bleu: Estimate) -> bool:
-    """sacreBLEU's test is more lenient than the 95% interval, so the two can disagree."""
-    return bool(mark(bleu)) and (bleu.gain_low or 0) < 0 < (bleu.gain_high or 0)
+    facts = {"duel": found, "gains": list(map(str, gains)), "test": test, "k": k}
+    return Section("verdict", "Verdict", {**values, **facts})
 
 
 def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
     bleu, chrf, caveats = found.bleu, found.scores[found.routed]["chrf"], []
     if found.units < MIN_UNITS:
         caveats.append(f"A test needs at least {MIN_UNITS} documents, or lines outside any.")
-    if _is_thin(bleu):
-        caveats.append("The test passes at p ≤ 0.05, but the difference's interval includes zero.")
+    if found.units == MIN_UNITS:
+        caveats.append(f"On {MIN_UNITS} documents or lines, no difference can be significant.")
     if mark(chrf) and mark(chrf)[0] != mark(bleu)[:1]:
         direction = "better" if (chrf.gain or 0) > 0 else "worse"
         caveats.append(f"By chrF, routing is significantly {direction}.")
@@ -116,9 +126,10 @@ def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
         caveats.append(f"There are warnings on {warned} domain{'s' * (warned > 1)}: see Scores.")
     if k == 1:
         caveats.append("With one cluster, the routed system is itself a single model.")
-    if not any(system_named(name).parts == "one" for name in test.overall):
+    memory, systems = system_named(found.routed).memory, map(system_named, test.overall)
+    if not any(system.parts == "one" and system.memory == memory for system in systems):
         caveats.append(
             f"The experts had more training than {found.single}, which alone can bring a gain. "
-            "Add concat-cont to the systems for a fair comparison."
+            f"Add concat-cont{'-memory' * memory} to the systems for a fair comparison."
         )
     return caveats

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from domainmt.corpus.similarity import find_near_duplicates
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.evaluation.comparison import Comparison, compare_counted
 from domainmt.evaluation.counting import Counted, count
@@ -20,6 +21,7 @@ from domainmt.pipeline.paths import (
     CLUSTERS,
     COMPARISON,
     GENERAL_TEST,
+    PAIRS,
     SCORED,
     TRANSLATIONS,
     part_table,
@@ -33,14 +35,18 @@ log = logging.getLogger(__name__)
 
 def run(context: Context) -> Metrics:
     params, comparisons = context.params, {}
+    parts = [part for part in SCORED if count_rows(part_table(part))]
+    # A memory also holds the pairs that the cap kept out of train.
+    known = PAIRS if any(system_named(s).memory for s in params.systems) else part_table("train")
+    near = find_near_duplicates(known, [part_table(part) for part in parts])
     with atomic(COMPARISON) as folder:
-        for part in (part for part in SCORED if count_rows(part_table(part))):
+        for part, near_lines in zip(parts, near, strict=True):
             outputs = {system: _column(system, part, "text") for system in params.systems}
             counted = count(read_table(part_table(part)), outputs, params.languages.tgt)
             # Forgetting is what has been lost since the backbone.
             forgetting = part == GENERAL_TEST and "backbone" in params.systems
             rival = "backbone" if forgetting else params.evaluate.against
-            found = compare_counted(counted, rival, params.evaluate)
+            found = compare_counted(counted, rival, params.evaluate, near_lines)
             if part == "test":
                 found = replace(found, warnings=tuple(_diagnostics(counted, params)))
             found.save(folder / f"{part}.json")
@@ -54,7 +60,8 @@ def run(context: Context) -> Metrics:
         ("system", "bleu"), [(name, round(s["bleu"].score, 2)) for name, s in scores]
     )
     metrics = {part: _metrics(comparison) for part, comparison in comparisons.items()}
-    return {**metrics, "warnings": len(comparisons["test"].warnings)}
+    counts = {part: len(found.near_duplicates) for part, found in comparisons.items()}
+    return {**metrics, "near_duplicates": counts, "warnings": len(comparisons["test"].warnings)}
 
 
 def _column(system: str, part: str, key: str) -> Iterator[Any]:
@@ -81,6 +88,8 @@ def _metrics(comparison: Comparison) -> dict[str, Any]:
     metrics: dict[str, Any] = {
         system: _figures(scores) for system, scores in comparison.overall.items()
     }
+    for system, scores in (comparison.without_near_duplicates or {}).items():
+        metrics[system]["without_near_duplicates"] = _figures(scores)
     for label, estimates in comparison.by_label.items():
         for system, scores in estimates.items():
             metrics[system].setdefault("labels", {})[label] = _figures(scores)

@@ -9,6 +9,8 @@ import numpy as np
 from domainmt.corpus.table import read_table
 from domainmt.domains.router import Router
 from domainmt.evaluation.comparison import Comparison
+from domainmt.evaluation.counting import count
+from domainmt.evaluation.steps import steps
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context, Metrics
@@ -26,7 +28,7 @@ from domainmt.report.robustness import robustness_section
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
 from domainmt.report.topics import topics_section
-from domainmt.report.verdict import Duel, best_on_dev, duel, verdict_section
+from domainmt.report.verdict import Duel, duel, gain_of, verdict_section
 from domainmt.storage import read_json
 from domainmt.studies.layers.results import LayerStudy
 from domainmt.studies.robustness.results import Results
@@ -49,14 +51,19 @@ def run(context: Context) -> Metrics:
 def build(params: Params) -> Duel | None:
     """Write the report, and return the comparison that its verdict rests on."""
     dev, test = (Comparison.load(paths.COMPARISON / f"{part}.json") for part in paths.HELD_OUT)
-    routed, single = best_on_dev(dev, "router"), best_on_dev(dev, "none")
+    taken = steps({name: scores["bleu"].score for name, scores in dev.overall.items()})
+    routing = next((step for step in taken if step.name == "Routing"), None)
     names = [name for name in params.systems if system_named(name).routing == "router"]
-    routings = [_routing(name, params) for name in sorted(names, key=lambda name: name != routed)]
+    names.sort(key=lambda name: routing is None or name != routing.system)
+    routings = [_routing(name, params) for name in names]
+    compared = (name for step in taken for name in (step.system, step.rival))
+    counted = count(*_test(*compared), params.languages.tgt)
+    gains = [gain_of(step, counted, test, params.evaluate) for step in taken]
     found = changes = None
-    if routed and single:
-        clusters, language = routings[0].assigned["test"], params.languages.tgt
-        found = duel(routed, single, *_test(routed, single), clusters, language, params.evaluate)
-        changes = changes_section(found, *_test(routed, single), clusters)
+    if routing:
+        clusters = routings[0].assigned["test"]
+        found = duel(routing, counted, clusters, params.evaluate)
+        changes = changes_section(found, *_test(found.routed, found.single), clusters)
     scored = paths.COMPARISON / f"{paths.GENERAL_TEST}.json"
     general = Comparison.load(scored) if scored.exists() else None
 
@@ -69,7 +76,7 @@ def build(params: Params) -> Duel | None:
     }
     experiment = paths.ROBUSTNESS / "results.json"
     sections = [
-        verdict_section(found, test, routings[0].k if routings else None),
+        verdict_section(found, gains, test, routings[0].k if routings else None),
         scores_section(test, dev, len(labels["test"].names), general),
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
