@@ -11,6 +11,7 @@ from domainmt.formats.saving import save
 from domainmt.formats.tmx import reader as tmx
 from domainmt.formats.tmx.properties import TOOL, properties_of
 from domainmt.formats.xml import codes, inline
+from domainmt.formats.xml.carrying import carried_tmx
 from domainmt.formats.xml.edits import Fragment
 from domainmt.formats.xml.fragments import read_fragments
 from domainmt.formats.xml.spacing import running
@@ -33,6 +34,8 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
         if isinstance(piece, str):
             yield piece
         elif local(piece.element.tag) == "tu":
+            src, _ = tmx.choose(tmx.languages_of(piece.element), original, job.src, job.tgt)
+            piece = carried_tmx(job, piece, src)
             languages = tmx.languages_of(piece.element)
             stated.update(filter(None, languages))
             src, tgt = tmx.choose(languages, original, job.src, job.tgt)

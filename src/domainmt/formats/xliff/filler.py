@@ -12,6 +12,7 @@ from domainmt.formats.xliff import sizes, units
 from domainmt.formats.xliff.targets import with_targets
 from domainmt.formats.xliff.units import Part
 from domainmt.formats.xml import codes, inline
+from domainmt.formats.xml.carrying import carried_xliff
 from domainmt.formats.xml.edits import Fragment
 from domainmt.formats.xml.fragments import read_fragments
 from domainmt.formats.xml.inline import Code, Content
@@ -32,10 +33,10 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
         elif local(piece.element.tag) not in units.LAYOUT.units:
             yield _container(job, piece)
         elif job.suits(*(languages := units.languages_of(piece.element, piece.parents))):
-            yield _unit(job, piece)
+            yield _unit(job, carried_xliff(job, piece))
         else:  # in XLIFF 1.2, each <file> has its own languages
             job.pass_over(*languages)
-            yield piece.edited()
+            yield carried_xliff(job, piece).edited()
 
 
 def _container(job: Job, fragment: Fragment) -> str:

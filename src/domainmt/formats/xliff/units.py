@@ -35,7 +35,7 @@ class Part:
     @property
     def is_locked(self) -> bool:
         """By a translation tool, which unlike translate="no" may lock a finished translation."""
-        scopes = self.holder, self.target, self.record and self.record.element
+        scopes = self.holder, self.target, self.record.element if self.record else None
         return any(tools.is_locked(scope) for scope in scopes if scope is not None)
 
 

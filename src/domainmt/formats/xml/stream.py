@@ -62,6 +62,7 @@ def read_units(source: Source, layout: Layout) -> Iterator[tuple[list[Element], 
     """Runs of neighbouring units of one kind, with their containers."""
     # The parser builds a tree without calling Python, and whole units are cut from it after each
     # block. An element opened beforehand gives access to the root while it is still growing.
+    # With iterparse, TMX is read a fifth slower by the standard library and half as fast by lxml.
     builder = TreeBuilder()
     document = builder.start("document", {})
     parser = XMLParser(target=builder, encoding="utf-8")
