@@ -37,6 +37,49 @@ def test_bad_input_exits_with_2_and_writes_nothing(cli, tmp_path, files, message
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(files)
 
 
+def test_import_asks_for_the_encoding_and_then_uses_it(cli, tmp_path):
+    file = tmp_path / "czech.csv"
+    file.write_bytes("en;cs\r\nThe river is clean.;Řeka je čistá.\r\n".encode("cp1250"))
+    command = ("import", file, "--src", "en", "--tgt", "cs")
+    refused = cli(*command)
+    assert (refused.code, refused.out) == (2, "")
+    assert "line 2" in refused.err
+    assert "--encoding" in refused.err
+    assert json.loads(cli(*command, "--encoding", "windows-1250").out)["tgt"] == "Řeka je čistá."
+    assert "no encoding called 'czech'" in cli(*command, "--encoding", "czech").err
+
+
+@pytest.mark.parametrize(
+    ("command", "path", "output"),
+    [
+        ("import", "d/a.jsonl", "d/a.jsonl"),
+        ("import", "d", "d/a.jsonl"),
+        ("import", "d/a.jsonl", "link.jsonl"),
+        ("import", "link.jsonl", "d/a.jsonl"),
+        ("discover", "d/a.jsonl", "d/a.jsonl"),
+        ("discover", "d/b.en", "d/b.de"),
+    ],
+)
+def test_no_command_writes_over_what_it_reads(cli, tmp_path, command, path, output):
+    files = {"d/a.jsonl": '{"en": "Yes", "de": "Ja"}\n', "d/b.en": "No\n", "d/b.de": "Nein\n"}
+    (tmp_path / "d").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    (tmp_path / "link.jsonl").symlink_to("d/a.jsonl")
+    ran = cli(command, tmp_path / path, *LANGUAGES, "-o", tmp_path / output)
+    assert ran.code == 2
+    assert "also read by this command" in ran.err
+    assert {name: (tmp_path / name).read_text() for name in files} == files
+
+
+@pytest.mark.parametrize("command", ["import", "discover"])
+def test_an_output_that_cannot_be_written_is_noticed_before_reading(cli, tmp_path, command):
+    (tmp_path / "out.jsonl").touch(0o444)
+    ran = cli(command, tmp_path / "absent.tsv", *LANGUAGES, "-o", tmp_path / "out.jsonl")
+    assert ran.code == 2
+    assert "read-only" in ran.err
+
+
 @pytest.mark.parametrize(("k", "level"), [("3", "sentence"), ("auto", "document")])
 def test_discover_finds_the_domains_and_gives_each_row_its_cluster(
     cli, trained, tmp_path, k, level

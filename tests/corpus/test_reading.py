@@ -170,6 +170,44 @@ def test_unrelated_files_are_listed():
 
 
 @pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"d/b.xlsx": TABLE}, "not a sound xlsx"),
+        ({"d/b.csv": zipped({"sheet.xml": "<a/>"})}, "line 1"),
+        ({"d/b.tmx": "<html></html>"}, "not TMX"),
+        ({"d/b.zip": TABLE}, "damaged"),
+        ({"d/b.tsv.gz": TABLE}, "damaged"),
+        ({"d/b.csv": "en,de\n" + "No,Nein\n" * 5000 + "No, sir,Nein\n"}, "line 5002"),
+        ({"d/b.en": ENGLISH + "More\n", "d/b.de": GERMAN}, "3 lines"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_unreadable_file_is_passed_over_whole_unless_it_is_named(files, message, caplog):
+    write({"d/a.tsv": TABLE, **files, "d/c.tsv": TABLE})
+    name, tally = next(iter(files)), Tally()
+    assert [pair.label for pair in read("d", tally=tally)] == ["a", "c"]
+    assert message in tally.passed_over[name]
+    [warning] = (record.message for record in caplog.records if record.levelname == "WARNING")
+    assert name in warning
+    with pytest.raises(InputError, match=message):
+        read(name)
+
+
+def test_a_folder_that_mixes_encodings():
+    czech = "Řeka je čistá."
+    table = f"en;cs\r\nThe river is clean.;{czech}\r\n"
+    legacy = table.encode("cp1250")
+    write({"d/a.csv": table, "d/b.csv": legacy, "d/c.csv": table.encode("utf-16")})
+    write({"d/e.zip": zipped({"f.csv.gz": gzip.compress(legacy)})})
+    write({"d/g.en": "The river is clean.", "d/g.cs": czech.encode("cp1250")})
+    with pytest.raises(InputError, match=r"b\.csv, line 2: .*--encoding"):
+        list(read_corpus(["d"], "en", "cs"))
+    for path, count in (("d", 5), ("d/g.en", 1)):
+        pairs = read_corpus([path], "en", "cs", encoding="windows-1250")
+        assert [pair.tgt for pair in pairs] == [czech] * count
+
+
+@pytest.mark.parametrize(
     ("files", "path", "message"),
     [
         ({"data.tsv": TABLE}, "dta.tsv", "no such file.*Did you mean 'data.tsv'"),

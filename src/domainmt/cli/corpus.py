@@ -4,16 +4,13 @@ import json
 import logging
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from domainmt.cli.options import AsJson, Paths, Src, Tgt, write_lines
+from domainmt.cli.options import AsJson, Encoding, Paths, Src, Tgt, write_lines
 from domainmt.errors import InputError
-from domainmt.storage import json_line
-
-if TYPE_CHECKING:
-    from domainmt.corpus.tally import Tally
+from domainmt.storage import check_output, json_line
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +22,14 @@ def import_files(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .parquet or .jsonl file to write.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Read parallel text, and print each pair as JSON."""
     from domainmt.corpus.reading import Tally, read_corpus
 
+    _check_output(output, paths, src, tgt)
     tally = Tally()
-    pairs = read_corpus(paths, src, tgt, tally)
+    pairs = read_corpus(paths, src, tgt, tally, encoding=encoding)
     ending = output.suffix.lower() if output else ""
     if output and ending == ".parquet":
         from domainmt.corpus.table import write_table
@@ -42,7 +41,7 @@ def import_files(
         raise InputError(
             "import writes Parquet or JSON Lines", "End it in .parquet or .jsonl.", file=output
         )
-    _report(tally)
+    tally.report()
 
 
 def dropped(
@@ -58,6 +57,7 @@ def dropped(
     table = project_root() / part_table("dropped")
     if not table.exists():
         raise InputError("the corpus has not been prepared", "Run `dvc repro prepare`.", file=table)
+    check_output(output, [table.parent])
     batches = parquet.ParquetFile(table).iter_batches()
     write_lines((json_line(row) for batch in batches for row in batch.to_pylist()), output)
 
@@ -85,24 +85,26 @@ def discover(
         typer.Option("--output", "-o", help="Write each row with its cluster, as JSON Lines."),
     ] = None,
     as_json: AsJson = False,
+    encoding: Encoding = None,
 ) -> None:
     """Find the domains in text, with no pipeline."""
     for name, value in (("k", k), ("layer", layer or "auto")):
         if value != "auto" and not value.isdecimal():
             raise InputError(f"--{name} cannot be '{value}'", "Give a whole number, or auto.")
+    _check_output(output, [*paths, model] if model else paths, src, tgt)
     import tempfile
 
     from domainmt.corpus.reading import Tally, read_corpus
     from domainmt.corpus.table import read_table, write_table
     from domainmt.domains.clustering import Clustering
+    from domainmt.domains.listing import cluster_table
     from domainmt.domains.purity import label_counts, purity
-    from domainmt.report.tables import cluster_table
 
     clustering, tally = Clustering("auto" if k == "auto" else int(k), method, seed=seed), Tally()
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "corpus.parquet"
-        write_table(read_corpus(paths, src, tgt, tally), table)
-        _report(tally)
+        write_table(read_corpus(paths, src, tgt, tally, encoding=encoding), table)
+        tally.report()
 
         from domainmt.domains.discovery import find_domains
         from domainmt.domains.embedding import Embedder
@@ -139,9 +141,10 @@ def discover(
         )
 
 
-def _report(tally: "Tally") -> None:
-    counts = tally.as_dict()
-    skipped = "".join(f", {count:,} {reason}" for reason, count in counts["skipped"].items())
-    log.info("Read %s rows: %s kept%s.", f"{counts['read']:,}", f"{counts['kept']:,}", skipped)
-    for name, reason in tally.passed_over.items():
-        log.info("Passed over %s: %s.", name, reason.rstrip("."))
+def _check_output(output: Path | None, paths: list[str], src: str, tgt: str | None) -> None:
+    from domainmt.corpus.pairing import with_partners
+
+    if output:
+        check_output(
+            output, (file for path in paths for file in with_partners(Path(path), src, tgt))
+        )

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
-from domainmt.corpus.walking import File
+from domainmt.corpus.walking import File, neighbours
 from domainmt.text.languages import best_match, language_of
 
 _SOURCE = ("src", "source")
@@ -43,6 +44,15 @@ def find_aligned(files: Iterable[File], src: str, tgt: str | None) -> list[Align
             taken.update(group.members)
             chosen.append(group)
     return chosen
+
+
+def with_partners(path: Path, src: str, tgt: str | None) -> list[Path]:
+    """The path, or the whole set of aligned files that it stands for."""
+    for group in find_aligned(neighbours(path), src, tgt) if path.is_file() else ():
+        members = [Path(file.source.name) for file in group.members]
+        if path in members:
+            return members
+    return [path]
 
 
 def stated_language(file: File) -> str | None:

@@ -1,9 +1,13 @@
 """One stream of pairs from the user's files, folders, archives and OPUS names."""
 
+import pickle
+import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from domainmt.corpus.planning import Job, plan_reading
 from domainmt.corpus.tally import Tally
@@ -11,7 +15,7 @@ from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults
 from domainmt.formats.base import Request
 from domainmt.formats.columns import NoColumns
-from domainmt.formats.encoding import check_encoding
+from domainmt.formats.encoding import UnnamedEncoding, check_encoding
 from domainmt.formats.limits import MAX_SEGMENT, check_segment
 from domainmt.text.languages import MissingLanguage
 from domainmt.text.pair import Pair
@@ -40,7 +44,7 @@ def read_corpus(
         check_encoding(encoding)
     tally = Tally() if tally is None else tally
     with ExitStack() as stack:
-        plan = plan_reading([Path(path) for path in paths], src, tgt, stack)
+        plan = plan_reading([Path(path) for path in paths], src, tgt, stack, encoding)
         done: set[Job] = set()
         keys: Counter[str] = Counter()
         for path, jobs in plan.jobs.items():
@@ -56,20 +60,41 @@ def read_corpus(
 
 
 def _run(job: Job, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
-    kept = 0
+    pairs, kept = _read(job, request), 0
     try:
-        with reporting_faults(job.name):
-            for src, tgt, doc, label in job.read(request):
-                if len(src) + len(tgt) > MAX_SEGMENT:
-                    check_segment(max(src, tgt, key=len), job.name)
-                kept += 1
-                yield Pair(src, tgt, f"{key}#{doc}" if doc else None, label or job.label)
-    except (MissingLanguage, NoColumns) as error:
-        if job.named or kept:
+        for src, tgt, doc, label in pairs if job.named else _all_or_none(pairs):
+            kept += 1
+            yield Pair(src, tgt, f"{key}#{doc}" if doc else None, label or job.label)
+    except InputError as error:
+        # A file in a legacy encoding is sound, and one option reads it: it is not left out.
+        if job.named or isinstance(error, UnnamedEncoding):
             raise
-        tally.passed_over[job.name] = error.cause
+        if isinstance(error, MissingLanguage | NoColumns):
+            tally.passed_over[job.name] = error.cause
+        else:
+            tally.pass_over_unreadable(job.name, error)
     else:
         tally.kept[job.name], tally.skipped[job.name] = kept, request.skipped
+
+
+def _read(job: Job, request: Request) -> Iterator[Pair]:
+    with reporting_faults(job.name):
+        for pair in job.read(request):
+            if len(pair.src) + len(pair.tgt) > MAX_SEGMENT:
+                check_segment(max(pair.src, pair.tgt, key=len), job.name)
+            yield pair
+
+
+def _all_or_none(pairs: Iterator[Pair]) -> Iterator[tuple[Any, ...]]:
+    """Hold a file's pairs back until its end, since a fault puts the earlier ones in doubt."""
+    with tempfile.SpooledTemporaryFile(2**24) as spool:
+        batches = 0
+        while batch := list(islice(pairs, 1024)):
+            pickle.dump(list(map(tuple, batch)), spool)
+            batches += 1
+        spool.seek(0)
+        for _ in range(batches):
+            yield from pickle.load(spool)
 
 
 def _nothing_usable(

@@ -1,5 +1,6 @@
 """The files under a path, through folders and archives, in a fixed order."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -17,6 +18,8 @@ from domainmt.formats.archives import (
 from domainmt.formats.base import Source
 from domainmt.formats.limits import MAX_ARCHIVE_NESTING
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class File:
@@ -27,7 +30,7 @@ class File:
     key: str  # the same wherever the project lies; it makes document ids unique
     folders: tuple[str, ...] = ()  # between the path that the user gave and the file
     named: bool = False  # given by the user, not found
-    fault: InputError | None = None  # why an archive or a folder that was found cannot be opened
+    fault: InputError | None = None  # why an archive that was found cannot be opened
 
     @property
     def ending(self) -> str:
@@ -105,10 +108,17 @@ def _unpack(file: File, stack: ExitStack, depth: int = 0) -> Iterator[File]:
     if file.ending not in ZIP_ENDINGS or (is_hidden(file.path.name) and not file.named):
         yield file
         return
-    if depth == MAX_ARCHIVE_NESTING:
-        cause = f"archives are nested deeper than the limit of {MAX_ARCHIVE_NESTING}"
-        raise InputError(cause, "Unpack the outer ones.", file=file.source.name)
-    members = zip_members(file.source, stack)
+    try:
+        if depth == MAX_ARCHIVE_NESTING:
+            cause = f"archives are nested deeper than the limit of {MAX_ARCHIVE_NESTING}"
+            raise InputError(cause, "Unpack the outer ones.", file=file.source.name)
+        members = zip_members(file.source, stack)
+    except InputError as error:
+        if file.named:
+            raise
+        log.warning("%s", error)
+        yield replace(file, fault=error)
+        return
     paths = {name: tuple(name.split("/")) for name in members}
     wrapped = _is_wrapped([path for path in paths.values() if not any(map(is_hidden, path))], file)
     for name, parts in sorted(paths.items(), key=lambda item: item[1]):

@@ -17,6 +17,7 @@ def run(context: Context) -> Metrics:
                     paths, languages.src, languages.tgt, tally, encoding=data.encoding
                 )
                 write_table(pairs, folder / f"{part}.parquet")
+                tally.report()
                 counts = tally.as_dict()
                 write_json(folder / f"{part}.json", counts)
                 metrics[part] = {key: counts[key] for key in ("read", "kept", "skipped")}
