@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from domainmt.corpus.reading import Tally, read_corpus
 from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
-from domainmt.formats.delimited.reader import read_delimited, read_records
+from domainmt.formats.delimited import read_delimited, read_records
 from domainmt.text.pair import Pair
 
 PAIRS = [("Good morning", "Guten Morgen"), ("Thank you", "Danke schön")]

@@ -9,7 +9,7 @@ from domainmt.errors import InputError
 from domainmt.formats.archives import open_seekable
 from domainmt.formats.base import Request, Source
 from domainmt.formats.columns import match_columns, no_columns, to_pair
-from domainmt.formats.jsonl.reader import cells_of
+from domainmt.formats.jsonl import cells_of
 from domainmt.formats.limits import check_unpacked
 from domainmt.text.pair import Pair
 

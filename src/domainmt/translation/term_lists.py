@@ -18,7 +18,7 @@ from domainmt.formats.columns import (
     find_header,
     no_columns,
 )
-from domainmt.formats.delimited.reader import Record, read_records
+from domainmt.formats.delimited import Record, read_records
 from domainmt.formats.encoding import read_lines
 from domainmt.formats.limits import check_unpacked
 from domainmt.text.languages import language_of

@@ -1,19 +1,24 @@
-"""JSON Lines. Values are spliced into a line, so its numbers and escapes keep their spelling."""
+"""JSON Lines: an object a line, with the texts at its top or one level down.
+
+In filling, values are spliced into a line, so its numbers and escapes keep their spelling.
+"""
 
 import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache, partial
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
-from domainmt.formats.base import Request
-from domainmt.formats.columns import match_columns, no_columns
+from domainmt.errors import InputError
+from domainmt.formats.base import Request, Source
+from domainmt.formats.columns import Columns, match_columns, no_columns, to_pair
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
-from domainmt.formats.jsonl.reader import cells_of, flatten, parse_object
 from domainmt.formats.rows import Table
 from domainmt.formats.saving import save_or_widen, split_ending
+from domainmt.text.pair import Pair
 
+_REMEDY = "Write one JSON object on each line."
 _DECODER = json.JSONDecoder(strict=False)
 _BETWEEN = re.compile(r"[\s,:]*")
 
@@ -24,9 +29,71 @@ class _Member(NamedTuple):
     last: int  # the end of the last value in the same object
 
 
+def read_jsonl(source: Source, request: Request) -> Iterator[Pair]:
+    @lru_cache(maxsize=256)
+    def columns_of(keys: tuple[str, ...]) -> Columns | None:
+        return match_columns(keys, request, source.name)
+
+    found = False
+    seen: dict[str, None] = {}  # the keys of the first rows that did not match, in order
+    for number, line in enumerate(read_lines(source), 1):
+        if not line.strip():
+            continue
+        fields = _flatten(_parse(line, source.name, number))
+        if columns := columns_of(tuple(fields)):
+            found = True
+            cells = cells_of(list(fields.values()), columns, source.name, number)
+            if pair := to_pair(cells, columns, request):
+                yield pair
+        else:
+            request.skipped["untranslated"] += 1
+            if len(seen) < 100:
+                seen |= dict.fromkeys(fields)
+    if not found:
+        raise no_columns([list(seen)], request, source.name)
+
+
 def fill_jsonl(job: Job, out: IO[bytes]) -> None:
     pieces = job.fill(_pieces(job))
     save_or_widen(pieces, out, job.source, encoding_of(job.source), announce=str)
+
+
+def _parse(line: str, file: str, number: int) -> dict[str, Any]:
+    try:
+        value = json.loads(line, strict=False)
+        if "\\ud" in line or "\\uD" in line:
+            json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        cause, remedy = "an escape is half of a surrogate pair", "Complete it or remove it."
+        raise InputError(cause, remedy, file=file, line=number) from None
+    except RecursionError:
+        raise InputError("the JSON is nested too deeply", _REMEDY, file=file, line=number) from None
+    except ValueError as error:
+        cause = f"it is not valid JSON ({getattr(error, 'msg', error)})"
+        raise InputError(cause, _REMEDY, file=file, line=number) from None
+    if not isinstance(value, dict):
+        raise InputError("it is not a JSON object", _REMEDY, file=file, line=number)
+    return value
+
+
+def _flatten(fields: dict[str, Any]) -> dict[str, Any]:
+    """Lift the fields of inner objects, such as Hugging Face's `{"translation": {"en": ...}}`."""
+    flat: dict[str, Any] = {}
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            flat = value | flat
+        else:
+            flat[key] = value
+    return flat
+
+
+def cells_of(values: list[Any], columns: Columns, file: str, line: int | None = None) -> list[str]:
+    """Typed values as text. NaN is how pandas writes a missing one."""
+    for at in (columns.src, columns.tgt):
+        if at is not None and isinstance(values[at], list | dict):
+            cause = "a source or target is a list or an object"
+            raise InputError(cause, "Give each pair a row, with plain text.", file=file, line=line)
+    return ["" if value is None or value != value else str(value) for value in values]
 
 
 def _pieces(job: Job) -> Iterator[str | Gap[str]]:
@@ -41,7 +108,7 @@ def _pieces(job: Job) -> Iterator[str | Gap[str]]:
     found, unmatched = False, None
     for number, line in enumerate(read_lines(job.source, keepends=True), 1):
         text = split_ending(line)[0].lstrip("\ufeff")
-        fields = flatten(parse_object(text, file, number)) if text.strip() else {}
+        fields = _flatten(_parse(text, file, number)) if text.strip() else {}
         if table := table_of(keys := tuple(fields)):
             found = True
             cells = cells_of(list(fields.values()), table.columns, file, number)
