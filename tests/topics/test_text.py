@@ -16,5 +16,12 @@ def test_the_users_files_are_read_in_any_format_and_else_the_source_side_of_trai
     assert found == ["One. Two.", "Three.", "Four.", "Five.", "Six. Seven."]
 
 
+def test_monolingual_text_is_decoded_and_holds_nothing_that_is_held_out(tmp_path):
+    write_table([Pair("The river is clean.", "x")], dev := tmp_path / "dev.parquet")
+    (tmp_path / "a.txt").write_text("The river is clean!\nA naïve café.\n", "cp1252")
+    documents = read_documents([tmp_path / "a.txt"], "en", dev, "cp1252", [dev])
+    assert list(documents) == [["A naïve café."]]
+
+
 def test_an_endless_document_is_not_held_whole():
     assert len(next(documents_of(iter(lambda: Pair("a", "", "1"), None)))) == 1000

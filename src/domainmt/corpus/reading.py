@@ -9,7 +9,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from domainmt.corpus.planning import Job, plan_reading
+from domainmt.corpus.planning import REMOTE, Job, plan_reading
+from domainmt.corpus.swapped import refuse_swapped
 from domainmt.corpus.tally import Tally
 from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults
@@ -30,6 +31,7 @@ def read_corpus(
     tally: Tally | None = None,
     *,
     encoding: str | None = None,
+    check_languages: bool = True,
 ) -> Iterator[Pair]:
     """Every pair under `paths`, in a fixed order, labelled, with ids unique across files.
 
@@ -54,7 +56,10 @@ def read_corpus(
                     done.add(job)
                     keys[job.key] += 1
                     key = job.key if keys[job.key] == 1 else f"{job.key}~{keys[job.key]}"
-                    yield from _run(job, key, Request(src, tgt), tally)
+                    pairs = _run(job, key, Request(src, tgt), tally)
+                    # A fetched corpus is not the user's to correct.
+                    is_checked = check_languages and not job.name.startswith(REMOTE)
+                    yield from refuse_swapped(pairs, src, tgt, job.name) if is_checked else pairs
             if not any(tally.kept[job.name] for job in jobs):
                 raise _nothing_usable(path, jobs, plan.passed_over[path], tally)
 

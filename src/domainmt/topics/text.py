@@ -12,14 +12,23 @@ _MOST_ROWS = 1000  # a file may be one document, and must not be held whole
 
 
 def read_documents(
-    paths: Sequence[Path | str], src: str, train: Path, encoding: str | None = None
+    paths: Sequence[Path | str],
+    src: str,
+    train: Path,
+    encoding: str | None = None,
+    held_out: Sequence[Path] = (),
 ) -> Iterator[Document]:
-    """The source text under `paths`, or without any, that of the corpus table `train`."""
+    """The source text under `paths`, or without any, that of the corpus table `train`.
+
+    The sources of the tables `held_out` are left out, since systems are judged on them.
+    """
     if not paths:
         return documents_of(read_table(train))
     from domainmt.corpus.reading import read_corpus  # its readers need more than a GPU host has
+    from domainmt.corpus.similarity import without_near_duplicates
 
-    return documents_of(read_corpus(paths, src, None, encoding=encoding))
+    pairs = read_corpus(paths, src, None, encoding=encoding)
+    return documents_of(without_near_duplicates(pairs, held_out))
 
 
 def documents_of(pairs: Iterable[Pair]) -> Iterator[Document]:

@@ -5,7 +5,7 @@ from functools import partial
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.finetuning import train_logged, write_curves
-from domainmt.pipeline.paths import BACKBONE, DENOISED, TOPICS, part_table
+from domainmt.pipeline.paths import BACKBONE, DENOISED, TOPICS, held_out_tables, part_table
 from domainmt.topics.model import TopicModel
 from domainmt.topics.pretraining import fuse, pretrain
 from domainmt.topics.text import read_documents
@@ -17,7 +17,11 @@ def run(context: Context) -> Metrics:
         topics, untrained = TopicModel.load(TOPICS), context.scratch / "untrained"
         backbone = fuse(backbone, topics, params.denoise.fuse_decoder, untrained)
     documents = read_documents(
-        params.monolingual, params.languages.src, part_table("train"), params.data.encoding
+        params.monolingual,
+        params.languages.src,
+        part_table("train"),
+        params.data.encoding,
+        held_out_tables(),
     )
     fit = partial(train_logged, context, kind)
     checks = pretrain(backbone, documents, params.denoise, DENOISED / kind, fit)

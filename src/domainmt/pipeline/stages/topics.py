@@ -4,7 +4,7 @@ from domainmt.errors import InputError
 from domainmt.models.architecture import SCRATCH
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.paths import BACKBONE, TOPICS, part_table
+from domainmt.pipeline.paths import BACKBONE, TOPICS, held_out_tables, part_table
 from domainmt.storage import write_json
 from domainmt.topics.fitting import fit_topics
 from domainmt.topics.text import read_documents
@@ -22,7 +22,11 @@ def run(context: Context) -> Metrics:
         context.run.log_metrics({"held_out_perplexity": perplexity}, step=epoch)
 
     documents = read_documents(
-        params.monolingual, params.languages.src, part_table("train"), params.data.encoding
+        params.monolingual,
+        params.languages.src,
+        part_table("train"),
+        params.data.encoding,
+        held_out_tables(),
     )
     model = fit_topics(
         documents, backbone.codec, params.topics, embeddings, scratch=context.scratch, on_epoch=log
