@@ -31,9 +31,9 @@ from domainmt.text.segment import Translation
         ("a.csv", "en,de\nyes,ja\n", "en,de\nyes,ja\n"),
         (
             "a.jsonl",
-            '{"n": 1.50, "en": "yes"}\r\n\r\n{"en":"caf\\u00e9","de":null}\r\n{"en":"a","de":1}',
+            '{"n": 1.50, "en": "yes"}\r\n\r\n{"en":"caf\\u00e9","de":null}\r\n{"en":"1","de":1}',
             '{"n": 1.50, "en": "yes", "de": "YES", "domainmt_de": "machine"}\r\n\r\n'
-            '{"en":"caf\\u00e9","de":"CAF\\u00c9","domainmt_de":"machine"}\r\n{"en":"a","de":1}',
+            '{"en":"caf\\u00e9","de":"CAF\\u00c9","domainmt_de":"machine"}\r\n{"en":"1","de":1}',
         ),
         (
             "a.jsonl",
@@ -43,6 +43,45 @@ from domainmt.text.segment import Translation
     ],
 )
 def test_only_gaps_change(fill, name, before, after):
+    assert fill(name, before) == after
+
+
+@pytest.mark.parametrize("value", ["false", "true", "0", "1.5", "NaN", "[]", "{}", '"#N/A"'])
+def test_a_json_value_that_is_no_text_is_a_gap_and_no_source(fill, value):
+    result = fill("a.jsonl", f'{{"en": "a", "de": {value}}}\n{{"en": {value}}}')
+    assert result == f'{{"en": "a", "de": "A", "domainmt_de": "machine"}}\n{{"en": {value}}}'
+
+
+def test_a_spreadsheets_error_is_a_gap_and_no_source(fill):
+    result = fill("a.csv", "en,de\na,#N/A\nb,#BEZUG!\n#N/A,\n")
+    assert result == "en,de,domainmt_de\na,A,machine\nb,B,machine\n#N/A,,\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "before", "after"),
+    [
+        (
+            "a.csv",
+            "en,de\nyes,ja\nno,\n6 feet,\n",
+            "en,de,domainmt_de,domainmt_de_note\nyes,ja,,\nno,NO,machine,\n"
+            '6 feet,6 Meter,machine,"domainmt: check units, length"\n',
+        ),
+        (
+            "a.tsv",
+            "domainmt_de_note\ten\tde\tDomainmt_DE\nstale\tno\t\t\n\t6 feet\t\t\n",
+            "domainmt_de_note\ten\tde\tDomainmt_DE\n\tno\tNO\tmachine\n"
+            "domainmt: check units, length\t6 feet\t6 Meter\tmachine\n",
+        ),
+        (
+            "a.jsonl",
+            '{"en":"no"}\n{"en":"6 feet"}',
+            '{"en":"no","de":"NO","domainmt_de":"machine"}\n{"en":"6 feet","de":"6 Meter",'
+            '"domainmt_de":"machine","domainmt_de_note":"domainmt: check units, length"}',
+        ),
+    ],
+)
+def test_a_flagged_translation_gets_a_note(fill, name, before, after):
+    fill.answers["6 feet"] = Translation("6 Meter", flags=("units", "length"))
     assert fill(name, before) == after
 
 
@@ -118,6 +157,49 @@ def test_new_columns_go_beyond_unnamed_ones(fill):
         ("English", None, "de", "domainmt_de"),
         ("yes", None, "YES", "machine"),
         ("no", "a remark", "NO", "machine"),
+    ]
+
+
+def book_of(rows, *merged):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    for area in merged:
+        book.active.merge_cells(area)
+    return book
+
+
+def test_a_workbook_gets_notes_and_its_values_are_gaps(fill):
+    fill.answers["a"] = Translation("x", flags=("numbers",))
+    rows = [["en", "de"], ["a", "#N/A"], ["b", 0], ["c", False], ["10 euros", 10]]
+    filled_book(fill, book_of(rows))
+    assert list(openpyxl.load_workbook(fill.target, read_only=True).active.values) == [
+        ("en", "de", "domainmt_de", "domainmt_de_note"),
+        ("a", "x", "machine", "domainmt: check numbers"),
+        ("b", "B", "machine", None),
+        ("c", "C", "machine", None),
+        ("10 euros", 10, None, None),
+    ]
+
+
+def test_nothing_is_written_where_merged_cells_hide_it(fill):
+    rows = [["en", "de"], ["heading"], ["a"], ["b"], ["c"]]
+    filled_book(fill, book_of(rows, "A2:B2", "B3:B4", "B5:C5"))
+    assert list(openpyxl.load_workbook(fill.target, read_only=True).active.values) == [
+        ("en", "de", None, "domainmt_de"),
+        ("heading", None, None, None),
+        ("a", "A", None, "machine"),
+        ("b", None, None, None),
+        ("c", "C", None, "machine"),
+    ]
+    assert fill.counts == {"filled": 2, "left empty in merged cells": 2}
+
+
+def test_a_new_column_goes_beyond_merged_cells(fill):
+    book = book_of([["Title"], ["en"], ["heading"]], "A1:F1", "A3:B3")
+    assert [row[:4] for row in filled_book(fill, book).active.values][1:] == [
+        ("en", None, "de", "domainmt_de"),
+        ("heading", None, "HEADING", "machine"),
     ]
 
 

@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+from datetime import date
 
 import openpyxl
 import pyarrow as pa
@@ -172,6 +173,99 @@ def test_id_is_indonesian_only_when_asked_for(read):
 def test_faults_are_named(read, name, text, message):
     with pytest.raises(InputError, match=message):
         read(name, text)
+
+
+def save(path, rows):
+    """The rows, of which the first is the header, in the format that the path names."""
+    header, *body = rows
+    objects = [dict(zip(header, row, strict=True)) for row in body]
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+    elif path.suffix == ".parquet":
+        pq.write_table(pa.Table.from_pylist(objects), path)
+    elif path.suffix == ".jsonl":
+        path.write_text("\n".join(map(json.dumps, objects)))
+    else:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, delimiter="," if path.suffix == ".csv" else "\t").writerows(rows)
+    return path
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "xlsx", "jsonl", "parquet"])
+def test_only_accepted_rows_are_pairs(tmp_path, ending):
+    marks = ["machine", " Machine", "machine-repaired", "memory", "rejected"]
+    rows = [
+        ["en", "de", "fr", "domainmt_de", "domainmt_fr"],
+        *(["No", "Nein", "Non", mark, ""] for mark in marks),
+        ["Yes", "Ja", "Oui", None, "machine"],
+        ["- Item", "'- Punkt", "", "reviewed", ""],
+    ]
+    path, tally = save(tmp_path / f"a.{ending}", rows), Tally()
+
+    def read(src, tgt, tally=None):
+        return [pair[:2] for pair in read_corpus([path], src, tgt, tally)]
+
+    assert read("en", "de", tally) == [("Yes", "Ja"), ("- Item", "- Punkt")]
+    assert tally.as_dict()["skipped"] == {"machine translated": 4, "rejected": 1}
+    assert read("de-DE", "en") == [("Ja", "Yes"), ("- Punkt", "- Item")]
+    assert read("de", None) == [("Ja", ""), ("- Punkt", "")]
+    assert read("en", "fr") == [("No", "Non")] * 5
+
+
+def test_a_mark_belongs_to_one_column(read):
+    assert read("a.csv", "source,target,domainmt_de\nNo,Nein,machine\nYes,Ja,") == [("Yes", "Ja")]
+    text = "en,de-DE,de-CH,domainmt_de-CH\nBig,Groß,Gross,machine"
+    assert read("a.csv", text, tgt="de-DE") == [("Big", "Groß")]
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ('"@" is missing', "'@' fehlt"),
+        ("The @ is missing", "'@' fehlt"),
+        ("'- a", "'- b"),
+        ("How goes it", "'s geht"),
+        ("Zero", "NULL"),
+        ("naught", "null"),
+        ("#SALE!", "#ANGEBOT!"),
+        ("Not available", "N/A"),
+    ],
+)
+def test_text_that_only_looks_guarded_or_missing(tmp_path, pair):
+    path = save(tmp_path / "a.csv", [("en", "de"), pair])
+    assert [found[:2] for found in read_corpus([path], "en", "de")] == [pair]
+
+
+@pytest.mark.parametrize(
+    ("ending", "values"),
+    [
+        ("csv", ["#N/A", " #REF! ", "#NAME?", "#NV", "#WERT!", "Err:502", "NULL", "FALSE", "0"]),
+        ("xlsx", ["#N/A", "#DIV/0!", False, True, 0, 1.5, date(2024, 1, 5)]),
+        ("jsonl", ["#N/A", False, True, None, 0, 7, float("nan"), [], {}]),
+    ],
+)
+def test_what_stands_in_for_a_translation_is_none(tmp_path, ending, values):
+    rows = [("en", "de"), *(("No", value) for value in values), ("Yes", "Ja")]
+    path, tally = save(tmp_path / f"a.{ending}", rows), Tally()
+    assert [pair[:2] for pair in read_corpus([path], "en", "de", tally)] == [("Yes", "Ja")]
+    assert tally.as_dict()["skipped"] == {"untranslated": len(values)}
+    assert [pair[:2] for pair in read_corpus([path], "de", "en")] == [("Ja", "Yes")]
+
+
+@pytest.mark.parametrize(
+    ("row", "pair"),
+    [
+        ('"Save" button;"Sichern"', ('"Save" button', "Sichern")),
+        (' "Yes" ; "Ja" ', ("Yes", "Ja")),
+        ('A 5" disk;"Eine; zwei"', ('A 5" disk', "Eine; zwei")),
+        ('One\rline;"Eine"', ("One\rline", "Eine")),
+    ],
+)
+def test_quotes_as_people_type_them(read, row, pair):
+    assert read("a.csv", f"en;de\n{row}\n") == [pair]
 
 
 def test_json_lines_flat_and_nested(tmp_path):

@@ -2,18 +2,19 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
+from domainmt.formats.cells import has_letters
 from domainmt.text.languages import best_match, language_of, missing_language
-from domainmt.text.pair import Pair
 
 log = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # how far below titles and notes a header is looked for
+MARK = "domainmt_"  # with a language, the name of the column that marks machine output
 
 # What a column may be called, in lower case and with no separators. Earlier names win.
 _SOURCE = ("src", "sourcetext", "srctext", "sourcesegment", "sourcesentence", "sourcestring",
@@ -46,6 +47,7 @@ class Columns:
     doc: int | None = None
     label: int | None = None
     languages: tuple[int, int] | None = None
+    marks: tuple[int, ...] = ()  # of machine output in the source or the target
 
 
 def match_columns(names: Sequence[str], request: Request, file: str) -> Columns | None:
@@ -69,7 +71,9 @@ def match_columns(names: Sequence[str], request: Request, file: str) -> Columns 
     languages = None
     if stated[0] is not None and stated[1] is not None and src not in tags:
         languages, tgt = (stated[0], stated[1]), _by_name(_TARGET, plain)
-    return Columns(src, tgt, _by_name(_DOC, plain), _by_name(_LABEL, plain), languages)
+    sides = [tags.get(src, request.src), request.tgt if tgt is None else tags.get(tgt, request.tgt)]
+    marks = _marks(names, list(filter(None, sides)), list(tags.values()))
+    return Columns(src, tgt, _by_name(_DOC, plain), _by_name(_LABEL, plain), languages, marks)
 
 
 def find_header(
@@ -91,7 +95,7 @@ def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -
     rows = [row for row in head if any(row)]
     if not rows or any(any(row[2:]) for row in rows) or any(map(_is_header, rows[:3])):
         return None
-    worded = sum(len(row) > 1 and _has_letters(row[0]) and _has_letters(row[1]) for row in rows)
+    worded = sum(len(row) > 1 and has_letters(row[0]) and has_letters(row[1]) for row in rows)
     identifiers = [all(re.fullmatch(r"[a-z\d_]*", cell) for cell in row) for row in rows]
     if worded * 2 <= len(rows) or (identifiers[0] and sum(identifiers) * 2 <= len(rows)):
         return None  # numbers, or text below a header of unknown names
@@ -122,49 +126,18 @@ def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> In
     return NoColumns(cause, f"Name them {wanted}.", file=file)
 
 
-def to_pair(row: Sequence[str], columns: Columns, request: Request) -> Pair | None:
-    """The pair in a row that has every column, or None once the row is counted as skipped."""
-    src = row[columns.src].strip()
-    tgt = "" if columns.tgt is None else row[columns.tgt].strip()
-    if columns.languages and (src or tgt):
-        first, second = (row[at] for at in columns.languages)
-        if _is_direction(second, first, request) and not _is_direction(first, second, request):
-            src, tgt = tgt, src
-        elif not _is_direction(first, second, request):
-            request.skipped["other language"] += 1
-            return None
-        tgt = tgt if request.tgt else ""
-    if not src or (request.tgt and not tgt):
-        request.skipped["untranslated" if src else "empty"] += 1
-        return None
-    doc = None if columns.doc is None else row[columns.doc].strip() or None
-    label = None if columns.label is None else row[columns.label].strip() or None
-    return Pair(src, tgt, doc, label)
-
-
-def to_pairs(
-    rows: Iterable[Sequence[str]], header: Sequence[str], columns: Columns, request: Request
-) -> Iterator[Pair]:
-    """The pairs below a header. Files that were joined end to end repeat it."""
-    for row in rows:
-        if row == header:
-            request.skipped["repeated header"] += 1
-        elif pair := to_pair(row, columns, request):
-            yield pair
-
-
-def _is_direction(first: str, second: str, request: Request) -> bool:
-    return bool(
-        best_match(request.src, [first]) and (not request.tgt or best_match(request.tgt, [second]))
-    )
+def _marks(names: Sequence[str], sides: list[str], languages: list[str]) -> tuple[int, ...]:
+    """The columns of marks on the sides that are read, and not on the table's other languages."""
+    marked = {
+        at: name.strip()[len(MARK) :]
+        for at, name in enumerate(names)
+        if re.fullmatch(rf"(?i){MARK}.+(?<!_note)", name.strip())
+    }
+    return tuple(at for at, tag in marked.items() if best_match(tag, sides + languages) in sides)
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
-
-
-def _has_letters(text: str) -> bool:
-    return any(map(str.isalpha, text))
 
 
 def _language_in(name: str) -> str | None:

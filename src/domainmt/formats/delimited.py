@@ -15,6 +15,7 @@ from typing import IO, NamedTuple
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
+from domainmt.formats.cells import guarded
 from domainmt.formats.columns import (
     HEAD_ROWS,
     Columns,
@@ -22,20 +23,16 @@ from domainmt.formats.columns import (
     assume_columns,
     find_header,
     no_columns,
-    to_pairs,
 )
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.limits import MAX_LINE
-from domainmt.formats.rows import Table
+from domainmt.formats.rows import Spelled, Table, to_pairs, with_notes_if_any
 from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.languages import MissingLanguage
 from domainmt.text.pair import Pair
 
 csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-
-# What a spreadsheet would take for a formula, also once it has removed quotes. -5 is a number.
-_FORMULA = re.compile(r'[\s"]*(?:[=@]|[-+](?![\d.,]+\s*\Z))')
 
 
 class Record(NamedTuple):
@@ -66,7 +63,8 @@ def read_delimited(source: Source, request: Request) -> Iterator[Pair]:
 
 
 def fill_delimited(job: Job, out: IO[bytes]) -> None:
-    save_or_widen(job.fill(_pieces(job)), out, job.source, encoding_of(job.source))
+    pieces = with_notes_if_any(job.fill(_pieces(job)))
+    save_or_widen(pieces, out, job.source, encoding_of(job.source))
 
 
 def read_records(lines: Iterable[str], separator: str, quoted: bool, file: str) -> Iterator[Record]:
@@ -184,7 +182,7 @@ def _fit_cells(record: Record, layout: Layout, file: str) -> list[str]:
     return (cells + [""] * width)[:width]
 
 
-def _pieces(job: Job) -> Iterator[str | Gap[str]]:
+def _pieces(job: Job) -> Iterator[str | Spelled | Gap[Spelled]]:
     try:
         layout = _find_layout(job.source, Request(job.src, job.tgt))
     except (MissingLanguage, NoColumns):
@@ -196,24 +194,24 @@ def _pieces(job: Job) -> Iterator[str | Gap[str]]:
     table = Table.plan(header, layout.columns, job)
     yield from (title.text for title in above[:-1])
     if above:
-        yield _row(above[-1], layout, table, table.added)
+        yield table.header(partial(_row, above[-1], layout))
     for record in records:
         if record.cells == header:
-            yield _row(record, layout, table, table.added)
+            yield table.header(partial(_row, record, layout))
         elif record.text.strip("\r\n \x1a"):
             cells = _fit_cells(record, layout, job.source.name)
-            yield table.piece(cells, job, partial(_row, record, layout, table))
+            yield table.piece(cells, job, partial(_row, record, layout))
         else:
             yield record.text
 
 
-def _row(record: Record, layout: Layout, table: Table, new: dict[int, str]) -> str:
+def _row(record: Record, layout: Layout, new: dict[int, str]) -> str:
     text, ending = split_ending(record.text)
     cells = _spellings(text, record.cells, layout.separator)
-    cells += [""] * (max([*new, *table.added], default=0) + 1 - len(cells))
+    cells += [""] * (max(new, default=0) + 1 - len(cells))
     quote_all = all(cell.endswith('"') for cell in cells if cell)
     for at, cell in new.items():
-        cells[at] = _spell(cell, layout, quote_all)
+        cells[at] = cell and _spell(guarded(cell), layout, quote_all)
     return layout.separator.join(cells) + ending
 
 
@@ -224,8 +222,6 @@ def _spellings(text: str, cells: list[str], separator: str) -> list[str]:
 
 
 def _spell(cell: str, layout: Layout, quote_all: bool) -> str:
-    if _FORMULA.match(cell):
-        cell = f"'{cell}"
     if not layout.quoted:
         return re.sub(r"[\t\r\n]", " ", cell)
     # Commas and semicolons are both quoted, for a spreadsheet may split at either one.

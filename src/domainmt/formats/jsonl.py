@@ -11,10 +11,10 @@ from typing import IO, Any, NamedTuple
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
-from domainmt.formats.columns import Columns, match_columns, no_columns, to_pair
+from domainmt.formats.columns import Columns, match_columns, no_columns
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
-from domainmt.formats.rows import Table
+from domainmt.formats.rows import Spelled, Table, cells_of, to_pair
 from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.pair import Pair
 
@@ -54,7 +54,8 @@ def read_jsonl(source: Source, request: Request) -> Iterator[Pair]:
 
 
 def fill_jsonl(job: Job, out: IO[bytes]) -> None:
-    pieces = job.fill(_pieces(job))
+    # Only the lines that have a note get its key.
+    pieces = (line.noted for line in job.fill(_pieces(job)))
     save_or_widen(pieces, out, job.source, encoding_of(job.source), announce=str)
 
 
@@ -80,23 +81,14 @@ def _flatten(fields: dict[str, Any]) -> dict[str, Any]:
     """Lift the fields of inner objects, such as Hugging Face's `{"translation": {"en": ...}}`."""
     flat: dict[str, Any] = {}
     for key, value in fields.items():
-        if isinstance(value, dict):
+        if value and isinstance(value, dict):
             flat = value | flat
         else:
             flat[key] = value
     return flat
 
 
-def cells_of(values: list[Any], columns: Columns, file: str, line: int | None = None) -> list[str]:
-    """Typed values as text. NaN is how pandas writes a missing one."""
-    for at in (columns.src, columns.tgt):
-        if at is not None and isinstance(values[at], list | dict):
-            cause = "a source or target is a list or an object"
-            raise InputError(cause, "Give each pair a row, with plain text.", file=file, line=line)
-    return ["" if value is None or value != value else str(value) for value in values]
-
-
-def _pieces(job: Job) -> Iterator[str | Gap[str]]:
+def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
     file, source_only = job.source.name, Request(job.src, None)
 
     @lru_cache(maxsize=256)
@@ -117,12 +109,13 @@ def _pieces(job: Job) -> Iterator[str | Gap[str]]:
             if fields:
                 job.counts["no source text"] += 1
                 unmatched = unmatched or keys
-            yield line
+            yield Spelled(line, line)
     if unmatched and not found:
         raise no_columns([unmatched], source_only, file)
 
 
 def _line(line: str, keys: tuple[str, ...], table: Table, new: dict[int, str]) -> str:
+    new = {at: text for at, text in new.items() if text or at < len(keys)}
     if not new:
         return line
     members = _members(line, line.index("{"))
@@ -135,7 +128,7 @@ def _line(line: str, keys: tuple[str, ...], table: Table, new: dict[int, str]) -
             edits.append((*members[keys[at]][:2], spell(text)))
         else:  # the mark stays out of an inner object, whose keys may all be taken for languages
             end = source.last if at == table.tgt else len(line[: line.rindex("}")].rstrip())
-            edits.append((end, end, f",{space}{spell(table.added[at])}:{space}{spell(text)}"))
+            edits.append((end, end, f",{space}{spell(table.names[at])}:{space}{spell(text)}"))
     for start, end, text in sorted(edits, key=lambda edit: edit[0])[::-1]:
         line = line[:start] + text + line[end:]
     return line
@@ -147,7 +140,7 @@ def _members(line: str, start: int, outer: bool = True) -> dict[str, _Member]:
     while line[at := _skip(line, end)] != "}":
         key, at = _DECODER.raw_decode(line, at)
         value, end = _DECODER.raw_decode(line, at := _skip(line, at))
-        if outer and isinstance(value, dict):
+        if outer and value and isinstance(value, dict):
             inner = _members(line, at, outer=False) | inner
         else:
             places[key] = at, end

@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 from domainmt.errors import InputError
 from domainmt.formats.archives import open_seekable
 from domainmt.formats.base import Request, Source
-from domainmt.formats.columns import match_columns, no_columns, to_pair
-from domainmt.formats.jsonl import cells_of
+from domainmt.formats.columns import match_columns, no_columns
 from domainmt.formats.limits import check_unpacked
+from domainmt.formats.rows import cells_of, to_pair
 from domainmt.text.pair import Pair
 
 
@@ -35,13 +35,13 @@ def _read(file: pq.ParquetFile, request: Request, name: str) -> Iterator[Pair]:
     if columns is None:
         raise no_columns([names], request, name)
     used = {columns.src, columns.tgt, columns.doc, columns.label, *(columns.languages or ())}
-    wanted = [path for at, path in enumerate(paths) if at in used]
+    wanted = [path for at, path in enumerate(paths) if at in used or at in columns.marks]
     for batch in file.iter_batches(8192, columns=wanted, use_threads=False):
         table = pa.table(batch).flatten()
         unread = [None] * len(table)
         values = [_values(table[path]) if path in wanted else unread for path in paths]
         for row in zip(*values, strict=True):
-            if pair := to_pair(cells_of(list(row), columns, name), columns, request):
+            if pair := to_pair(cells_of(row, columns, name), columns, request):
                 yield pair
 
 

@@ -1,53 +1,185 @@
-"""What filling means for a row of named columns, whatever the format."""
+"""What reading and filling mean for a row of named columns, whatever the format."""
 
-from collections.abc import Callable, Sequence
+import pickle
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
-from domainmt.formats.columns import Columns
-from domainmt.formats.job import Gap, Job, Piece, status_of
+from domainmt.errors import InputError
+from domainmt.formats.base import Request
+from domainmt.formats.cells import Value, cell_of, is_missing, unguarded
+from domainmt.formats.columns import MARK, Columns
+from domainmt.formats.job import Gap, Job, status_of
+from domainmt.text.languages import best_match
+from domainmt.text.pair import Pair
 from domainmt.text.segment import Segment, Translation
 
 _PARTNERS = {"src": "tgt", "source": "target", "Source": "Target", "SOURCE": "TARGET"}
+# A reviewer accepts a row by clearing its mark, or by writing anything but these.
+_MACHINE = re.compile(r"(?i)\s*(?:machine|memory|mt)\b")
+_REJECTED = re.compile(
+    r"(?i)\s*(?:reject|draft|fuzzy|needs|unreviewed|(?:no|not|false|wrong|bad|todo|pending)\b)"
+)
+
+
+def to_pairs(
+    rows: Iterable[Sequence[str]], header: Sequence[str], columns: Columns, request: Request
+) -> Iterator[Pair]:
+    """The pairs below a header. Files that were joined end to end repeat it."""
+    for row in rows:
+        if row == header:
+            request.skipped["repeated header"] += 1
+        elif pair := to_pair(row, columns, request):
+            yield pair
+
+
+def to_pair(row: Sequence[str], columns: Columns, request: Request) -> Pair | None:
+    """The pair in a row that has every column, or None once the row is counted as skipped."""
+    src, tgt = row[columns.src], "" if columns.tgt is None else row[columns.tgt]
+    if columns.languages and (src.strip() or tgt.strip()):
+        first, second = (row[at] for at in columns.languages)
+        if _is_direction(second, first, request) and not _is_direction(first, second, request):
+            src, tgt = tgt, src
+        elif not _is_direction(first, second, request):
+            request.skipped["other language"] += 1
+            return None
+        tgt = tgt if request.tgt else ""
+    if reason := _why_skipped(src, tgt, request) or why_unaccepted(row, columns):
+        request.skipped[reason] += 1
+        return None
+    src, tgt = src.strip(), tgt.strip()
+    doc, label = _name(row, columns.doc), _name(row, columns.label)
+    return Pair(unguarded(src, tgt), tgt and unguarded(tgt, src), doc, label)
+
+
+def cells_of(
+    values: Sequence[object], columns: Columns, file: str, line: int | None = None
+) -> list[str]:
+    """The cells of a row of typed values."""
+    for at in (columns.src, columns.tgt):
+        if at is not None and values[at] and isinstance(values[at], list | dict):
+            cause = "a source or target is a list or an object"
+            raise InputError(cause, "Give each pair a row, with plain text.", file=file, line=line)
+    return list(map(cell_of, values))
+
+
+def _why_skipped(src: str, tgt: str, request: Request) -> str | None:
+    if is_missing(src, tgt):
+        return "empty"
+    return "untranslated" if request.tgt and is_missing(tgt, src) else None
+
+
+def why_unaccepted(row: Sequence[str], columns: Columns) -> str | None:
+    for at in columns.marks:
+        if _MACHINE.match(row[at]):
+            return "machine translated"
+        if _REJECTED.match(row[at]):
+            return "rejected"
+    return None
+
+
+def _name(row: Sequence[str], at: int | None) -> str | None:
+    """A document's id or a label."""
+    return None if at is None or is_missing(str(row[at]), "") else row[at].strip()
+
+
+def _is_direction(first: str, second: str, request: Request) -> bool:
+    return bool(
+        best_match(request.src, [first]) and (not request.tgt or best_match(request.tgt, [second]))
+    )
+
+
+class Spelled(NamedTuple):
+    """A row in a table that gets no column of notes, and in one that does."""
+
+    plain: str | None  # None if the row has a note, and so needs that column
+    noted: str
+
+
+Write = Callable[[dict[int, str]], str]  # spells a row, given its new texts by column
 
 
 @dataclass(frozen=True)
 class Table:
+    """The columns of a table that is being filled. One with no header has no marks or notes."""
+
     columns: Columns
     tgt: int
-    status: int | None  # the column that marks machine output; a table with no header has none
-    added: dict[int, str]  # the names of the new columns
+    mark: int | None = None
+    note: int | None = None
+    names: Sequence[str] = ()  # the header's, and then those of the new columns
+    width: int = 2  # without the new columns
 
     @classmethod
     def plan(cls, header: Sequence[str], columns: Columns, job: Job) -> Self:
         if not header:
-            return cls(columns, 1 if columns.tgt is None else columns.tgt, None, {})
-        names, mark = list(header), f"domainmt_{job.tgt}"
+            return cls(columns, 1 if columns.tgt is None else columns.tgt)
+        names = list(header)
+
+        def place(name: str) -> int:
+            known = [other.strip().lower() for other in names]
+            if name.lower() in known:
+                return known.index(name.lower())
+            names.append(name)
+            return len(names) - 1
+
         if columns.tgt is None:
             names.append(_PARTNERS.get(header[columns.src].strip(), job.tgt))
         tgt = len(header) if columns.tgt is None else columns.tgt
-        if mark not in names:
-            names.append(mark)
-        return cls(columns, tgt, names.index(mark), dict(list(enumerate(names))[len(header) :]))
+        mark, note = place(MARK + job.tgt), place(f"{MARK}{job.tgt}_note")
+        return cls(columns, tgt, mark, note, names, len(header))
 
-    def piece(
-        self, cells: Sequence[str], job: Job, write: Callable[[dict[int, str]], Piece]
-    ) -> Piece | Gap[Piece]:
-        """A row that has every old column. `write` spells it, given the new texts by column."""
+    def header(self, write: Write) -> Spelled:
+        """The header with its new names, or anything else that depends on them."""
+        return self._spelled(write, dict(list(enumerate(self.names))[self.width :]))
+
+    def piece(self, cells: Sequence[str], job: Job, write: Write) -> Spelled | Gap[Spelled]:
+        """A row that has every old column."""
         columns = self.columns
-        if not cells[columns.src].strip():
-            return write({})
+        text, old = cells[columns.src], "" if columns.tgt is None else cells[columns.tgt]
+        if isinstance(text, Value) or is_missing(text, ""):
+            return self.row(write)
         if columns.languages and not job.suits(*(cells[at] for at in columns.languages)):
             job.pass_over(*(cells[at] for at in columns.languages))
-            return write({})
-        if columns.tgt is not None and cells[columns.tgt].strip():
+            return self.row(write)
+        if not is_missing(old, text):
             job.counts["kept"] += 1
-            return write({})
+            return self.row(write)
 
-        def filled(translations: Sequence[Translation]) -> Piece:
-            job.count(translations[0])
-            mark = {} if self.status is None else {self.status: status_of(translations[0])}
-            return write({self.tgt: translations[0].text} | mark)
+        def filled(translations: Sequence[Translation]) -> Spelled:
+            [new] = translations
+            job.count(new)
+            return self.row(write, (new.text, status_of(new), new.note or ""))
 
-        doc = None if columns.doc is None else cells[columns.doc].strip() or None
-        return Gap([Segment(cells[columns.src], doc)], filled)
+        return Gap([Segment(text, _name(cells, columns.doc))], filled)
+
+    def row(self, write: Write, work: Sequence[str] = ()) -> Spelled:
+        """A row, with the translation, mark and note in `work` if it is given."""
+        own = (self.tgt, self.mark, self.note)
+        new = dict.fromkeys(range(self.width, len(self.names)), "")
+        new |= {at: text for at, text in zip(own, work, strict=False) if at is not None}
+        spelled = self._spelled(write, new)
+        return (
+            Spelled(None, spelled.noted)
+            if self.note is not None and new.get(self.note)
+            else spelled
+        )
+
+    def _spelled(self, write: Write, new: dict[int, str]) -> Spelled:
+        plain = {at: text for at, text in new.items() if at != self.note or at < self.width}
+        return Spelled(write(plain), write(new))
+
+
+def with_notes_if_any(pieces: Iterable[str | Spelled]) -> Iterator[str]:
+    """A table's text. Whether its header names a column of notes is known only at its end."""
+    with tempfile.TemporaryFile() as spool:
+        count, is_noted = 0, False
+        for piece in pieces:
+            plain, noted = (piece, piece) if isinstance(piece, str) else piece
+            pickle.dump((plain, noted), spool)
+            count, is_noted = count + 1, is_noted or plain is None
+        spool.seek(0)
+        for _ in range(count):
+            yield pickle.load(spool)[is_noted]

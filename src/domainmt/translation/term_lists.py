@@ -1,8 +1,6 @@
 """The entries of a glossary file. Unlike a corpus, it may lack targets, or their whole column."""
 
 import re
-import warnings
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +9,7 @@ from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults
 from domainmt.formats.base import Request, Source
+from domainmt.formats.cells import is_missing, unguarded
 from domainmt.formats.columns import (
     HEAD_ROWS,
     Columns,
@@ -20,7 +19,7 @@ from domainmt.formats.columns import (
 )
 from domainmt.formats.delimited import Record, read_records
 from domainmt.formats.encoding import read_lines
-from domainmt.formats.limits import check_unpacked
+from domainmt.formats.rows import why_unaccepted
 from domainmt.text.languages import language_of
 
 _TEXT_ENDINGS = ("", ".txt", ".tsv", ".tab", ".csv")
@@ -44,9 +43,9 @@ def read_entries(path: Path, src: str, tgt: str, encoding: str | None = None) ->
         for records in _sheets(path):
             yield from _entries(records, request, str(path))
     else:
-        yield from (
-            Entry(pair.src, pair.tgt) for pair in read_corpus([path], src, tgt, encoding=encoding)
-        )
+        # Single terms are too short, and too often foreign, to show their language.
+        pairs = read_corpus([path], src, tgt, encoding=encoding, check_languages=False)
+        yield from (Entry(pair.src, pair.tgt) for pair in pairs)
 
 
 def _text_records(path: Path, request: Request, encoding: str | None) -> list[Record]:
@@ -73,24 +72,12 @@ def _separator(lines: list[str], path: Path, request: Request) -> str:
     return commonest if is_csv or counts[commonest] * 2 > len(bare) else "\t"
 
 
-def _sheets(path: Path) -> Iterator[list[Record]]:
-    import openpyxl  # slow to import
+def _sheets(path: Path) -> list[list[Record]]:
+    from domainmt.formats.xlsx.reader import rows_of, visible_sheets  # openpyxl is slow to import
 
-    try:
-        with reporting_faults(str(path)), zipfile.ZipFile(path) as archive:
-            unpacked = sum(member.file_size for member in archive.infolist())
-        check_unpacked(unpacked, path.stat().st_size, str(path))
-        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-            book = openpyxl.load_workbook(path, data_only=True)
-    except (KeyError, SyntaxError, TypeError, ValueError) as error:
-        remedy = "Save it again as an Excel workbook."
-        raise InputError(f"it is not a sound xlsx workbook ({error})", remedy, file=path) from None
-    for sheet in book.worksheets:
-        if sheet.sheet_state == "visible":
-            yield [
-                Record(number, ["" if cell is None else str(cell) for cell in row], "")
-                for number, row in enumerate(sheet.values, 1)
-            ]
+    with reporting_faults(str(path)), visible_sheets(Source.from_path(path)) as sheets:
+        numbered = (enumerate(rows_of(sheet), 1) for sheet in sheets)
+        return [[Record(number, cells, "") for number, cells in rows] for rows in numbered]
 
 
 def _entries(records: list[Record], request: Request, file: str) -> Iterator[Entry]:
@@ -102,9 +89,12 @@ def _entries(records: list[Record], request: Request, file: str) -> Iterator[Ent
             cause = f"the row has {len(cells)} cells, and the table has {width} columns"
             raise InputError(cause, "Put quotes around a term with a comma.", file=file, line=line)
         padded = cells + [""] * width
-        if padded[columns.src] and (not start or cells != rows[start - 1][1]):
-            target = "" if columns.tgt is None else padded[columns.tgt]
-            yield Entry(padded[columns.src], target, line)
+        term, target = padded[columns.src], "" if columns.tgt is None else padded[columns.tgt]
+        # An empty target says that the term stays. One such as #N/A says nothing.
+        is_broken = is_missing(term, "") or (target and is_missing(target, term))
+        is_header = start and cells == rows[start - 1][1]
+        if not (is_broken or is_header or why_unaccepted(padded, columns)):
+            yield Entry(term, target and unguarded(target, term), line)
 
 
 def _layout(rows: list[list[str]], request: Request, file: str) -> tuple[Columns, int, int]:

@@ -1,53 +1,43 @@
 """Excel workbooks: every visible sheet that has the wanted columns."""
 
 import warnings
-import zipfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
-from typing import IO, Any
+from typing import Any
 
 import openpyxl
 from openpyxl.utils.escape import unescape
 
-from domainmt.errors import InputError
 from domainmt.formats.archives import open_seekable
 from domainmt.formats.base import Request, Source
-from domainmt.formats.columns import (
-    HEAD_ROWS,
-    Columns,
-    assume_columns,
-    find_header,
-    no_columns,
-    to_pairs,
-)
-from domainmt.formats.limits import check_unpacked
+from domainmt.formats.cells import cell_of
+from domainmt.formats.columns import HEAD_ROWS, Columns, assume_columns, find_header, no_columns
+from domainmt.formats.rows import to_pairs
+from domainmt.formats.xlsx.workbook import open_archive, reporting_damage
 from domainmt.text.pair import Pair
 
 
 def read_xlsx(source: Source, request: Request) -> Iterator[Pair]:
-    try:
-        with open_seekable(source) as stream:
-            yield from _read(_visible_sheets(stream, source.name), request, source.name)
-    except (
-        zipfile.BadZipFile,
-        KeyError,
-        RuntimeError,
-        SyntaxError,
-        TypeError,
-        ValueError,
-    ) as error:
-        cause = f"it is not a sound xlsx workbook ({error})"  # openpyxl has no error of its own
-        remedy = "Save it again as an Excel workbook, without a password."
-        raise InputError(cause, remedy, file=source.name) from None
+    with visible_sheets(source) as sheets:
+        yield from _read(sheets, request, source.name)
 
 
-def _visible_sheets(stream: IO[bytes], name: str) -> list[Any]:
-    members = zipfile.ZipFile(stream).infolist()
-    packed = sum(member.compress_size for member in members)
-    check_unpacked(sum(member.file_size for member in members), packed, name)
-    with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-        book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-    return [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+@contextmanager
+def visible_sheets(source: Source) -> Iterator[list[Any]]:
+    with reporting_damage(source.name), open_seekable(source) as stream:
+        open_archive(stream, source.name)
+        with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
+        yield [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+
+
+def rows_of(sheet: Any) -> Iterator[list[str]]:
+    """Every row, from the first. Any error of a formula is #N/A."""
+    sheet.reset_dimensions()  # some exporters state the wrong size
+    for row in sheet.iter_rows():
+        values = ("#N/A" if cell.data_type == "e" else cell.value for cell in row)
+        yield [unescape(value) if isinstance(value, str) else cell_of(value) for value in values]
 
 
 def _read(sheets: list[Any], request: Request, name: str) -> Iterator[Pair]:
@@ -71,12 +61,4 @@ def _read(sheets: list[Any], request: Request, name: str) -> Iterator[Pair]:
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
-    """The rows that are not blank. A formula's error, such as #N/A, is an empty cell."""
-    sheet.reset_dimensions()  # some exporters state the wrong size
-    for row in sheet.iter_rows():
-        cells = [
-            "" if cell.value is None or cell.data_type == "e" else unescape(str(cell.value))
-            for cell in row
-        ]
-        if any(cells):
-            yield cells
+    return filter(any, rows_of(sheet))

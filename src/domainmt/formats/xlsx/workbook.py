@@ -1,20 +1,53 @@
-"""The parts of an xlsx workbook that filling needs: its sheets and the text of their cells."""
+"""The parts of an xlsx workbook that filling needs: its sheets and the text of their cells.
+
+openpyxl would hold all the strings in memory, and does not say which part a sheet is.
+"""
 
 import posixpath
 import re
+import zlib
 from array import array
 from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 from xml.etree.ElementTree import Element
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.cell_range import CellRange
 
+from domainmt.errors import InputError
 from domainmt.formats.base import Source
+from domainmt.formats.limits import check_unpacked
 from domainmt.formats.xml.stream import Layout, child, local, read_units
 
 SHEET = Layout("worksheet", frozenset({"sheetData"}), frozenset({"dimension", "row"}))
+
+
+@contextmanager
+def reporting_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (
+        BadZipFile,
+        LookupError,
+        RuntimeError,
+        SyntaxError,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        cause = f"it is not a sound xlsx workbook ({error})"  # openpyxl has no error of its own
+        remedy = "Save it again as an Excel workbook, without a password."
+        raise InputError(cause, remedy, file=name) from None
+
+
+def open_archive(stream: IO[bytes], name: str) -> ZipFile:
+    archive = ZipFile(stream)
+    packed = sum(member.compress_size for member in archive.infolist())
+    check_unpacked(sum(member.file_size for member in archive.infolist()), packed, name)
+    return archive
 
 
 class Workbook:
@@ -40,6 +73,10 @@ class Workbook:
 
     def rows(self, sheet: str) -> Iterator[list[str]]:
         return map(self.texts, self._elements(sheet, "worksheet", "sheetData", "row"))
+
+    def merged(self, sheet: str) -> list[CellRange]:
+        found = self._elements(sheet, "worksheet", "mergeCells", "mergeCell")
+        return [CellRange(area.attrib["ref"]) for area in found]
 
     def texts(self, row: Element) -> list[str]:
         """A row's values, up to the last one that it has."""
