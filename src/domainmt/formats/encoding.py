@@ -55,9 +55,6 @@ def encoding_of(source: Source, declaration: re.Pattern[str] | None = None) -> s
     return declared or named or "utf-8"
 
 
-sniff_encoding = encoding_of
-
-
 def _utf8_counts(source: Source) -> tuple[int, int]:
     """How many characters beyond ASCII are sound UTF-8, and how many are not, until it is clear."""
     sound = faulty = 0
