@@ -139,12 +139,18 @@ class Table:
         """A row that has every old column."""
         columns = self.columns
         text, old = cells[columns.src], "" if columns.tgt is None else cells[columns.tgt]
+        is_gap = is_missing(old, text)
+        if earlier := job.carry(
+            text, None if is_gap else self._work(cells), context=self._context(cells)
+        ):
+            job.counts["kept"] += 1
+            return self.row(write, earlier)
         if isinstance(text, Value) or is_missing(text, ""):
             return self.row(write)
         if columns.languages and not job.suits(*(cells[at] for at in columns.languages)):
             job.pass_over(*(cells[at] for at in columns.languages))
             return self.row(write)
-        if not is_missing(old, text):
+        if not is_gap:
             job.counts["kept"] += 1
             return self.row(write)
 
@@ -157,15 +163,30 @@ class Table:
 
     def row(self, write: Write, work: Sequence[str] = ()) -> Spelled:
         """A row, with the translation, mark and note in `work` if it is given."""
-        own = (self.tgt, self.mark, self.note)
         new = dict.fromkeys(range(self.width, len(self.names)), "")
-        new |= {at: text for at, text in zip(own, work, strict=False) if at is not None}
+        new |= {at: text for at, text in zip(self._own, work, strict=False) if at is not None}
         spelled = self._spelled(write, new)
         return (
             Spelled(None, spelled.noted)
             if self.note is not None and new.get(self.note)
             else spelled
         )
+
+    @property
+    def _own(self) -> tuple[int | None, ...]:
+        return self.tgt, self.mark, self.note
+
+    def _work(self, cells: Sequence[str]) -> tuple[str, ...]:
+        return tuple(cells[at] if at is not None and at < self.width else "" for at in self._own)
+
+    def _context(self, cells: Sequence[str]) -> dict[str, str]:
+        """The other cells that are not blank. A column with no name goes by its number."""
+        names = dict(enumerate(self.names))
+        return {
+            names.get(at) or str(at + 1): cell
+            for at, cell in enumerate(cells)
+            if cell.strip() and at != self.columns.src and at not in self._own
+        }
 
     def _spelled(self, write: Write, new: dict[int, str]) -> Spelled:
         plain = {at: text for at, text in new.items() if at != self.note or at < self.width}
