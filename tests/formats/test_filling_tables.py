@@ -196,8 +196,8 @@ def test_nothing_is_written_where_merged_cells_hide_it(fill):
 
 
 def test_a_new_column_goes_beyond_merged_cells(fill):
-    book = book_of([["Title"], ["en"], ["heading"]], "A1:F1", "A3:B3")
-    assert [row[:4] for row in filled_book(fill, book).active.values][1:] == [
+    book = book_of([["Title"], ["id", "en"], [1, "heading"]], "A1:F1", "B3:C3")
+    assert [row[1:5] for row in filled_book(fill, book).active.values][1:] == [
         ("en", None, "de", "domainmt_de"),
         ("heading", None, "HEADING", "machine"),
     ]

@@ -53,4 +53,5 @@ def unguarded(text: str, other: str) -> str:
     """One side of a pair without its guard. `'@' is missing` starts with a quotation instead."""
     if text[0] != "'" or other.startswith("'") or not _FORMULA.match(text, 1):
         return text
-    return text if _QUOTATION.match(text) and not _FORMULA.match(other) else text[1:].lstrip()
+    is_quotation = _QUOTATION.match(text) and not other.startswith(("=", "@", "+", "-"))
+    return text if is_quotation else text[1:].lstrip()

@@ -38,7 +38,8 @@ def reporting_damage(name: str) -> Iterator[None]:
         ValueError,
         zlib.error,
     ) as error:
-        cause = f"it is not a sound xlsx workbook ({error})"  # openpyxl has no error of its own
+        # openpyxl has no error of its own.
+        cause = f"it is not a sound xlsx workbook, or not what its name says ({error})"
         remedy = "Save it again as an Excel workbook, without a password."
         raise InputError(cause, remedy, file=name) from None
 
