@@ -43,6 +43,14 @@ def open_engine(
     return TorchEngine(load_model().to(device), backbone.codec)
 
 
+def trial_engine(backbone: Backbone, model: Any) -> Engine:
+    """An engine for a model that is scored once, and so is not worth converting. It spends it."""
+    device = hardware.device()
+    if device == "cpu" and not isinstance(native := _native(backbone, lambda: model), str):
+        return native
+    return TorchEngine(model.to(device), backbone.codec)
+
+
 def _preferred(device: str) -> list[str]:
     if device != "cpu":
         return ["ctranslate2"]

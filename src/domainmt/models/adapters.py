@@ -22,10 +22,26 @@ Tensors = dict[str, torch.Tensor]
 
 @dataclass(frozen=True)
 class Tuning:
-    """Trained tensors by parameter name. With a `scale` they are LoRA factors, else weights."""
+    """Trained tensors by parameter name: weights, and with a `scale` also LoRA factors."""
 
     tensors: Tensors
     scale: float | None
+
+    @classmethod
+    @torch.no_grad()
+    def between(cls, model: Any, goal: Any, rank: int) -> Self:
+        """What turns `model` into `goal`. A change of at most this rank is kept as factors."""
+        tensors, goals = {}, dict(goal.named_parameters())
+        for name, weight in model.named_parameters():
+            if torch.equal(weight, goals[name]):
+                continue
+            if name.endswith(".weight") and (factors := _factors(goals[name] - weight, rank)):
+                layer = name.removesuffix(".weight")
+                tensors[layer + _UP] = factors[0] / _magnitude(weight)
+                tensors[layer + _DOWN] = factors[1]
+            else:
+                tensors[name] = goals[name].detach()
+        return cls({name: tensor.contiguous() for name, tensor in tensors.items()}, 1.0)
 
     def apply(self, model: Any) -> Any:
         """Merge into a plain copy of the backbone that was trained, and return it."""
@@ -99,6 +115,17 @@ def round_frozen(model: Any, precision: str) -> None:
     if precision == "int8" or (precision == "auto" and model.config.hidden_size >= _INT8_WIDTH):
         linear = (layer for layer in model.modules() if isinstance(layer, torch.nn.Linear))
         use_int8(model, gradients=True, keep={one for one in linear if one.weight.requires_grad})
+
+
+def _factors(change: torch.Tensor, rank: int) -> tuple[torch.Tensor, torch.Tensor] | None:
+    """(outputs, rank) and (rank, inputs), if their product is the change but for rounding."""
+    if change.ndim != 2 or 2 * rank >= min(change.shape):
+        return None
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        left, sizes, right = torch.svd_lowrank(change, rank)
+    up, down = left * sizes, right.T
+    return (up, down) if (up @ down - change).norm() <= 1e-3 * change.norm() else None
 
 
 def _magnitude(weight: torch.Tensor) -> float:

@@ -2,35 +2,41 @@
 
 import logging
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from domainmt.compute import hardware
-from domainmt.corpus.table import count_rows, read_table
 from domainmt.domains.router import Router
-from domainmt.errors import InputError
+from domainmt.engines.choice import trial_engine
+from domainmt.models.adapters import Tuning, apply_blend
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context
+from domainmt.pipeline.fallback_blend import MOST_PAIRS, general_text, way_back
 from domainmt.pipeline.finetuning import load_examples, train_logged
-from domainmt.pipeline.paths import BACKBONE, CLUSTERS, GENERAL_DEV, part_table
+from domainmt.pipeline.paths import BACKBONE, CLUSTERS
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
-from domainmt.training.validation import dev_bleu
+from domainmt.training.validation import greedy_bleu
 
 log = logging.getLogger(__name__)
 
-_MOST_PAIRS, _LEAST_PAIRS = 1000, 20  # that score a candidate
+_LEAST_PAIRS = 20  # that score a candidate
 
 
 def try_candidates(
-    context: Context, candidates: Mapping[str, Path], system: str
+    context: Context, candidates: Mapping[str, Path], share: float, system: str
 ) -> dict[str, float]:
     """Each one's BLEU, on general dev text or else on one of the system's clusters."""
-    if count_rows(part_table(GENERAL_DEV)):
-        return _on_general_text(candidates)
-    return _on_unseen_cluster(context, list(candidates), CLUSTERS / system)
+    if not (text := general_text()):
+        return _on_unseen_cluster(context, list(candidates), share, CLUSTERS / system)
+    scores = {}
+    for name, folder in candidates.items():
+        backbone = Backbone.open(folder)
+        back = [(way_back(context.params.baseline), 1 - share)] if name == "blend" else []
+        scores[name] = _bleu(name, backbone, apply_blend(backbone.load_model(), back), text)
+    return scores
 
 
 def cluster_to_leave_out(centroids: np.ndarray, sizes: np.ndarray) -> int | None:
@@ -41,17 +47,9 @@ def cluster_to_leave_out(centroids: np.ndarray, sizes: np.ndarray) -> int | None
     return int(np.where(suited, distances.min(1), -1).argmax()) if suited.any() else None
 
 
-def _on_general_text(candidates: Mapping[str, Path]) -> dict[str, float]:
-    table = part_table(GENERAL_DEV)
-    text = Examples.encode(read_table(table), Backbone.open(BACKBONE).codec)
-    if not len(text):
-        cause = "every pair of data.general_dev is too long, or has unmatched markup"
-        raise InputError(cause, "Give sentence pairs.", file=table)
-    backbones = {name: Backbone.open(folder) for name, folder in candidates.items()}
-    return {name: _bleu(name, own, own.load_model(), text) for name, own in backbones.items()}
-
-
-def _on_unseen_cluster(context: Context, names: list[str], clusters: Path) -> dict[str, float]:
+def _on_unseen_cluster(
+    context: Context, names: list[str], share: float, clusters: Path
+) -> dict[str, float]:
     """Each trained candidate has a stand-in, made in the same way without that cluster."""
     if "topic" in names and not context.params.monolingual:
         names.remove("topic")
@@ -75,6 +73,11 @@ def _on_unseen_cluster(context: Context, names: list[str], clusters: Path) -> di
     if not (len(text) and len(examples)):
         return {}
 
+    @cache
+    def tuning() -> Tuning:
+        updates = total_updates(examples, recipe)
+        return train_logged(context, "concat", backbone, examples, dev, recipe, updates).tuning
+
     def stand_in(name: str) -> tuple[Backbone, Any]:
         if name == "backbone":
             return backbone, backbone.load_model()
@@ -83,14 +86,13 @@ def _on_unseen_cluster(context: Context, names: list[str], clusters: Path) -> di
 
             robust = train_robust(context, name, examples, dev, context.scratch / name)
             return robust, robust.load_model()
-        updates = total_updates(examples, recipe)
-        trained = train_logged(context, name, backbone, examples, dev, recipe, updates)
-        return backbone, trained.tuning.apply(backbone.load_model())
+        kept = share if name == "blend" else 1.0
+        return backbone, apply_blend(backbone.load_model(), [(tuning(), kept)])
 
     return {name: _bleu(name, *stand_in(name), text) for name in names}
 
 
 def _bleu(name: str, backbone: Backbone, model: Any, text: Examples) -> float:
-    bleu = dev_bleu(model.to(hardware.device()).eval(), backbone, text.at_most(_MOST_PAIRS))
+    bleu = greedy_bleu(trial_engine(backbone, model), backbone, text.at_most(MOST_PAIRS))
     log.info("As fallback, %s has %.2f BLEU.", name, bleu)
     return bleu

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from domainmt.compute.vram import Room
-from domainmt.engines.base import Search
+from domainmt.engines.base import Engine, Search
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.backbone import Backbone
@@ -30,9 +30,13 @@ def dev_loss(model: Any, codec: Codec, dev: Examples, recipe: Recipe) -> float:
 
 
 def dev_bleu(model: Any, backbone: Backbone, dev: Examples) -> float:
-    """BLEU of greedy output on the masked text: enough to rank checkpoints, and quick."""
+    return greedy_bleu(TorchEngine(model, backbone.codec), backbone, dev)
+
+
+def greedy_bleu(engine: Engine, backbone: Backbone, dev: Examples) -> float:
+    """BLEU of greedy output on the masked text: enough to rank models, and quick."""
     codec, every = backbone.codec, torch.arange(len(dev)).numpy()
-    found = TorchEngine(model, codec).search(dev.sources(every), Search(beam=1))
+    found = engine.search(dev.sources(every), Search(beam=1, shortlist=True))
     outputs = codec.decode([hypotheses[0] if hypotheses else [] for hypotheses in found])
     references = codec.decode(dev.targets(every))
     return float(bleu_metric(backbone.tgt).corpus_score(outputs, [references]).score)

@@ -4,7 +4,7 @@ Loading or assembling one needs no torch.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from domainmt.domains.embedding import Embedder
     from domainmt.models.backbone import Backbone
 
-_FORMAT = 3
-_SHARED = "shared"
+_FORMAT = 4  # in 3, the fallback could not be a blend
+_SHARED, _FALLBACK = "shared", "fallback"
 METADATA = "ensemble.json"
 
 # none: all text is cluster 0. router: the router decides. given: the caller must say.
@@ -36,12 +36,13 @@ class Ensemble:
     folder: Path
     routing: Routing
     backbone_digest: str
+    blends: Mapping[Model, Blend]  # of the models that are tunings of the backbone
     expert_digests: Mapping[int, str]  # by cluster
+    shared_digest: str | None  # of the shared model's tunings, if it has any
+    fallback_blend_digest: str | None
     encoder_digest: str | None = None  # of an outside encoder that the router reads
-    shared_digest: str | None = None  # of the shared model's tunings, if it has any
-    fallback_digest: str | None = None
+    fallback_digest: str | None = None  # of a fallback that is a whole model
     strangest: float = 1.0  # text of a higher strangeness goes to the fallback
-    blends: Mapping[int | None, Blend] = field(default_factory=dict)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -52,23 +53,22 @@ class Ensemble:
                 file=folder,
             )
         fields = read_metadata(folder / METADATA, _FORMAT)
-        # Before format 3, each expert was the one tuning that had its number.
-        stored = fields.get("blends") or {name: {name: 1.0} for name in fields["experts"]}
         digests, blends = {}, {}
-        for model, shares in stored.items():
-            key = None if model == _SHARED else int(model)
+        for model, shares in fields["blends"].items():
+            key = int(model) if model.isdecimal() else None if model == _SHARED else model
             digests[key] = digest_of([[fields["experts"][name], shares[name]] for name in shares])
             blends[key] = {folder / "experts" / name: share for name, share in shares.items()}
         return cls(
             folder,
             fields["routing"],
             fields["backbone"],
-            {cluster: value for cluster, value in digests.items() if cluster is not None},
-            fields.get("encoder"),
-            digests.get(None),
-            fields.get("fallback"),
-            fields.get("strangest", 1.0),
             blends,
+            {key: value for key, value in digests.items() if isinstance(key, int)},
+            digests.get(None),
+            digests.get(_FALLBACK),
+            fields["encoder"],
+            fields["fallback"],
+            fields["strangest"],
         )
 
     @classmethod
@@ -82,15 +82,17 @@ class Ensemble:
         encoder: Path | None = None,
         *,
         shared: Path | None = None,
-        fallback: Path | None = None,
+        fallback: Path | Blend | None = None,
         strangest: float = 1.0,
     ) -> Self:
         """Copy the saved parts into `folder`, each once.
 
-        `shared` is a tuning, and `fallback` a backbone with the same tokenizer.
+        `shared` is a tuning. `fallback` is a blend, or a backbone with the same tokenizer.
         """
         models = {str(cluster): expert for cluster, expert in experts.items()}
         models |= {_SHARED: shared} if shared else {}
+        if isinstance(fallback, Mapping):
+            models[_FALLBACK], fallback = fallback, None
         blends = {key: {one: 1.0} if isinstance(one, Path) else one for key, one in models.items()}
         tunings = dict.fromkeys(tuning for blend in blends.values() for tuning in blend)
         names = {tuning: str(number) for number, tuning in enumerate(tunings)}
@@ -147,6 +149,8 @@ class Ensemble:
         """Names a model's weights, wherever the folder lies."""
         if model == "fallback" and self.fallback_digest:
             return digest_of([self.fallback_digest, None])
+        if model == "fallback" and self.fallback_blend_digest:
+            return digest_of([self.backbone_digest, self.fallback_blend_digest])
         tunings = self.expert_digests[model] if isinstance(model, int) else self.shared_digest
         return digest_of([self.backbone_digest, tunings])
 
@@ -155,6 +159,6 @@ class Ensemble:
 
         if model == "fallback" and self.fallback_digest:
             return self.backbone_of(model).load_model()
-        blend = self.blends.get(None if model == "fallback" else model, {})
+        blend = self.blends.get(model if model in self.blends else None, {})
         tunings = [(Tuning.load(folder), share) for folder, share in blend.items()]
         return apply_blend(self.backbone.load_model(), tunings)

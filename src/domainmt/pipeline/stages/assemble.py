@@ -5,7 +5,6 @@ from pathlib import Path
 from domainmt.evaluation.systems import system_named
 from domainmt.models.blend import Blend
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import (
     BACKBONE,
     BASELINE,
@@ -23,13 +22,12 @@ _CONTINUED = "concat-cont"
 
 def run(context: Context) -> Metrics:
     with atomic(ENSEMBLES) as root:
-        found = {
-            name: _assemble(name, root / name, context.params) for name in context.params.systems
-        }
+        found = {name: _assemble(name, root / name, context) for name in context.params.systems}
     return {name: figures for name, figures in found.items() if figures}
 
 
-def _assemble(name: str, folder: Path, params: Params) -> Metrics:
+def _assemble(name: str, folder: Path, context: Context) -> Metrics:
+    params = context.params
     system, settings = system_named(name), params.ensemble
     tunings = _tunings(name)
     experts: dict[int, Path | Blend] = dict(tunings)
@@ -53,7 +51,7 @@ def _assemble(name: str, folder: Path, params: Params) -> Metrics:
         # DVC follows it through its digest, which is among the system's clusters.
         OUTSIDE_ENCODER if system.encoder == "outside" else None,
         shared=shared,
-        fallback=chosen_fallback() if falls_back else None,
+        fallback=chosen_fallback(context) if falls_back else None,
         strangest=settings.strangest if falls_back else 1.0,
     )
     return metrics

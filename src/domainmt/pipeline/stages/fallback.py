@@ -6,6 +6,7 @@ from pathlib import Path
 from domainmt.errors import InputError
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import SCRATCH
+from domainmt.models.blend import Blend
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import BACKBONE, BASELINE, FALLBACK, ROBUST
@@ -13,8 +14,8 @@ from domainmt.storage import digest, read_metadata, write_metadata
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 1
-_FOLDERS = {"concat": BASELINE, "backbone": BACKBONE, "topic": ROBUST}  # the first wins a tie
+_FORMAT = 2
+_FOLDERS = {"concat": BASELINE, "blend": BASELINE, "backbone": BACKBONE, "topic": ROBUST}
 _LACKING = {
     "backbone": "a backbone from scratch has only random weights",
     "topic": "this run trains no robust model (robust.models is empty)",
@@ -24,31 +25,52 @@ _LACKING = {
 def run(context: Context) -> Metrics:
     params, candidates = context.params, _candidates(context.params)
     choice: str = params.ensemble.fallback
-    scores: dict[str, float] = {}
-    if choice == "auto":
-        routed = [name for name in params.systems if system_named(name).routing == "router"]
-        if routed and len(candidates) > 1:
-            from domainmt.pipeline.fallback_trial import try_candidates
-
-            scores = try_candidates(context, candidates, routed[0])
-        choice = max(scores, key=scores.__getitem__, default="concat")
-        log.info("The fallback is %s.", choice)
-    elif choice not in candidates:
+    if choice not in ("auto", *candidates):
         raise InputError(
             f"ensemble.fallback is {choice}, but {_LACKING[choice]}",
             f"Choose auto or {' or '.join(candidates)}, or see docs/routing.md.",
         )
-    write_metadata(FALLBACK, _FORMAT, {"model": choice, "digest": digest(candidates[choice])})
+    routed = [name for name in params.systems if system_named(name).routing == "router"]
+    share, by_share, scores = 1.0, dict[float, float](), dict[str, float]()
+    if choice in ("blend", "auto") and routed and "backbone" in candidates:
+        from domainmt.pipeline.fallback_blend import choose_share
+
+        share, by_share = choose_share(params.baseline)
+    if share == 1:  # which is concat
+        del candidates["blend"]
+    if choice == "auto" and routed and len(candidates) > 1:
+        from domainmt.pipeline.fallback_trial import try_candidates
+
+        scores = try_candidates(context, candidates, share, routed[0])
+    if choice not in candidates:
+        choice = max(scores, key=scores.__getitem__, default=_untried(candidates))
+    share = share if choice == "blend" else 1.0
+    log.info("The fallback is %s%s.", choice, f", at a share of {share}" if share < 1 else "")
+    fields = {"model": choice, "share": share, "digest": digest(candidates[choice])}
+    write_metadata(FALLBACK, _FORMAT, fields)
     context.run.set_tags({"fallback": choice})
-    return {"bleu": {name: round(score, 2) for name, score in scores.items()}}
+    scores |= {f"share-{100 * tried:.0f}": score for tried, score in by_share.items()}
+    return {"share": share, "bleu": {name: round(score, 2) for name, score in scores.items()}}
 
 
-def chosen_fallback() -> Path:
-    """The model's folder. DVC follows it through its digest, which is stored with the choice."""
-    return _FOLDERS[read_metadata(FALLBACK, _FORMAT)["model"]]
+def chosen_fallback(context: Context) -> Path | Blend:
+    """A model's folder, or a blend of the baseline. DVC follows it through the stored digest."""
+    fields = read_metadata(FALLBACK, _FORMAT)
+    if fields["model"] != "blend":
+        return _FOLDERS[fields["model"]]
+    from domainmt.pipeline.fallback_blend import way_back
+
+    if not (folder := context.scratch / "way-back").exists():
+        way_back(context.params.baseline).save(folder)
+    return {folder: 1 - fields["share"]}
+
+
+def _untried(candidates: dict[str, Path]) -> str:
+    return "blend" if "blend" in candidates else "concat"
 
 
 def _candidates(params: Params) -> dict[str, Path]:
+    """The first wins a tie."""
     lacking = {
         "backbone": params.backbone.name == SCRATCH,
         "topic": not params.robust.models,
