@@ -54,10 +54,10 @@ def test_an_empty_registry(cli, untrained, tmp_path, monkeypatch):
     monkeypatch.chdir(make_project(tmp_path, untrained("t5")))
     assert cli("runs")[:2] == (
         0,
-        "No finished run has a routed ensemble yet. `dvc repro` makes one.\n",
+        "No finished run has a model yet. `dvc repro` makes one.\n",
     )
     for command, message in [
-        (["promote"], "no finished run has a routed ensemble"),
+        (["promote"], "no finished run has a model that can serve"),
         (["rollback"], "no champion to roll back"),
         (["translate"], "no champion for 'domainmt'. Run `dvc repro`"),
         (["translate", "--model", "models:/domainmt/7"], "cannot fetch the model"),
@@ -68,6 +68,7 @@ def test_an_empty_registry(cli, untrained, tmp_path, monkeypatch):
         assert message in ran.err
 
 
+@pytest.mark.slow
 def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_path, monkeypatch):
     general = [pair._replace(src=f"{pair.src} too", label="general") for pair in tiny.KNOWN[::3]]
     tiny.write_corpus(tmp_path / "corpus", general)
@@ -84,7 +85,8 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
     assert "There was no champion." in cli("promote", "--min-general", 0).out
     assert "champion already" in cli("promote", "--force").out
     first = registry.champion(store)
-    assert first.tags["system"] == "routed-document"
+    dev = {name: run.data.metrics[f"dev.{name}.bleu"] for name in ("concat", "routed-document")}
+    assert first.tags["system"] == max(dev, key=dev.get)
     assert first.tags["best_single"] == "concat"
     assert first.tags["dvc.data"] in (root / "data.dvc").read_text()
     assert first.tags["git.changed"] == "params.yaml"
@@ -95,13 +97,14 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
         root, {"systems": ["concat", "routed-sentence"], "baseline": {"epochs": 40, "rate": 5e-3}}
     )
     run_in_process(root)
-    better, stale = json.loads(cli("runs", "--json").out)
+    better, _, stale, _ = json.loads(cli("runs", "--json").out)
     assert (better["current_dev"], stale["current_dev"], stale["champion"]) == (True, False, True)
     assert "not scored on the current dev" in cli("promote", "--run", stale["run"][:8]).err
     assert "Not promoted" in cli("promote", "--min-gain", "100").out
     promoted = cli("promote")
     second = registry.champion(store)
     assert "the champion translates it again" in promoted.err
+    assert "which the champion trained on" in promoted.out
     assert int(second.version) == 2
     assert second.tags["reason"] in promoted.out
     assert float(second.tags["gain_on_best_single"]) == pytest.approx(
@@ -111,7 +114,7 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
     # A worse one is not picked, however good its test score, and wins only by force.
     set_params(root, {"baseline": {"epochs": 1}})
     run_in_process(root)
-    worse = json.loads(cli("runs", "--json").out)[1]["run"]
+    worse = json.loads(cli("runs", "--json").out)[2]["run"]
     store.client.log_metric(worse, "test.routed-sentence.bleu", 100)
     assert "champion already" in cli("promote").out
     refused = cli("promote", "--run", worse)

@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 
 def runs(as_json: AsJson = False) -> None:
-    """Rank the routed ensembles by dev BLEU."""
+    """Rank the models of all finished runs by dev BLEU."""
     from domainmt.pipeline.paths import part_table, project_root
     from domainmt.storage import digest
     from domainmt.text.terminal import table
@@ -29,7 +29,7 @@ def runs(as_json: AsJson = False) -> None:
     if as_json:
         print(json.dumps([vars(row) for row in rows], indent=2))
     elif not rows:
-        print("No finished run has a routed ensemble yet. `dvc repro` makes one.")
+        print("No finished run has a model yet. `dvc repro` makes one.")
     else:
         scores = ("dev BLEU", "dev chrF", "gain on single", "general BLEU")
         header = ("run", "name", "system", *scores, "versions", "")
@@ -49,7 +49,7 @@ def promote(
         str | None, typer.Option(help="Consider only the run whose id starts so.")
     ] = None,
 ) -> None:
-    """Make the best routed ensemble the champion, if it wins on dev."""
+    """Make the best system on dev the champion, routed or not, if it beats the present one."""
     from domainmt.pipeline.paths import GENERAL_TEST, part_table, project_root
     from domainmt.tracking import promotion
     from domainmt.tracking.delivery import deliver
@@ -62,7 +62,9 @@ def promote(
     candidate = outcome.candidate
     name = f"{candidate.system} of run {candidate.run_id[:8]}"
     print(f"Candidate: {name}, dev BLEU {candidate.dev_score():.2f}.")
-    print(outcome.against_single, outcome.reason, sep="\n")
+    if candidate.has_memory:
+        print("This model contains the text of the training pairs: whoever gets it can read them.")
+    print(outcome.routing, outcome.reason, sep="\n")
     if outcome.version:
         print(f"Promoted: models:/{store.name}@champion is now version {outcome.version}.")
     else:

@@ -1,5 +1,6 @@
-"""The routed ensembles that finished pipeline runs offer for promotion."""
+"""The models that finished pipeline runs offer for promotion."""
 
+import re
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,7 +8,8 @@ from pathlib import Path
 from mlflow.entities import Run
 
 from domainmt.errors import InputError
-from domainmt.evaluation.systems import SYSTEMS, system_named
+from domainmt.evaluation.steps import best_single, merit
+from domainmt.evaluation.systems import system_named
 from domainmt.tracking.store import Store
 from domainmt.translation.outputs import read_outputs
 
@@ -43,32 +45,51 @@ class Candidate:
         return score
 
     @property
+    def dev_bleu(self) -> dict[str, float]:
+        """Of every system of its run."""
+        metrics = self.run.data.metrics
+        names = (found[1] for key in metrics if (found := re.fullmatch(r"dev\.([^.]+)\.bleu", key)))
+        return {name: self.dev_score(name) for name in sorted(names) if _is_known(name)}
+
+    @property
+    def has_memory(self) -> bool:
+        return system_named(self.system).memory
+
+    @property
     def best_single(self) -> str | None:
-        """The single model of the same run that is best on dev."""
-        singles = [
-            name
-            for name, system in SYSTEMS.items()
-            if system.routing == "none" and f"dev.{name}.bleu" in self.run.data.metrics
-        ]
-        return max(singles, key=self.dev_score, default=None)
+        """The best on dev of its run's single models that use the memory as it does."""
+        return best_single(self.dev_bleu, self.has_memory)
+
+    @property
+    def gain_on_best_single(self) -> float | None:
+        single = self.best_single
+        return round(self.dev_score() - self.dev_score(single), 2) if single else None
 
 
 def rank_candidates(store: Store, dev_digest: str | None) -> list[Candidate]:
-    """Best first by dev BLEU. Scores on another dev text do not compare, and go last."""
+    """Best first by dev BLEU. Scores on another dev text do not compare, and go last.
+
+    Every system that a run logged as a model can serve.
+    """
     found = [
         Candidate(run, tag.removeprefix("model."))
         for run in store.runs("tags.dev LIKE '%'")
         for tag in sorted(run.data.tags)
-        if tag.startswith("model.") and _is_routed(tag.removeprefix("model."))
+        if tag.startswith("model.") and _is_known(tag.removeprefix("model."))
     ]
-    return sorted(found, key=lambda each: (each.dev_digest != dev_digest, -each.dev_score()))
+    return sorted(
+        found,
+        key=lambda each: (each.dev_digest == dev_digest, merit(each.system, each.dev_score())),
+        reverse=True,
+    )
 
 
-def _is_routed(system: str) -> bool:
+def _is_known(system: str) -> bool:
     try:
-        return system_named(system).routing == "router"
+        system_named(system)
     except InputError:  # a colleague's newer release may have more systems
         return False
+    return True
 
 
 def dev_outputs(store: Store, run_id: str, system: str) -> list[str]:

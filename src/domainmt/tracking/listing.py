@@ -45,9 +45,7 @@ def list_candidates(store: Store, dev_digest: str | None) -> list[Listed]:
             each.system,
             each.dev_score(),
             each.dev_score(metric="chrf"),
-            round(each.dev_score() - each.dev_score(each.best_single), 2)
-            if each.best_single
-            else None,
+            each.gain_on_best_single,
             each.general_bleu(),
             [int(v.version) for v in versions if registry.model_id_of(v) == each.model_id],
             champion is not None and registry.model_id_of(champion) == each.model_id,

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 from mlflow.entities.model_registry import ModelVersion
@@ -10,7 +11,8 @@ from mlflow.entities.model_registry import ModelVersion
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
 from domainmt.evaluation.comparison import compare
-from domainmt.evaluation.significance import Estimate
+from domainmt.evaluation.significance import SIGNIFICANT, Bootstrap, Estimate
+from domainmt.evaluation.steps import routing_step
 from domainmt.evaluation.tables import difference
 from domainmt.progress import progress
 from domainmt.storage import digest
@@ -18,11 +20,10 @@ from domainmt.text.pair import Pair
 from domainmt.tracking import registry
 from domainmt.tracking.candidates import Candidate, dev_outputs, rank_candidates
 from domainmt.tracking.packaging import fetch_model, unpack_model
+from domainmt.tracking.seen import seen_lines
 from domainmt.tracking.store import Store
 
 log = logging.getLogger(__name__)
-
-_SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Outcome:
     candidate: Candidate
     version: str | None  # the new champion, if the alias moved
     reason: str
-    against_single: str
+    routing: str  # what it gave in the candidate's run
 
 
 def promote(
@@ -53,24 +54,14 @@ def promote(
     candidate, admitted, on_floor = candidates[0], True, ""
     if rules.min_general is not None:
         candidate, admitted, on_floor = above_floor(candidates, _digest(general_table), rules)
-    pairs, language = list(read_table(dev_table)), candidate.run.data.params["languages.tgt"]
-    outputs = dev_outputs(store, candidate.run_id, candidate.system)
-
-    def against(rival: Sequence[str]) -> Estimate:
-        both = {"rival": rival, "candidate": outputs}
-        return compare(pairs, both, "rival", language).overall["candidate"]["bleu"]
-
-    tags = {"dev_bleu": f"{candidate.dev_score():.2f}"}
-    against_single = "The run has no single model to compare it with."
-    if single := candidate.best_single:
-        gain = against(dev_outputs(store, candidate.run_id, single))
-        against_single = f"Against the best single model, {single}: {difference(gain)} on dev."
-        tags |= {"best_single": single, "gain_on_best_single": f"{gain.gain:.2f}"}
-        tags["against_best_single"] = against_single
-
+    routing = _what_routing_gave(store, candidate, dev_table)
     if not admitted:
-        return Outcome(candidate, None, on_floor, against_single)
+        return Outcome(candidate, None, on_floor, routing)
 
+    tags = {"dev_bleu": f"{candidate.dev_score():.2f}", "routing": routing}
+    if single := candidate.best_single:
+        gain = f"{candidate.gain_on_best_single:.2f}"
+        tags |= {"best_single": single, "gain_on_best_single": gain}
     while True:
         champion = registry.champion(store)
         if champion is None:
@@ -78,27 +69,25 @@ def promote(
         elif registry.model_id_of(champion) == candidate.model_id:
             moves, reason = False, f"It is the champion already, as version {champion.version}."
         else:
-            rival = _champion_outputs(store, champion, candidate.dev_digest, pairs)
-            moves, reason = decide(against(rival), f"version {champion.version}", rules)
+            moves, reason = _challenge(store, candidate, champion, dev_table, rules)
         reason = f"{reason} {on_floor}".strip()
         if not moves:
-            return Outcome(candidate, None, reason, against_single)
+            return Outcome(candidate, None, reason, routing)
         if version := registry.crown(store, candidate, champion, reason, tags):
-            return Outcome(candidate, str(version.version), reason, against_single)
+            return Outcome(candidate, str(version.version), reason, routing)
         log.info("The champion has changed meanwhile, so the candidate faces the new one.")
 
 
 def decide(estimate: Estimate, champion: str, rules: Rules) -> tuple[bool, str]:
     """Whether a candidate with this gain on the champion replaces it, and why."""
     gain = estimate.gain or 0.0
-    significant = estimate.p_value is not None and estimate.p_value <= _SIGNIFICANCE
     facts = f"Against the champion, {champion}: {difference(estimate)} on dev"
     if gain <= 0:
         objection = "which is no gain"
     elif gain < rules.min_gain:
         objection = f"which is less than --min-gain {rules.min_gain:g}"
-    elif rules.significant and not significant:
-        objection = f"which is not significant at {_SIGNIFICANCE}"
+    elif rules.significant and not estimate.significant:
+        objection = f"which is not significant at {SIGNIFICANT}"
     else:
         return True, f"{facts}."
     return rules.force, f"{facts}, {objection}{'; promoted by --force' * rules.force}."
@@ -137,8 +126,7 @@ def _ranked(store: Store, dev_table: Path, run_id: str | None) -> list[Candidate
     current = digest(dev_table) if dev_table.exists() else None
     candidates = rank_candidates(store, current)
     if not candidates:
-        remedy = "Run `dvc repro` with a routed system listed in params.yaml."
-        raise InputError("no finished run has a routed ensemble", remedy)
+        raise InputError("no finished run has a model that can serve", "Run `dvc repro`.")
     if current is None:
         remedy = "Restore it with `dvc checkout` or `dvc pull`, or run `dvc repro`."
         raise InputError("the dev text is missing", remedy, file=dev_table)
@@ -157,14 +145,66 @@ def _ranked(store: Store, dev_table: Path, run_id: str | None) -> list[Candidate
     return [each for each in candidates if each.dev_digest == current]
 
 
-def _champion_outputs(
-    store: Store, champion: ModelVersion, dev_digest: str, pairs: Sequence[Pair]
+def _what_routing_gave(store: Store, candidate: Candidate, dev_table: Path) -> str:
+    step = routing_step(candidate.dev_bleu, candidate.has_memory)
+    if step is None:
+        return "Routing was not tested: the run has no routed system with a single model like it."
+    routed, single = (dev_outputs(store, candidate.run_id, s) for s in (step.system, step.rival))
+    gain = _gain(list(read_table(dev_table)), routed, single, candidate)
+    return f"Routing gave {difference(gain)} on dev: {step.system} against {step.rival}."
+
+
+def _challenge(
+    store: Store, candidate: Candidate, champion: ModelVersion, dev_table: Path, rules: Rules
+) -> tuple[bool, str]:
+    """As `decide`, on the dev lines that the champion has not seen. The candidate has seen none."""
+    pairs, name = list(read_table(dev_table)), f"version {champion.version}"
+    own, system = dev_outputs(store, candidate.run_id, candidate.system), champion.tags["system"]
+    if champion.tags.get("dev") == candidate.dev_digest:
+        rival = dev_outputs(store, champion.run_id, system)
+        return decide(_gain(pairs, own, rival, candidate), name, rules)
+
+    seen = seen_lines(store, champion.run_id, system, dev_table)
+    ending = "Promoted by --force." if rules.force else "--force promotes all the same."
+    if seen is not None and seen.all():
+        cause = f"The champion, {name}, was trained on every dev line, so no comparison is fair."
+        return rules.force, f"{cause} {ending}"
+    rival = _translate_again(store, champion, pairs, candidate)
+    if seen is None:
+        # Text that the champion has seen can only help it, so a win stands, and a loss does not.
+        moves, reason = decide(_gain(pairs, own, rival, candidate), name, rules)
+        doubt = (
+            "The champion may have been trained on this dev text, and its training text is not "
+            f"here to tell. `dvc fetch --all-commits` may bring it, and {ending}"
+        )
+        return moves, reason if moves else f"No fair comparison. {reason} {doubt}"
+    pairs = list(compress(pairs, ~seen))
+    own, rival = list(compress(own, ~seen)), list(compress(rival, ~seen))
+    moves, reason = decide(_gain(pairs, own, rival, candidate), name, rules)
+    left_out = f" Left out: {seen.sum():,} of {len(seen):,} lines, which the champion trained on."
+    return moves, reason + left_out * bool(seen.any())
+
+
+def _gain(
+    pairs: Sequence[Pair], outputs: Sequence[str], rival: Sequence[str], candidate: Candidate
+) -> Estimate:
+    """In BLEU, tested as the candidate's run would test it."""
+    params = candidate.run.data.params
+    bootstrap = Bootstrap(int(params["evaluate.resamples"]), int(params["evaluate.seed"]))
+    unlabelled = (pair._replace(label=None) for pair in pairs)
+    both = {"rival": rival, "own": outputs}
+    found = compare(unlabelled, both, "rival", params["languages.tgt"], bootstrap)
+    return found.overall["own"]["bleu"]
+
+
+def _translate_again(
+    store: Store, champion: ModelVersion, pairs: Sequence[Pair], candidate: Candidate
 ) -> list[str]:
-    if champion.tags.get("dev") == dev_digest:
-        return dev_outputs(store, champion.run_id, champion.tags["system"])
+    """With the champion's own decoding, and as many models open as the project now allows."""
     from domainmt.translation.shards import ShardTranslator, shards
 
     log.info("The dev text has changed, so the champion translates it again.")
-    translate = ShardTranslator(*unpack_model(fetch_model(store, champion.source)))
+    loaded = int(candidate.run.data.params["ensemble.loaded"])
+    translate = ShardTranslator(*unpack_model(fetch_model(store, champion.source)), loaded)
     texts = (each.text for shard in shards(pairs) for each in translate(shard)[0])
     return list(progress("champion", "sentences", texts, len(pairs)))

@@ -2,16 +2,20 @@
 
 from pathlib import Path
 
+import numpy as np
+
+from domainmt.evaluation.steps import best, can_serve
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.inputs import stage_inputs
 from domainmt.storage import digest, read_json, write_text
+from domainmt.tracking.seen import hashes_name, source_hashes
 
 _NEXT = """\
 Next, with the environment active (in the checkout: source .venv/bin/activate):
   domainmt report       open the report
-  domainmt promote      make the best routed ensemble the champion
+  domainmt promote      make the best system the champion
   echo "Your order has been cancelled." | domainmt translate
   domainmt ui           compare runs in MLflow
 """
@@ -24,15 +28,22 @@ def run(context: Context) -> None:
         if stage != context.name:
             parent.adopt(stage, inputs, read_json(paths.metrics_file(stage)))
 
+    dev = read_json(paths.metrics_file("evaluate"))["dev"]
+    winner = best({name: dev[name]["bleu"] for name in systems}, can_serve)
+    # The untouched backbone is large, and is worth keeping only where nothing beats it.
     servable = {
         name: paths.ENSEMBLES / name
         for name in systems
-        if system_named(name).on_baseline and system_named(name).routing != "given"
+        if can_serve(system_named(name)) and (system_named(name).on_baseline or name == winner)
     }
     parent.log_ensembles(servable, params.decode)
+    for file, name in {hashes_name(name): name for name in servable}.items():
+        table = paths.PAIRS if system_named(name).memory else paths.part_table("train")
+        np.save(context.scratch / file, np.unique(source_hashes(table)))
+        parent.log_files(context.scratch / file)
     for name in systems:
         experts = paths.EXPERTS / name
-        if system_named(name).routing == "given" and experts.exists():  # these cannot serve
+        if not can_serve(system_named(name)) and experts.exists():
             parent.log_files(experts, f"experts/{name}")
         parent.log_files(paths.TRANSLATIONS / name / "dev.jsonl", f"translations/{name}")
     parent.log_files(paths.COMPARISON, "comparison")
