@@ -33,6 +33,9 @@ def changed(tmp_path, old, new):
         ("beam: 5", "beam: true", "decode.beam cannot be True"),
         ("epochs: 1", "epochs: .inf", "baseline.epochs cannot be inf"),
         ("train: [data]", "train: data", "It must be a list, such as [data]."),
+        ("noise: {share", "noise: {shar", "no setting 'denoise.noise.shar'. Did you mean 'share'?"),
+        ("names: {}", "names: {1: [a]}", "cluster.names cannot be ['a']"),
+        ("embed:\n  layer: 4", "embed: 4", "embed cannot be 4. It must hold the settings layer."),
         ("rank: 16", "rank: 16: 3", "not valid YAML"),
     ],
 )

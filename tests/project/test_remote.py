@@ -73,3 +73,8 @@ def test_a_secret_is_not_written_where_git_would_take_it(root):
     (root / ".dvc" / ".gitignore").write_text("")
     with pytest.raises(InputError, match="git would publish"):
         set_remote(root, S3)
+
+
+def test_a_missing_plugin_is_named(root, monkeypatch):
+    monkeypatch.setattr("domainmt.project.remote.find_spec", lambda _: None)
+    assert "pip install dvc-webdav" in set_remote(root, ["webdavs://127.0.0.1/dvc"])

@@ -17,7 +17,7 @@ from domainmt.evaluation.significance import Bootstrap
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import Architecture
 from domainmt.pipeline.paths import DATA
-from domainmt.pipeline.settings import load_settings
+from domainmt.pipeline.settings import check_settings, read_yaml
 from domainmt.studies.layers.study import Study
 from domainmt.studies.robustness.design import Denoised, Design
 from domainmt.text.languages import language_of
@@ -208,4 +208,4 @@ class Params:
 
 
 def load_params(file: Path) -> Params:
-    return load_settings(file, Params)
+    return check_settings(read_yaml(file), Params, file)

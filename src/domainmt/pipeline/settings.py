@@ -1,15 +1,16 @@
 """Reading a YAML file into dataclasses, with errors that name the line and the nearest choice."""
 
-import dataclasses
 import io
 import json
 import logging
-import math
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
+from types import GenericAlias
+from typing import Any, TypeVar, cast, get_type_hints
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
@@ -19,6 +20,8 @@ from domainmt.storage import write_text
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
+
+_UNKNOWN_KEY = "unexpected_keyword_argument"
 
 
 def read_yaml(file: Path) -> CommentedMap:
@@ -75,90 +78,64 @@ def _has_an_item_a_line(value: object) -> bool:
     return isinstance(value, CommentedSeq) and not value.fa.flow_style()
 
 
-def load_settings(file: Path, schema: type[T]) -> T:
-    return check_settings(read_yaml(file), schema, file)
-
-
 def check_settings(tree: CommentedMap, schema: type[T], file: Path) -> T:
-    fault = next(_overlooked(tree, schema), None)
-    if fault is None:
-        try:
-            return TypeAdapter(schema).validate_python(tree)
-        except InputError as error:  # a dataclass's own objection
-            fault = _Fault((), error.cause, error.remedy)
-        except ValidationError as error:
-            fault = _explain(error, schema)
-    raise InputError(fault.cause, fault.remedy, file=file, line=_line(tree, fault.path))
+    # A dataclass takes its configuration from what holds it, and so need not import pydantic.
+    config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    try:
+        [settings] = TypeAdapter(GenericAlias(list, schema), config=config).validate_python([tree])
+    except InputError as error:  # a dataclass's own objection
+        raise InputError(error.cause, error.remedy, file=file) from None
+    except ValidationError as error:
+        raise _explain(error, tree, schema, file) from None
+    _check_switches(tree, settings, file)
+    return cast(T, settings)
 
 
-class _Fault(NamedTuple):
-    path: Sequence[Any]
-    cause: str
-    remedy: str
-
-
-def _overlooked(tree: Any, schema: Any, path: tuple[str, ...] = ()) -> Iterator[_Fault]:
-    """What pydantic lets pass: unknown keys, true for 1, and infinity."""
-    if dataclasses.is_dataclass(schema) and isinstance(tree, Mapping):
-        hints = get_type_hints(schema)
-        for key, value in tree.items():
-            if key in hints:
-                yield from _overlooked(value, hints[key], (*path, key))
-            else:
-                cause = f"there is no setting '{_dotted((*path, key))}'"
-                yield _Fault((*path, key), cause, suggest(key, hints))
-    elif isinstance(tree, bool) and schema is not bool:
-        yield _Fault(path, f"{_dotted(path)} cannot be {tree}", "It is not a switch.")
-    elif isinstance(tree, float) and not math.isfinite(tree):
-        yield _Fault(path, f"{_dotted(path)} cannot be {tree}", "It must be a finite number.")
-
-
-def _explain(error: ValidationError, schema: Any) -> _Fault:
-    first = error.errors()[0]
-    path, annotation = _locate(schema, first["loc"])
-    given, choices = first["input"], _choices(annotation)
+def _explain(error: ValidationError, tree: Any, schema: Any, file: Path) -> InputError:
+    # A misspelt key is also a missing one. A union has a fault for each of its types.
+    faults = sorted(error.errors(), key=lambda fault: fault["type"] != _UNKNOWN_KEY)
+    first, path, line = faults[0], [], None
+    for key in first["loc"][1:]:
+        if not is_dataclass(schema):
+            break
+        path.append(str(key))
+        known, line = get_type_hints(schema), _line(tree, key) or line
+        tree, schema = tree.get(key), known.get(str(key))
+    name, given = ".".join(path), first["input"]
+    cause = f"{name} cannot be {given!r}"
     remedy = first["msg"].split(", unable")[0].replace("Input should", "It must")
     match first["type"]:
+        case kind if kind == _UNKNOWN_KEY:
+            cause, remedy = f"there is no setting '{name}'", suggest(path[-1], known)
         case "missing":
-            return _Fault(path, f"the setting '{_dotted(path)}' is missing", "Add it.")
+            cause, remedy = f"the setting '{name}' is missing", "Add it."
         case "literal_error":
-            remedy = suggest(given, choices)
+            remedy = suggest(given, re.findall("'(.*?)'", first["ctx"]["expected"]))
         case "value_error":
             remedy = str(first["ctx"]["error"])
         case "tuple_type":
             remedy = f"It must be a list, such as [{given}]."
         case "dataclass_type":
-            remedy = f"It must hold the settings {', '.join(get_type_hints(annotation))}."
+            remedy = f"It must hold the settings {', '.join(get_type_hints(schema))}."
         case _:
-            remedy += "".join(f", or '{choice}'" for choice in choices) + "."
-    return _Fault(path, f"{_dotted(path)} cannot be {given!r}", remedy)
+            others = (fault for fault in faults if fault["loc"][:-1] == first["loc"][:-1])
+            words = (
+                f["ctx"]["expected"] for f in others if str(f["loc"][-1]).startswith("literal[")
+            )
+            remedy = ", or ".join([remedy, *words]) + "."
+    return InputError(cause, remedy, file=file, line=line)
 
 
-def _locate(schema: Any, location: Sequence[Any]) -> tuple[tuple[Any, ...], Any]:
-    """The keys that lead to a fault, without pydantic's own additions, and the type there."""
-    path = []
-    for key in location:
-        if not dataclasses.is_dataclass(schema):
-            break
-        path.append(key)
-        schema = get_type_hints(schema)[key]
-    return tuple(path), schema
+def _check_switches(tree: CommentedMap, settings: Any, file: Path, prefix: str = "") -> None:
+    """pydantic takes true for 1. Its strict mode would also refuse 1e6 as a count."""
+    for key, value in tree.items():
+        if is_dataclass(taken := getattr(settings, key)):
+            _check_switches(value, taken, file, f"{prefix}{key}.")
+        elif isinstance(value, bool) and not isinstance(taken, bool):
+            cause = f"{prefix}{key} cannot be {value}"
+            raise InputError(cause, "It is not a switch.", file=file, line=_line(tree, key))
 
 
-def _choices(annotation: Any) -> list[str]:
-    if get_origin(annotation) is Literal:
-        return list(get_args(annotation))
-    return [choice for inner in get_args(annotation) for choice in _choices(inner)]
-
-
-def _dotted(path: Sequence[Any]) -> str:
-    return ".".join(map(str, path))
-
-
-def _line(tree: Any, path: Sequence[Any]) -> int | None:
-    line = None
-    for key in path:
-        if not (isinstance(tree, CommentedMap) and key in (tree.lc.data or ())):
-            break
-        line, tree = tree.lc.key(key)[0] + 1, tree[key]
-    return line
+def _line(tree: Any, key: object) -> int | None:
+    places = tree.lc.data if isinstance(tree, CommentedMap) else None
+    return places[key][0] + 1 if places and key in places else None

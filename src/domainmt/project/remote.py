@@ -6,6 +6,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from dvc.config import Config, ConfigError
+from dvc.fs import known_implementations
 
 from domainmt.errors import InputError
 from domainmt.tracking.provenance import git
@@ -17,10 +18,6 @@ _SHARED = {
     "account_name", "acl", "allow_anonymous_login", "auth", "custom_auth_header", "endpointurl",
     "listobjects", "method", "oss_endpoint", "port", "projectname", "region", "sse",
     "sse_kms_key_id", "url", "use_ssl", "version_aware",
-}  # fmt: skip
-_PLUGINS = {
-    "azure": "azure", "gdrive": "gdrive", "gs": "gs", "hdfs": "hdfs", "oss": "oss", "s3": "s3",
-    "ssh": "ssh", "webdav": "webdav", "webdavs": "webdav", "webhdfs": "webhdfs",
 }  # fmt: skip
 
 
@@ -92,8 +89,8 @@ def _summary(url: str, private: Sequence[str], changed: bool) -> str:
     lines = [f"The remote is {url}."]
     if private:
         lines.append(f"Kept out of git, in {_PRIVATE_FILE}: {', '.join(private)}.")
-    plugin = _PLUGINS.get(urlsplit(url).scheme)
-    if plugin and not find_spec(f"dvc_{plugin}"):
-        lines.append(f"It needs DVC's plugin: pip install dvc-{plugin}")
+    plugin = known_implementations.get(urlsplit(url).scheme, {}).get("class", "").split(".")[0]
+    if plugin and not find_spec(plugin):
+        lines.append(f"It needs DVC's plugin: pip install {plugin.replace('_', '-')}")
     lines.append("Next: commit .dvc/config, and `dvc push`." if changed else "Next: `dvc pull`.")
     return "\n".join(lines)
