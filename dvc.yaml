@@ -22,7 +22,9 @@ stages:
       - src/domainmt/corpus
       - src/domainmt/text
     params: [languages, clean, split]
-    outs: [artifacts/corpus]
+    outs:
+      - artifacts/corpus
+      - results/files.json: {cache: false, persist: true}
     metrics:
       - results/metrics/prepare.json: {cache: false}
 
@@ -203,7 +205,6 @@ stages:
       - artifacts/corpus/test.parquet
       - src/domainmt/pipeline/stages/cluster.py
       - src/domainmt/pipeline/vectors.py
-      - src/domainmt/report
       - src/domainmt/domains
       - src/domainmt/evaluation
       - src/domainmt/text
@@ -251,6 +252,7 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/general_dev.parquet
       - src/domainmt/pipeline/stages/fallback.py
+      - src/domainmt/pipeline/fallback_blend.py
       - src/domainmt/pipeline/fallback_trial.py
       - src/domainmt/pipeline/finetuning.py
       - src/domainmt/pipeline/stages/robust.py
@@ -276,6 +278,7 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/fallback.json
       - src/domainmt/pipeline/stages/assemble.py
+      - src/domainmt/pipeline/fallback_blend.py
       - src/domainmt/pipeline/fallback_trial.py
       - src/domainmt/pipeline/finetuning.py
       - src/domainmt/pipeline/gating.py
@@ -288,7 +291,7 @@ stages:
       - src/domainmt/engines
       - src/domainmt/models
       - src/domainmt/text
-    params: [systems, experts.batch_tokens, experts.precision, ensemble.blend, ensemble.gate, ensemble.strangest]
+    params: [systems, experts.batch_tokens, experts.precision, baseline.rank, ensemble.blend, ensemble.gate, ensemble.strangest]
     outs: [artifacts/ensembles]
     metrics:
       - results/metrics/assemble.json: {cache: false}
@@ -325,6 +328,7 @@ stages:
       - artifacts/corpus/test.parquet
       - artifacts/corpus/general_test.parquet
       - artifacts/corpus/train.parquet
+      - artifacts/corpus/pairs.parquet
       - artifacts/clusters
       - src/domainmt/pipeline/stages/evaluate.py
       - src/domainmt/report
@@ -372,6 +376,8 @@ stages:
     deps:
       - data
       - artifacts/comparison
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/pairs.parquet
       - artifacts/corpus/dev.parquet
       - artifacts/ensembles
       - artifacts/report

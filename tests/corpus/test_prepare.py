@@ -32,6 +32,7 @@ def run(tmp_path):
             if rows is not None:
                 write_table(rows, tables.setdefault(name, tmp_path / name))
         out, splitting = tmp_path / "out", Splitting(**settings)
+        tables["record"] = tmp_path / "files.json"
         counts = prepare(
             out=out, src="en", tgt="de", cleaning=Cleaning(), splitting=splitting, **tables
         )
@@ -258,3 +259,15 @@ def test_held_out_sources_are_taken_out_of_other_text(tmp_path):
     pairs = [Pair(text, "") for text in lost + kept]
     left = without_near_duplicates(pairs, [tmp_path / "test", tmp_path / "empty"])
     assert [pair.src for pair in left] == kept
+
+
+def test_a_renamed_file_keeps_its_split_even_if_it_is_edited(run):
+    def sources(files):
+        pairs = [p._replace(doc=f"{path}#{p.doc}") for path, own in files.items() for p in own]
+        return {part: {pair.src for pair in rows} for part, rows in run(pairs)[1].items()}
+
+    one, two, other = documents(100), documents(100, label="b"), documents(100, label="c")
+    before = sources({"data/a.po": one, "data/b.po": two})
+    assert sources({"data/new/a.po": one, "data/b.po": two}) == before
+    after = sources({"data/c.po": other, "data/x.po": two, "data/y.po": one + documents(9, 5, "d")})
+    assert all(before[part] < after[part] for part in PARTS)

@@ -18,6 +18,7 @@ from domainmt.corpus.characters import Characters
 from domainmt.corpus.cleaning import Cleaning, find_faults
 from domainmt.corpus.grouping import open_reordering, positions_by_document
 from domainmt.corpus.hashing import hash_texts, is_among
+from domainmt.corpus.renaming import follow_renames
 from domainmt.corpus.similarity import find_near_duplicates
 from domainmt.corpus.splitting import (
     GENERAL,
@@ -65,11 +66,12 @@ def prepare(
     tgt: str,
     cleaning: Cleaning,
     splitting: Splitting,
+    record: Path | None = None,
     **own: Path,
 ) -> dict[str, Any]:
     """Write a `.parquet` in `out` for each part and for what is dropped, and return their counts.
 
-    `pairs.parquet` is train without its cap.
+    `pairs.parquet` is train without its cap. By the file `record`, a renamed file keeps its split.
 
     `own` has the user's tables for dev, test, general_dev and general_test. They are neither
     cleaned nor capped. A general part that is not given is empty.
@@ -81,6 +83,8 @@ def prepare(
             raise InputError(f"{what} is empty", "Give files that hold translations.", file=path)
 
     rows = _survey(tables, (src, tgt), cleaning)
+    if record:
+        follow_renames(corpus, rows.source, rows.document, record)
     given = _separate_own_parts(rows, own)
     _split(rows, splitting, given)
     trainable = rows.fate == _FATES.index("train")

@@ -8,6 +8,7 @@ from domainmt.errors import InputError
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
 PIN = Path("domainmt.version")  # only in projects without the source
+UNEDITED_PIPELINE = Path(".dvc/unedited.yaml")  # there too, for `upgrade` to tell the edits by
 DATA = Path("data")
 STATE = Path(".domainmt")  # what must outlive a killed stage, and is never versioned
 
@@ -36,6 +37,7 @@ COMPARISON = ARTIFACTS / "comparison"
 REPORT = ARTIFACTS / "report"
 SUMMARY = ARTIFACTS / "summary.txt"
 
+FILE_RECORD = Path("results/files.json")  # in git, and kept from run to run
 METRICS = Path("results/metrics")
 PLOTS = Path("results/plots")
 

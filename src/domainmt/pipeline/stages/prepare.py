@@ -4,7 +4,7 @@ import logging
 
 from domainmt.corpus.prepare import prepare
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.paths import CORPUS, GENERAL, HELD_OUT, IMPORTED
+from domainmt.pipeline.paths import CORPUS, FILE_RECORD, GENERAL, HELD_OUT, IMPORTED
 from domainmt.storage import atomic
 
 log = logging.getLogger(__name__)
@@ -17,9 +17,8 @@ def run(context: Context) -> Metrics:
     with atomic(CORPUS) as folder:
         folder.mkdir()
         src, tgt = params.languages.src, params.languages.tgt
-        counts = prepare(
-            IMPORTED / "train.parquet", folder, src, tgt, params.clean, params.split, **own
-        )
+        corpus = IMPORTED / "train.parquet"
+        counts = prepare(corpus, folder, src, tgt, params.clean, params.split, FILE_RECORD, **own)
     sizes = ", ".join(f"{part} {size['pairs']:,}" for part, size in counts["parts"].items())
     log.info("Kept %s of %s pairs: %s.", f"{counts['kept']:,}", f"{counts['read']:,}", sizes)
     return counts
