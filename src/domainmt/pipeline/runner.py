@@ -8,13 +8,16 @@ from domainmt.compute.settings import under_torchrun
 from domainmt.errors import InputError, suggest
 from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context
+from domainmt.pipeline.feasibility import check_corpus, check_models, check_recipe
 from domainmt.pipeline.inputs import stage_inputs
-from domainmt.pipeline.params import load_params
+from domainmt.pipeline.params import Params, load_params
 from domainmt.pipeline.pin import check_pin, installed_version
 from domainmt.pipeline.run_names import run_name
 from domainmt.storage import digest_of, remove, write_json
 from domainmt.tracking import provenance
 from domainmt.tracking.runs import Pipeline, stage_run
+
+_FIRST_TO_TRAIN = ("topics", "denoise", "baseline")
 
 
 def run_stage(name: str) -> None:
@@ -48,11 +51,23 @@ def _run(name: str) -> None:
     )
     with stage_run(pipeline, name, inputs, _may_be_last(kind)) as run:
         module = import_module(f"domainmt.pipeline.stages.{kind}")
+        _check_before(kind, params)
         metrics = module.run(Context(name, params, run, scratch))
+        if kind == "prepare":
+            check_corpus(params)
         if metrics is not None:
             write_json(paths.metrics_file(name), metrics)
             run.log_figures(metrics)
     remove(states)
+
+
+def _check_before(kind: str, params: Params) -> None:
+    """Here and not in a stage, which would then depend on every setting, and rerun with each."""
+    check_recipe(params)
+    if kind in (*_FIRST_TO_TRAIN, "backbone", "robust", "robustness", "embed", "cluster"):
+        check_corpus(params)
+    if kind in _FIRST_TO_TRAIN:
+        check_models(params)
 
 
 def _may_be_last(kind: str) -> bool:

@@ -15,10 +15,10 @@ from domainmt.corpus.table import count_rows, read_table
 from domainmt.domains.assignments import by_chance, by_label
 from domainmt.domains.clustering import Method
 from domainmt.domains.discovery import find_domains, table_units
+from domainmt.domains.listing import cluster_table
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.router import Router
 from domainmt.domains.units import Level
-from domainmt.errors import InputError
 from domainmt.evaluation.systems import Encoder, system_named
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.params import Params
@@ -34,7 +34,6 @@ from domainmt.pipeline.paths import (
     part_table,
 )
 from domainmt.pipeline.vectors import layer_of, metadata, method_of, vectors_file, weights_file
-from domainmt.report.tables import cluster_table
 from domainmt.storage import atomic, digest, remove, write_metadata
 from domainmt.text.pair import Pair
 
@@ -119,11 +118,6 @@ def _random(k: int, params: Params) -> Assigned:
 
 def _labelled() -> Assigned:
     known = sorted({pair.label for pair in _pairs("train") if pair.label})
-    if len(known) < 2:
-        raise InputError(
-            "the system oracle needs at least two labels in the training text",
-            "Put each domain in its own file or sub-folder, or take oracle out of systems.",
-        )
     return {part: by_label((pair.label for pair in _pairs(part)), known) for part in PARTS}
 
 
