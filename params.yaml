@@ -160,7 +160,7 @@ robust:  # a denoised model, fine-tuned on all domains: the fallback `topic`
 ensemble:
   blend: true  # mix the experts' tunings, if that lowers dev loss
   gate: true  # an expert serves only if it beats the best single model on its part of dev
-  fallback: concat  # for text far from every cluster; or backbone, topic, auto
+  fallback: blend  # for text far from every cluster; or concat, backbone, topic, auto
   strangest: 0.99  # far is farther than this share of known text. 1 switches it off.
   loaded: 8  # models in memory while translating
 

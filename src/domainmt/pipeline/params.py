@@ -131,7 +131,7 @@ class Robustness(Design):
 class Assembly:
     blend: bool = True
     gate: bool = True
-    fallback: Literal["concat", "backbone", "topic", "auto"] = "concat"
+    fallback: Literal["blend", "concat", "backbone", "topic", "auto"] = "blend"
     strangest: float = field(default=0.99, metadata={"ge": 0, "le": 1})
     loaded: int = field(default=8, metadata={"ge": 1})
 
