@@ -1,4 +1,5 @@
 from contextlib import chdir
+from pathlib import Path
 
 import pytest
 from dvc.utils.hydra import apply_overrides
@@ -11,7 +12,7 @@ from domainmt.project import backbones
 from domainmt.project.sizing import Cost, estimate_seconds, fit_sizes
 from domainmt.project.templates import apply_preset, read_preset, template
 from tests import tiny
-from tests.projects import CHECKOUT, sh
+from tests.projects import CHECKOUT, set_params, sh
 
 
 @pytest.fixture
@@ -170,3 +171,37 @@ def test_a_value_may_change_shape_beside_a_comment(tmp_path, value):
 def test_discover_gets_an_encoder_that_reads_the_language():
     assert backbones.encoder_for("de-CH") == "google-t5/t5-small"
     assert backbones.encoder_for("ja") == "Helsinki-NLP/opus-mt-ja-en"
+
+
+def test_the_encoding_is_used_and_recorded(init, tmp_path):
+    file = tmp_path / "old.csv"
+    file.write_bytes("en,de\nThe door,Die Tür\n".encode("cp1252"))
+    assert "--encoding" in init(paths=[file]).err
+    assert init("--encoding", "windows-1252", paths=[file]).code == 0
+    assert load_params(tmp_path / "project/params.yaml").data.encoding == "windows-1252"
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("Good morning\tGuten Morgen\n" * 600, "nearly all duplicates"),
+        ("Die Tür ist schon wieder offen.\tThe door is open again.\n" * 5, "are swapped"),
+    ],
+    ids=["duplicates", "swapped"],
+)
+def test_text_that_cannot_train_a_model_is_refused(init, tmp_path, rows, message):
+    (tmp_path / "text.tsv").write_text("en\tde\n" + rows, encoding="utf-8")
+    ran = init(paths=[tmp_path / "text.tsv"])
+    assert (ran.code, (tmp_path / "project").exists()) == (2, False)
+    assert message in ran.err
+
+
+@pytest.mark.slow
+def test_one_document_is_split_and_a_system_that_cannot_run_stops_prepare(init, cli, tmp_path):
+    pairs = [pair._replace(doc="only", label="all") for pair in tiny.corpus(50)]
+    init("--preset", "smoke", paths=[tiny.write_corpus(tmp_path / "one", pairs)])
+    with chdir(tmp_path / "project"):
+        assert cli("stage", "import").code == 0
+        assert "oracle needs at least two labels" in cli("stage", "prepare").err
+        set_params(Path(), {"systems": ["concat-cont", "routed-document"]})
+        assert cli("stage", "prepare").code == 0

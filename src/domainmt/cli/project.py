@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from domainmt.cli.options import Encoding
+
 
 def init(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
@@ -25,11 +27,13 @@ def init(
         str | None,
         typer.Option(help="The backbone: a name, a path, or scratch. By default, OPUS-MT."),
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Make a git and DVC project on your own files."""
     from domainmt.project.creation import create_project
 
-    print(create_project(folder, [*(data or ()), *(more_data or ())], src, tgt, preset, model))
+    paths = [*(data or ()), *(more_data or ())]
+    print(create_project(folder, paths, src, tgt, preset, model, encoding))
 
 
 def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")]) -> None:
@@ -41,12 +45,16 @@ def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML fi
     print(f"{PARAMS} now has the settings of {name}. `git checkout {PARAMS}` undoes that.")
 
 
-def upgrade() -> None:
-    """Move a project made by init to the installed version."""
+def upgrade(
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Set your edits to dvc.yaml aside, in dvc.yaml.old.")
+    ] = False,
+) -> None:
+    """Move a project made by init to the installed version, keeping your edits."""
     from domainmt.pipeline.paths import project_root
-    from domainmt.project.templates import upgrade_project
+    from domainmt.project.upgrading import upgrade_project
 
-    print(f"The project now follows domainmt {upgrade_project(project_root())}. Run `dvc repro`.")
+    print(upgrade_project(project_root(), reset))
 
 
 def stage(name: str) -> None:

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import is_dataclass
 from pathlib import Path
 from types import GenericAlias
@@ -40,15 +41,17 @@ def read_yaml(file: Path) -> CommentedMap:
 
 
 def write_yaml(file: Path, tree: Mapping[str, Any]) -> None:
+    write_text(file, yaml_text(tree))
+
+
+def yaml_text(tree: Mapping[str, Any]) -> str:
     """ruamel can garble a value that has changed shape beside a comment, so the text is checked."""
-    text, values = _dump(tree), json.loads(json.dumps(tree))
-    try:
-        intact = YAML(typ="safe").load(text) == values
-    except YAMLError:
-        intact = False
-    if not intact:
-        log.warning("The comments in %s could not be kept.", file)
-    write_text(file, text if intact else _dump(values))
+    text, values = _dump(tree), json.loads(json.dumps(tree, default=str))
+    with suppress(YAMLError):
+        if json.loads(json.dumps(YAML(typ="safe").load(text), default=str)) == values:
+            return text
+    log.warning("The comments in a YAML file could not be kept.")
+    return _dump(values)
 
 
 def _dump(tree: Mapping[str, Any]) -> str:

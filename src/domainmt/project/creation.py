@@ -14,7 +14,7 @@ from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
 from domainmt.models.architecture import SCRATCH
 from domainmt.pipeline.params import Languages, Params
-from domainmt.pipeline.paths import DATA, PARAMS
+from domainmt.pipeline.paths import DATA, PARAMS, PARTS
 from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.progress import progress
 from domainmt.project.data import copy_data
@@ -22,6 +22,7 @@ from domainmt.project.templates import read_preset, template, write_pipeline
 from domainmt.storage import remove, write_text
 
 _SAMPLE = 500  # sentences whose length stands for the corpus's
+_MANY = 10  # pairs. A project may start on fewer, and get its text later.
 # The adapters of params.yaml cannot train a new model.
 _FROM_SCRATCH = {
     "method": "full",
@@ -45,12 +46,13 @@ def create_project(
     tgt: str | None,
     preset: str | None,
     model: str | None,
+    encoding: str | None = None,
 ) -> str:
     """Make the project, whole or not at all, and say what was chosen and what to do next.
 
     A preset may stand in for the paths and the languages. Its corpora are fetched by the pipeline.
     """
-    changes = read_preset(preset) if preset else {}
+    changes: dict[str, Any] = read_preset(preset) if preset else {}
     stated, fetched = changes.get("languages", {}), changes.get("data", {}).get("train", [])
     src, tgt = src or stated.get("src"), tgt or stated.get("tgt")
     if not (src and tgt):
@@ -64,14 +66,16 @@ def create_project(
         raise InputError(f"it is inside its own data, {inside}", "Put it elsewhere.", file=root)
     if not shutil.which("git"):
         raise InputError("git is not installed", "Install it: DVC needs it.")
-    pairs, sample = _survey(paths, src, tgt) if paths else (0, [])
+    if encoding:
+        overlay(changes, {"data": {"encoding": encoding}})
+    encoding = changes.get("data", {}).get("encoding")
+    pairs, sample = _survey(paths, src, tgt, encoding) if paths else (0, [])
     params, report = _choose_params(pairs, sample, src, tgt, model, changes)
 
     existed = root.exists()
     try:
         params["data"]["train"][:] = copy_data(paths or list(fetched), root, src, tgt)
         write_yaml(root / PARAMS, params)
-        write_pipeline(root)
         write_text(root / ".gitignore", _IGNORED)
         _start_version_control(root)
     except BaseException:
@@ -82,15 +86,21 @@ def create_project(
     return f"Made {root}, {text}.\n{report}\nNext: cd {root} && dvc repro"
 
 
-def _survey(paths: Sequence[str], src: str, tgt: str) -> tuple[int, list[str]]:
+def _survey(
+    paths: Sequence[str], src: str, tgt: str, encoding: str | None
+) -> tuple[int, list[str]]:
     """The number of pairs, and an even sample of their sources."""
     rng, count = random.Random(0), 0
     sample: list[str] = []
-    for count, pair in enumerate(progress("reading", "pairs", read_corpus(paths, src, tgt)), 1):
+    pairs = read_corpus(paths, src, tgt, encoding=encoding)
+    for count, pair in enumerate(progress("reading", "pairs", pairs), 1):
         if count <= _SAMPLE:
             sample.append(pair.src)
         elif (place := rng.randrange(count)) < _SAMPLE:
             sample[place] = pair.src
+    if len(set(sample)) < len(PARTS) and count >= _MANY:
+        cause = f"the {count:,} pairs are nearly all duplicates of {sample[0][:60]!r}"
+        raise InputError(cause, "Train, dev and test each need text of their own. Check the files.")
     return count, sample
 
 
@@ -143,6 +153,7 @@ def _start_version_control(root: Path) -> None:
         _call("git", "init", "--quiet")
         _call(*dvc, "init", "--quiet")
         write_text(Path(".dvc/config"), "[core]\n    analytics = false\n    check_update = false\n")
+        write_pipeline(Path())
         _call(*dvc, "add", "--quiet", str(DATA))
         _call("git", "add", "--all")
         # `dvc exp run` needs a first commit, even where git has not been told who its user is.

@@ -5,9 +5,8 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from domainmt.corpus.pairing import find_aligned
+from domainmt.corpus.pairing import with_partners
 from domainmt.corpus.planning import REMOTE
-from domainmt.corpus.walking import neighbours
 from domainmt.pipeline.paths import DATA
 from domainmt.storage import copy_folder
 
@@ -24,7 +23,7 @@ def copy_data(paths: Sequence[str], root: Path, src: str, tgt: str) -> list[str]
         return [DATA.name, *remote]
 
     # Labels come from the names of folders, so the paths keep their places among each other.
-    wanted = {partner for path in local for partner in _with_partners(path, src, tgt)}
+    wanted = {partner for path in local for partner in with_partners(path, src, tgt)}
     common = os.path.commonpath([path.parent for path in wanted])
     copies = {path: DATA / path.relative_to(common) for path in wanted}
     for path, copy in copies.items():
@@ -33,12 +32,3 @@ def copy_data(paths: Sequence[str], root: Path, src: str, tgt: str) -> list[str]
     if len(local) == 1:
         return [DATA.name, *remote]
     return [*(copies[path].as_posix() for path in local), *remote]
-
-
-def _with_partners(path: Path, src: str, tgt: str) -> list[Path]:
-    """One of a set of aligned files stands for them all."""
-    for group in find_aligned(neighbours(path), src, tgt) if path.is_file() else ():
-        members = [Path(file.source.name) for file in (group.src, group.tgt, group.ids) if file]
-        if path in members:
-            return members
-    return [path]

@@ -6,7 +6,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from domainmt.errors import InputError, suggest
 from domainmt.pipeline.params import Params
-from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE
+from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE, UNEDITED_PIPELINE
 from domainmt.pipeline.pin import installed_version
 from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.storage import write_text
@@ -60,26 +60,20 @@ def apply_preset(params_file: Path, name: str) -> None:
     write_yaml(params_file, params)
 
 
-def write_pipeline(root: Path) -> str:
-    """Write dvc.yaml, with the pinned version in place of the source, and the pin itself."""
+def project_pipeline() -> CommentedMap:
+    """The checkout's dvc.yaml, with the pinned version in place of the source."""
     pipeline = read_yaml(template(PIPELINE))
     for stage in pipeline["stages"].values():
         body = stage.get("do", stage)
         kept = [path for path in body["deps"] if not path.startswith(_SOURCE)]
         body["deps"] = CommentedSeq([*kept, str(PIN)])
-    write_yaml(root / PIPELINE, pipeline)
-    version = installed_version()
+    return pipeline
+
+
+def write_pipeline(root: Path, edited: CommentedMap | None = None) -> str:
+    """Write dvc.yaml, its unedited copy and the pin, and give the pinned version."""
+    pipeline, version = project_pipeline(), installed_version()
+    write_yaml(root / PIPELINE, edited or pipeline)
+    write_yaml(root / UNEDITED_PIPELINE, pipeline)
     write_text(root / PIN, version + "\n")
     return version
-
-
-def upgrade_project(root: Path) -> str:
-    """Follow the installed version. Settings that it adds get their defaults; others stay."""
-    if not (root / PIN).exists():
-        cause = "this project has no pinned version, so init did not make it"
-        raise InputError(cause, "A checkout is upgraded with `git pull`.", file=root)
-    params = read_yaml(root / PARAMS)
-    for section, defaults in read_yaml(template(PARAMS)).items():
-        params.setdefault(section, defaults)
-    write_yaml(root / PARAMS, params)
-    return write_pipeline(root)

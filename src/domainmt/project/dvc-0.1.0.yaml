@@ -1,0 +1,281 @@
+# The pipeline. `domainmt init` and `domainmt upgrade` derive a project's dvc.yaml from the one in
+# domainmt's repository, with domainmt.version in place of the dependencies on src/.
+stages:
+  import:
+    cmd: domainmt stage import
+    deps:
+      - data
+      - domainmt.version
+    params: [languages, data]
+    outs: [artifacts/imported]
+    metrics:
+      - results/metrics/import.json: {cache: false}
+
+  prepare:
+    cmd: domainmt stage prepare
+    deps:
+      - artifacts/imported
+      - domainmt.version
+    params: [languages, clean, split]
+    outs: [artifacts/corpus]
+    metrics:
+      - results/metrics/prepare.json: {cache: false}
+
+  backbone:
+    cmd: domainmt stage backbone
+    deps:
+      - artifacts/corpus/train.parquet
+      - domainmt.version
+    params: [languages, backbone, scratch]
+    outs: [artifacts/backbone, artifacts/robust/README.txt]
+    metrics:
+      - results/metrics/backbone.json: {cache: false}
+
+  topics:
+    foreach: ${topics.models}
+    do:
+      cmd: domainmt stage topics@${item}
+      deps:
+        - data
+        - artifacts/backbone
+        - artifacts/corpus/train.parquet
+        - domainmt.version
+      params: [monolingual, topics]
+      outs: [artifacts/topics]
+      metrics:
+        - results/metrics/topics-${item}.json: {cache: false}
+      plots:
+        - results/plots/topics-${item}.csv: {cache: false, template: scatter, x: percent, y: 
+              coherence}
+
+  denoise:
+    foreach: ${denoise.models}
+    do:
+      cmd: domainmt stage denoise@${item}
+      deps:
+        - data
+        - artifacts/backbone
+        - artifacts/topics
+        - artifacts/corpus/train.parquet
+        - domainmt.version
+      params: [monolingual, denoise]
+      outs:
+        - artifacts/denoised/${item}
+      metrics:
+        - results/metrics/denoise-${item}.json: {cache: false}
+      plots:
+        - results/plots/denoise-${item}.csv: {cache: false, x: update, y: dev_loss}
+
+  robust:
+    foreach: ${robust.models}
+    do:
+      cmd: domainmt stage robust@${item}
+      deps:
+        - artifacts/denoised/${item}
+        - artifacts/corpus/train.parquet
+        - artifacts/corpus/dev.parquet
+        - domainmt.version
+      params: [robust]
+      outs: [artifacts/robust/model]
+      metrics:
+        - results/metrics/robust-${item}.json: {cache: false}
+      plots:
+        - results/plots/robust-${item}.csv: {cache: false, x: update, y: dev_loss}
+
+  robustness:
+    foreach: ${robustness.starts}
+    do:
+      cmd: domainmt stage robustness@${item}
+      deps:
+        - artifacts/${item}
+        - artifacts/backbone
+        - artifacts/corpus
+        - domainmt.version
+      params: [languages, scratch, robustness, decode, evaluate.resamples, evaluate.seed]
+      outs: [artifacts/robustness]
+      metrics:
+        - results/metrics/robustness-${item}.json: {cache: false}
+      plots:
+        - results/plots/robustness-${item}.csv: {cache: false, template: scatter, x: bleu, y: system}
+
+  baseline:
+    cmd: domainmt stage baseline
+    deps:
+      - artifacts/backbone
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - domainmt.version
+    params: [baseline]
+    outs: [artifacts/baseline, artifacts/first-epoch]
+    metrics:
+      - results/metrics/baseline.json: {cache: false}
+    plots:
+      - results/plots/baseline.csv: {cache: false, x: update, y: dev_loss}
+
+  embed:
+    cmd: domainmt stage embed
+    deps:
+      - artifacts/baseline
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/test.parquet
+      - domainmt.version
+    params: [embed, outside, cluster.method, systems]
+    outs:
+      - artifacts/embeddings: {persist: true}
+    metrics:
+      - results/metrics/embed.json: {cache: false}
+
+  layers:
+    cmd: domainmt stage layers
+    deps:
+      - artifacts/backbone
+      - artifacts/baseline
+      - artifacts/first-epoch
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/test.parquet
+      - domainmt.version
+    params: [layers, outside.name]
+    outs: [artifacts/layers]
+    metrics:
+      - results/metrics/layers.json: {cache: false}
+    plots:
+      - results/plots/layers.csv: {cache: false, template: bar_horizontal, x: test_purity, y: layer}
+
+  cluster:
+    cmd: domainmt stage cluster
+    deps:
+      - artifacts/embeddings
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/test.parquet
+      - domainmt.version
+    params: [embed, outside.layer, cluster, systems]
+    outs: [artifacts/clusters]
+    metrics:
+      - results/metrics/cluster.json: {cache: false}
+    plots:
+      - results/plots/cluster.csv: {cache: false, template: bar_horizontal, x: pairs, y: cluster}
+
+  experts:
+    foreach: ${systems}
+    do:
+      cmd: domainmt stage experts@${item}
+      deps:
+        - artifacts/baseline
+        - artifacts/clusters/${item}/train.npy
+        - artifacts/clusters/${item}/dev.npy
+        - artifacts/corpus/train.parquet
+        - artifacts/corpus/dev.parquet
+        - domainmt.version
+      params: [experts]
+      outs:
+        - artifacts/experts/${item}
+      metrics:
+        - results/metrics/experts-${item}.json: {cache: false}
+      plots:
+        - results/plots/experts-${item}.csv: {cache: false, template: scatter, x: update, y: 
+              dev_loss}
+
+  fallback:
+    cmd: domainmt stage fallback
+    deps:
+      - artifacts/backbone
+      - artifacts/baseline
+      - artifacts/robust
+      - artifacts/clusters
+      - artifacts/corpus/train.parquet
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/general_dev.parquet
+      - domainmt.version
+    params: [backbone.name, baseline, monolingual, robust, systems, ensemble.fallback]
+    outs: [artifacts/fallback.json]
+    metrics:
+      - results/metrics/fallback.json: {cache: false}
+
+  assemble:
+    cmd: domainmt stage assemble
+    deps:
+      - artifacts/backbone
+      - artifacts/baseline
+      - artifacts/robust
+      - artifacts/clusters
+      - artifacts/experts
+      - artifacts/corpus/dev.parquet
+      - artifacts/fallback.json
+      - domainmt.version
+    params: [systems, experts.batch_tokens, experts.precision, ensemble.blend, ensemble.gate, 
+          ensemble.strangest]
+    outs: [artifacts/ensembles]
+    metrics:
+      - results/metrics/assemble.json: {cache: false}
+
+  translate:
+    foreach: ${systems}
+    do:
+      cmd: domainmt stage translate@${item}
+      deps:
+        - artifacts/ensembles/${item}
+        - artifacts/clusters/${item}
+        - artifacts/corpus/dev.parquet
+        - artifacts/corpus/test.parquet
+        - artifacts/corpus/general_test.parquet
+        - domainmt.version
+      params: [decode]
+      outs:
+        - artifacts/translations/${item}
+      metrics:
+        - results/metrics/translate-${item}.json: {cache: false}
+
+  evaluate:
+    cmd: domainmt stage evaluate
+    deps:
+      - artifacts/translations
+      - artifacts/corpus/dev.parquet
+      - artifacts/corpus/test.parquet
+      - artifacts/corpus/general_test.parquet
+      - artifacts/corpus/train.parquet
+      - artifacts/clusters
+      - domainmt.version
+    params: [languages, systems, evaluate]
+    outs: [artifacts/comparison]
+    metrics:
+      - results/metrics/evaluate.json: {cache: false}
+    plots:
+      - results/plots/evaluate.csv: {cache: false, template: bar_horizontal, x: bleu, y: system}
+
+  report:
+    cmd: domainmt stage report
+    deps:
+      - artifacts/imported
+      - artifacts/corpus
+      - artifacts/embeddings
+      - artifacts/layers
+      - artifacts/clusters
+      - artifacts/translations
+      - artifacts/comparison
+      - results/metrics/assemble.json
+      - results/metrics/prepare.json
+      - results/plots
+      - domainmt.version
+    params: [languages, clean, backbone.name, embed.layer, cluster.method, topics.models, 
+          robustness.starts, systems, evaluate, tracking.name]
+    outs: [artifacts/report]
+    metrics:
+      - results/metrics/report.json: {cache: false}
+
+  # It reads all that the others read, so that it completes the MLflow run whenever one of them ran.
+  register:
+    cmd: domainmt stage register
+    deps:
+      - data
+      - artifacts/comparison
+      - artifacts/corpus/dev.parquet
+      - artifacts/ensembles
+      - artifacts/report
+      - artifacts/translations
+      - results/metrics
+      - domainmt.version
+    params:
+      - params.yaml: null
+    outs: [artifacts/summary.txt]

@@ -1,0 +1,99 @@
+"""`domainmt upgrade`: the installed version's pipeline and settings, with the user's edits."""
+
+import difflib
+import re
+import shutil
+from dataclasses import is_dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic_core import to_jsonable_python
+from ruamel.yaml.comments import CommentedMap
+
+from domainmt.errors import InputError
+from domainmt.pipeline.params import Params
+from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE, UNEDITED_PIPELINE
+from domainmt.pipeline.settings import check_settings, read_yaml, write_yaml, yaml_text
+from domainmt.project.merging import merge
+from domainmt.project.templates import project_pipeline, template, write_pipeline
+
+# Release 0.1.0 left no unedited copy in its projects.
+_FIRST_VERSION = "0.1.0+4d8e718ce00d"
+_FIRST_PIPELINE = Path(__file__).with_name("dvc-0.1.0.yaml")
+
+
+def upgrade_project(root: Path, reset: bool = False) -> str:
+    """Follow the installed version, wholly or not at all, and say what was done.
+
+    With `reset`, the edits to dvc.yaml are set aside in a file, and not carried over.
+    """
+    if not (root / PIN).exists():
+        cause = "this project has no pinned version, so init did not make it"
+        raise InputError(cause, "A checkout is upgraded with `git pull`.", file=root)
+    params = _completed_params(root / PARAMS)
+    if reset:
+        edited, note = None, f"Your {PIPELINE} is now {_set_aside(root / PIPELINE).name}. "
+    else:
+        edited = _with_edits(root)
+        note = f"Your edits to {PIPELINE} are kept. " if edited else ""
+    write_yaml(root / PARAMS, params)
+    version = write_pipeline(root, edited)
+    return f"The project now follows domainmt {version}. {note}Run `dvc repro`."
+
+
+def _completed_params(file: Path) -> CommentedMap:
+    """DVC refuses a stage that lists a missing key, so each gets the value that it stood for."""
+    params, defaults = read_yaml(file), read_yaml(template(PARAMS))
+    for section, values in defaults.items():
+        params.setdefault(section, values)
+    _add_missing(params, defaults, check_settings(params, Params, file))
+    return params
+
+
+def _add_missing(tree: CommentedMap, defaults: CommentedMap, settings: Any) -> None:
+    for place, key in enumerate(defaults):
+        value = getattr(settings, key)
+        if key not in tree:
+            tree.insert(min(place, len(tree)), key, to_jsonable_python(value))
+            if key in defaults.ca.items and not isinstance(tree[key], dict | list):
+                tree.ca.items[key] = defaults.ca.items[key]
+        elif is_dataclass(value):
+            _add_missing(tree[key], defaults[key], value)
+
+
+def _with_edits(root: Path) -> CommentedMap | None:
+    """The new pipeline with the user's edits, or None if there are none."""
+    edited, new = read_yaml(root / PIPELINE), project_pipeline()
+    copy = root / UNEDITED_PIPELINE
+    is_first = (root / PIN).read_text().strip() == _FIRST_VERSION or not copy.exists()
+    old = read_yaml(_FIRST_PIPELINE if is_first else copy)
+    comments = _comments(edited) - _comments(old)
+    if not edited.get("stages") or (edited == old and not comments):
+        return None
+    edits = _difference(old, edited)
+    clashes = [*merge(edited, old, new), *sorted(comments - _comments(edited))]
+    if clashes:
+        raise InputError(
+            f"the new version changes what you have edited: {', '.join(clashes)}",
+            "Nothing was changed. Run `domainmt upgrade --reset`, which sets your file aside, "
+            f"and make these edits again:\n{edits}",
+            file=root / PIPELINE,
+        )
+    return edited
+
+
+def _difference(old: CommentedMap, edited: CommentedMap) -> str:
+    lines = (yaml_text(tree).splitlines() for tree in (old, edited))
+    return "\n".join(difflib.unified_diff(*lines, "unedited", "yours", lineterm=""))
+
+
+def _comments(tree: CommentedMap) -> set[str]:
+    return set(re.findall(r"(?<!\S)#.*", yaml_text(tree)))
+
+
+def _set_aside(file: Path) -> Path:
+    copy = file
+    while copy.exists():
+        copy = copy.with_name(f"{copy.name}.old")
+    shutil.copyfile(file, copy)
+    return copy
