@@ -175,5 +175,5 @@ def test_a_legacy_charset_stays_while_it_can(fill):
 def test_other_languages_are_refused(fill):
     with pytest.raises(InputError, match="to 'de', but the model translates from 'en' to 'fr'"):
         fill("a.po", HEADER, tgt="fr")
-    with pytest.raises(InputError, match="plural forms of 'haw' are not known"):
-        fill("a.pot", TEMPLATE, tgt="haw")
+    with pytest.raises(InputError, match="plural forms of 'tlh' are not known"):
+        fill("a.pot", TEMPLATE, tgt="tlh")

@@ -4,38 +4,24 @@ import gettext
 import re
 from functools import lru_cache
 
-from domainmt.text.languages import language_of
+from babel.messages.plurals import PLURALS
 
-_FEW = "n%10>=2 && n%10<=4 && (n%100<12 || n%100>14)"
-_RULES = {
-    "1; plural=0": "bo dz id ja jv km ko lo ms my su th vi wo yo yue zh",
-    "2; plural=(n != 1)": (
-        "af ast az bg bn ca da de el en eo es et eu fi fo fur fy gl gu ha he hi hu hy it ka kk kn "
-        "ku ky lb ml mn mr nb ne nl nn no or pa ps pt si so sq sv sw ta te tk tr ur uz xh zu"
-    ),
-    "2; plural=(n > 1)": "am br fa fil fr ln mg oc pt-br ti tl wa",
-    "2; plural=(n%10 != 1 || n%100 == 11)": "is mk",
-    f"3; plural=(n%10==1 && n%100!=11 ? 0 : {_FEW} ? 1 : 2)": "be bs hr ru sr uk",
-    f"3; plural=(n==1 ? 0 : {_FEW} ? 1 : 2)": "pl",
-    "3; plural=(n==1 ? 0 : n>=2 && n<=4 ? 1 : 2)": "cs sk",
-    "3; plural=(n==1 ? 0 : n==0 || (n%100>0 && n%100<20) ? 1 : 2)": "ro",
-    "3; plural=(n%10==1 && n%100!=11 ? 0 : n%10>=2 && (n%100<10 || n%100>=20) ? 1 : 2)": "lt",
-    "3; plural=(n%10==1 && n%100!=11 ? 0 : n!=0 ? 1 : 2)": "lv",
-    "4; plural=(n%100==1 ? 0 : n%100==2 ? 1 : n%100==3 || n%100==4 ? 2 : 3)": "dsb hsb sl",
-    "4; plural=(n==1 ? 0 : n==2 ? 1 : n!=8 && n!=11 ? 2 : 3)": "cy",
-    "4; plural=(n==1 || n==11 ? 0 : n==2 || n==12 ? 1 : n>2 && n<20 ? 2 : 3)": "gd",
-    "4; plural=(n==1 ? 0 : n==0 || (n%100>1 && n%100<11) ? 1 : n%100>10 && n%100<20 ? 2 : 3)": "mt",
-    "5; plural=(n==1 ? 0 : n==2 ? 1 : n>2 && n<7 ? 2 : n>6 && n<11 ? 3 : 4)": "ga",
-    "6; plural=(n<3 ? n : n%100>=3 && n%100<=10 ? 3 : n%100>=11 ? 4 : 5)": "ar",
-}
-_BY_LANGUAGE = {code: rule for rule, codes in _RULES.items() for code in codes.split()}
+from domainmt.text.languages import language_of, language_tag
+
+# Unicode gives the Romance languages a form for whole millions. Their catalogs have two forms, as
+# msginit writes them, and msgfmt refuses those under a header that counts three.
+_MILLIONS = "? 0 : n != 0 && n % 1000000 == 0 ? 1 : 2"
 
 
 def plural_forms(language: str) -> str | None:
     """The usual Plural-Forms header for a language."""
-    exact = _BY_LANGUAGE.get(language.lower().replace("_", "-"))
-    rule = exact or _BY_LANGUAGE.get(language_of(language) or "")
-    return f"nplurals={rule};" if rule else None
+    names = language_tag(language).replace("-", "_"), language_of(language)
+    if not (known := [PLURALS[name] for name in names if name in PLURALS]):
+        return None
+    count, rule = known[0]
+    if _MILLIONS in rule:
+        count, rule = 2, rule.replace(_MILLIONS, "? 0 : 1")
+    return f"nplurals={count}; plural={rule};"
 
 
 @lru_cache(maxsize=64)

@@ -1,11 +1,14 @@
 """Gettext catalogs: PO, POT and MO."""
 
+import struct
 from collections.abc import Iterator
 
+import polib
+
+from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
 from domainmt.formats.direction import Direction, direction_of, lacking
 from domainmt.formats.po import catalog
-from domainmt.formats.po.mo import read_compiled
 from domainmt.formats.po.plurals import singular_form
 from domainmt.formats.po.syntax import Entry, read_entries
 from domainmt.text.languages import MissingLanguage
@@ -17,7 +20,27 @@ def read_po(source: Source, request: Request) -> Iterator[Pair]:
 
 
 def read_mo(source: Source, request: Request) -> Iterator[Pair]:
-    yield from _pairs(read_compiled(source), source.name, request)
+    yield from _pairs(_compiled(source), source.name, request)
+
+
+def _compiled(source: Source) -> Iterator[Entry]:
+    with source.open() as stream:
+        data = stream.read()
+    try:
+        if not data.endswith(b"\0"):  # polib would return half of the last string
+            raise ValueError("it is cut short")
+        compiled = polib.mofile(data)
+    except (OSError, ValueError, struct.error) as error:
+        cause = f"it is not a compiled gettext catalog, or is damaged ({error})"
+        remedy = "Compile it again with msgfmt, or give the PO file."
+        raise InputError(cause, remedy, file=source.name) from None
+    header = "".join(f"{name}: {value}\n" for name, value in compiled.metadata.items())
+    yield Entry(fields={"msgid": "", "msgstr": header})
+    for entry in compiled:
+        forms = {f"msgstr[{form}]": text for form, text in entry.msgstr_plural.items()}
+        fields = {name: getattr(entry, name) for name in ("msgctxt", "msgid", "msgid_plural")}
+        fields = {name: text for name, text in fields.items() if text}
+        yield Entry(fields={"msgid": ""} | fields | (forms or {"msgstr": entry.msgstr}))
 
 
 def _pairs(entries: Iterator[Entry], file: str, request: Request) -> Iterator[Pair]:
