@@ -5,8 +5,11 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 
@@ -36,6 +39,31 @@ def test_a_full_disk_is_named_and_earlier_outputs_stay_whole(outcomes, writer):
     message, whole = outcomes[writer]
     assert "the disk is full" in message
     assert whole
+
+
+@pytest.mark.parametrize("writer", ["filling", "spooling"])
+def test_a_full_temporary_folder_is_not_blamed_on_the_outputs_disk(outcomes, writer):
+    assert "the temporary folder's disk is full" in outcomes[writer]
+
+
+def write_with_a_full_temporary_folder(disk):
+    from domainmt.formats.filling import translate_file
+    from domainmt.storage import atomic
+
+    def spool():
+        with atomic(output), tempfile.TemporaryFile() as file:
+            file.write(bytes(10**6))
+
+    found = {}
+    with tempfile.TemporaryDirectory() as roomy, patch.object(tempfile, "tempdir", str(disk)):
+        source, output = Path(roomy, "a.txt"), Path(roomy, "b.txt")
+        source.write_text("word\n" * 10**5)
+        fill = partial(translate_file, source, output, None, "en", "de")
+        for name, write in (("filling", fill), ("spooling", spool)):
+            with pytest.raises(OSError) as raised:
+                write()
+            found[name] = str(raised.value)
+    return found
 
 
 def write_to_a_full_disk(disk):
@@ -98,6 +126,8 @@ def write_to_a_full_disk(disk):
         except (InputError, OSError) as error:  # what the command line prints without a traceback
             message = str(error)
         found[name] = [message, digest(out) == before]
+
+    found |= write_with_a_full_temporary_folder(disk)
 
     (disk / "filler").unlink()
     deliver(disk)

@@ -1,7 +1,16 @@
 import json
+import lzma
+import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
+from domainmt.cli import models
+from domainmt.cli import translate as command
+from domainmt.errors import InputError
+from domainmt.formats.receipts import keep_receipt
+from domainmt.text.segment import Translation
 from tests.ensembles import SAYINGS
 from tests.tiny import KNOWN
 
@@ -71,3 +80,79 @@ def test_bad_usage(cli, tmp_path, monkeypatch, options, message):
     ran = cli("translate", *options)
     assert ran.code == 2
     assert message in ran.err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("-i a.txt -o a.txt", "also read"),
+        ("-i a.txt -o link.txt", "also read"),
+        ("-i a.csv -o terms.csv --glossary terms.csv", "also read"),
+        ("-i a.csv -o terms.csv --memory .", "also read"),
+        ("-i a.txt -o edited.txt", "it has been edited"),
+        ("-o edited.txt", "it has been edited"),
+        ("-i a.csv -o locked.csv", "read-only"),
+        ("-i a.txt -o loop", "symbolic links"),
+        ("-i loop", "no such file"),
+        ("-i en.yml", ".yml files cannot be translated"),
+        ("-i app.ts", ".ts files cannot be translated"),
+        ("--encoding klingon", "no encoding called"),
+    ],
+)
+def test_files_are_checked_before_the_model_is_sought(cli, tmp_path, monkeypatch, options, message):
+    monkeypatch.chdir(tmp_path)
+    names = ["a.txt", "a.csv", "terms.csv", "edited.txt", "locked.csv", "en.yml", "app.ts"]
+    for name in names:
+        Path(name).write_text("work")
+    Path("locked.csv").chmod(0o444)
+    Path("link.txt").symlink_to("a.txt")
+    Path("loop").symlink_to("loop")
+    ran = cli("translate", "--model", "nowhere", *options.split())
+    assert ran.code == 2
+    assert message in ran.err
+    assert {Path(name).read_text() for name in names} == {"work"}
+
+
+def test_an_output_that_is_also_stdin_is_refused(tmp_path, monkeypatch):
+    file = tmp_path / "a.txt"
+    file.write_text("earlier output")
+    keep_receipt(file)
+    with file.open() as stdin, pytest.raises(InputError, match="also read"):
+        monkeypatch.setattr(sys, "stdin", stdin)
+        command.translate("nowhere", output=file)
+
+
+@pytest.fixture
+def shouting(cli, monkeypatch):
+    """Runs the command with a model that writes capitals, and flags any text with a 6 in it."""
+
+    def translate(segments, level):
+        for each in segments:
+            yield Translation(each.text.upper(), flags=("numbers",) * ("6" in each.text))
+
+    ensemble = SimpleNamespace(backbone=SimpleNamespace(src="en", tgt="de"))
+    translator = SimpleNamespace(translate=translate, ensemble=ensemble)
+    monkeypatch.setattr(models, "open_translator", lambda *_, **__: translator)
+    return lambda *options, **stdin: cli("translate", "--model", ".", *options, **stdin)
+
+
+def test_flagged_lines_are_named_and_counted(shouting, tmp_path):
+    (tmp_path / "a.txt").write_text("one\n\n6 feet\n")
+    for ran in (shouting(stdin=b"one\n\n6 feet\n"), shouting("-i", tmp_path / "a.txt")):
+        assert ran.out == "ONE\n\n6 FEET\n"
+        assert ran.err.startswith("line 3: check numbers\nSegments that are flagged for review: 1.")
+
+
+def test_stdin_in_a_named_encoding_into_a_compressed_file_twice(shouting, tmp_path):
+    output, czech = tmp_path / "out.txt.xz", "řeka\n".encode("cp1250")
+    assert "--encoding" in shouting(stdin=czech).err
+    for _ in range(2):
+        assert shouting("--encoding", "windows-1250", "-o", output, stdin=czech).code == 0
+    assert lzma.decompress(output.read_bytes()).decode() == "ŘEKA\n"
+    assert shouting("-i", output).out == "ŘEKA\n"
+
+
+def test_the_limit_on_a_segment_holds_on_stdin(shouting):
+    ran = shouting(stdin=b"one\n" + b"a" * 1_000_001)
+    assert (ran.code, ran.out) == (2, "")
+    assert "stdin, line 2: a segment has 1,000,001 characters" in ran.err

@@ -117,6 +117,7 @@ LONG_FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", LONG_FILES)
 def test_memory_does_not_grow_with_the_file(tmp_path, name):
     def echo(segments):

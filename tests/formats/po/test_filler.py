@@ -177,3 +177,23 @@ def test_other_languages_are_refused(fill):
         fill("a.po", HEADER, tgt="fr")
     with pytest.raises(InputError, match="plural forms of 'tlh' are not known"):
         fill("a.pot", TEMPLATE, tgt="tlh")
+
+
+@pytest.mark.parametrize(
+    ("tgt", "locale"),
+    [("zh-Hant", "zh_Hant"), ("sr-Latn-RS", "sr_RS@latin"), ("es-419", "es_419"), ("German", "de")],
+)
+def test_the_header_keeps_script_and_region(fill, tgt, locale):
+    result = fill("a.pot", 'msgid "a"\nmsgstr ""\n', tgt=tgt)
+    assert f'"Language: {locale}\\n"' in result
+    assert fill("a.po", result, tgt=tgt) == result
+
+
+def test_flags_become_a_comment_that_a_new_translation_replaces(fill):
+    fill.answers["6 feet"] = Translation("6 Meter", flags=("units", "length"))
+    result = fill("a.po", HEADER + '#, max-length:5\nmsgid "6 feet"\nmsgstr ""\n')
+    assert "domainmt\n# domainmt: check units, length\n#, fuzzy, max-length:5\n" in result
+    assert fill.counts == {"filled": 1, "flagged": 1}
+    assert fill.seen[0].max_length == 5
+    fill.answers.clear()
+    assert "check" not in fill("a.po", result.replace("6 Meter", ""))
