@@ -60,10 +60,11 @@ def translate(
     max_loaded: models.MaxLoaded = LOADED,
 ) -> None:
     """Route text to the experts, and translate it."""
-    from domainmt.formats.filling import check_files
+    from domainmt.formats.preflight import check_files
 
     require_files(source, glossary, *(memory or ()))
-    check_output(output, [glossary, *(memory or ())])
+    in_place = source and output and output.exists() and output.samefile(source)
+    check_output(output, [] if in_place else [glossary, *(memory or ())])
     if source:
         check_files(source, output)
     elif output:
@@ -136,7 +137,8 @@ def _translate_file(
 ) -> None:
     """With `explain`, stdout has the explanations, and the file is written only if asked for."""
     from domainmt.formats.endings import TEXT
-    from domainmt.formats.filling import check_files, translate_file
+    from domainmt.formats.filling import translate_file
+    from domainmt.formats.preflight import check_files
 
     by_line = check_files(source, None) is TEXT
 

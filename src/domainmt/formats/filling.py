@@ -13,18 +13,13 @@ from pathlib import Path
 from domainmt.errors import InputError
 from domainmt.formats.archives import compressing, decompressed, reporting_faults
 from domainmt.formats.base import Source
-from domainmt.formats.endings import CONVERSIONS, FORMATS, TEXT, Format, compression_of, ending_of
-from domainmt.formats.job import Job
-from domainmt.formats.receipts import check_untouched, keep_receipt, receipt_for
+from domainmt.formats.endings import Format, compression_of
+from domainmt.formats.job import Job, Unit
+from domainmt.formats.preflight import check_files
+from domainmt.formats.receipts import keep_receipt, receipt_for
 from domainmt.formats.updating import has_everything, work_to_carry, would_lose
-from domainmt.storage import atomic, check_output, naming_full_disk
-from domainmt.text.languages import best_match, language_of
+from domainmt.storage import atomic, naming_full_disk
 from domainmt.text.segment import Segment, Translate, Translation
-
-_TEXT_ENDINGS = (".txt", ".text", ".src", ".source", ".tgt", ".trg", ".target")
-_NO_LANGUAGES = (".ts", ".sh")  # Tsonga and Serbo-Croatian, but far more often code
-# An output may have any other name, such as de.po.new. These promise what it would not be.
-_NEVER_WRITTEN = {*CONVERSIONS, ".docx", ".odt", ".pdf", ".xml", ".zip"}
 
 
 def translate_file(
@@ -56,73 +51,33 @@ def translate_file(
             cause = "it was changed during the translation, and is left as it is"
             raise InputError(cause, "Run the command again.", file=target)
         _write(result, target)
-    is_described = job.origins or not job.counts["kept"]
+    is_described = job.origins or not job.counts["kept"]  # by a filler that calls `carry`
     if target and not in_place and job.source is first.source and is_described:
         keep_receipt(target, bytes(job.origins))
     return +job.counts
-
-
-def check_files(source: Path, target: Path | None, src: str | None = None) -> Format:
-    """The format to fill, after the checks that need no model."""
-    if not source.exists():
-        raise InputError("there is no such file", "Check the path.", file=source)
-    if source.is_dir():
-        raise InputError("it is a folder", "Name a file.", file=source)
-    format = _format_of(source, src)
-    if target is None:
-        return format
-    check_output(target, [source] if format is TEXT else [])
-    ours, theirs = ending_of(source), ending_of(target)
-    if theirs in _NEVER_WRITTEN or FORMATS.get(theirs, TEXT) not in (format, TEXT):
-        cause = f"the output has the format of {source.name}, which is not {theirs}"
-        raise InputError(
-            cause, f"End its name in {'.txt' if format is TEXT else ours}.", file=target
-        )
-    if format is TEXT:
-        check_untouched(target)
-    return format
-
-
-def _format_of(path: Path, src: str | None) -> Format:
-    """Text is known by its ending too, since keys and code must not be translated as prose."""
-    ending = ending_of(path)
-    if ending in FORMATS and FORMATS[ending].filler:
-        return FORMATS[ending]
-    is_language = ending not in (*FORMATS, *_NO_LANGUAGES) and (
-        best_match(src, [ending[1:]]) if src else language_of(ending[1:])
-    )
-    is_stream = not ending and (not path.is_file() or path.parts[:2] == ("/", "dev"))
-    if ending in _TEXT_ENDINGS or is_language or is_stream:
-        return TEXT
-    known = ", ".join(ending for ending, format in FORMATS.items() if format.filler)
-    remedy = f"These can: {known}. If it is plain prose, name it .txt or give it on stdin."
-    kind = f"{ending} files" if ending else "files with no ending"
-    raise InputError(f"{kind} cannot be translated", remedy, file=path)
 
 
 def _updating(
     format: Format, job: Job, existing: Source, origins: bytes | None, folder: Path
 ) -> Job:
     """The job that gives the input's text with the existing output's translations."""
-    new = _survey(format, job, job.source)
+    new, new_counts = _survey(format, job, job.source)
     try:
-        old = _survey(format, job, existing)
+        old, old_counts = _survey(format, job, existing)
     except InputError as error:
         remedy = f"This output cannot be updated: mend it, or write to another file. {error.remedy}"
         raise InputError(error.cause, remedy, file=error.file, line=error.line) from None
     if format.merger:
-        with suppress(InputError):
-            if origins and not work_to_carry(
-                old.units or [], new.units or [], origins, existing.name
-            ):
+        with suppress(InputError):  # an untouched output with nothing to keep is written anew
+            if origins and not work_to_carry(old, new, origins, existing.name):
                 return job
         with (folder / "merged").open("wb") as out:
             format.merge(job, existing, out)
         return _anew(job, replace(existing, open=lambda: (folder / "merged").open("rb")))
-    if origins is None and old.units and has_everything(old.units, new.units or []):
+    if origins is None and old and has_everything(old, new):
         return _anew(job, existing)
-    carried = work_to_carry(old.units or [], new.units or [], origins, existing.name)
-    unseen = not old.units or old.counts["no source text"] > new.counts["no source text"]
+    carried = work_to_carry(old, new, origins, existing.name)
+    unseen = not old or old_counts["no source text"] > new_counts["no source text"]
     if (origins is None and unseen) or (not format.portable and (carried or origins is None)):
         raise would_lose("it has other rows than the input, and what it holds", existing.name)
     return replace(job, carried=carried)
@@ -141,10 +96,11 @@ def _rehearse(format: Format, job: Job, folder: Path) -> None:
             raise InputError(cause, remedy, file=job.source.name) from None
 
 
-def _survey(format: Format, job: Job, source: Source) -> Job:
-    survey = replace(_anew(job, source), translate=_unchanged, units=[])
+def _survey(format: Format, job: Job, source: Source) -> tuple[list[Unit], Counter[str]]:
+    units: list[Unit] = []
+    survey = replace(_anew(job, source), translate=_unchanged, units=units)
     _fill(format, survey, Path(os.devnull))
-    return survey
+    return units, survey.counts
 
 
 def _fill(format: Format, job: Job, file: Path) -> Source:

@@ -233,3 +233,8 @@ def test_a_catalog_that_cannot_be_updated_is_left_alone(update, fill, tmp_path, 
         update(entry("Yes"), existing.encode())
     assert (tmp_path / "de.po").read_text() == existing
     assert not fill.seen
+
+
+def test_an_empty_template_does_not_make_a_whole_catalog_obsolete(update):
+    with pytest.raises(InputError, match="it has no messages"):
+        update(TEMPLATE_HEADER, (HEADER + OLD).encode())

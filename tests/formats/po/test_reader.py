@@ -164,3 +164,16 @@ def test_a_damaged_compiled_catalog_is_refused():
         read(compiled()[:-9], name="shop.mo")
     with pytest.raises(InputError, match="not a compiled"):
         read(CATALOG, name="shop.mo")
+
+
+@pytest.mark.parametrize(
+    ("above", "text", "reason"),
+    [
+        ("#,fuzzy\n", "b", "fuzzy"),
+        ('#, c-format\n#, no-wrap , fuzzy \n#| msgid "c"\n', "b", "fuzzy"),
+        ("# Machine translation by domainmt\n#, fuzzy\n", "b", "fuzzy"),
+        ("", " ", "untranslated"),
+    ],
+)
+def test_only_accepted_entries_are_read(above, text, reason):
+    assert read(f'{above}msgid "a"\nmsgstr "{text}"\n', skipped={reason: 1}) == []

@@ -56,7 +56,7 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
                 continue
         if not entry.is_header:
             # A catalog has a merge of its own, so this only tells which entries came translated.
-            work = entry.translations if any(entry.translations) else None
+            work = entry.translations if any(entry.translations) or entry.is_obsolete else None
             job.carry(entry.fields.get("msgid", ""), work, entry.fields.get("msgctxt"))
             job.counts["kept"] += sum(map(bool, entry.translations))
         if originals := _originals(entry, rule):

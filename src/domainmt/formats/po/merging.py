@@ -31,6 +31,9 @@ _Key = tuple[str | None, str]
 def merge_po(job: Job, existing: Source, out: IO[bytes]) -> None:
     encoding = encoding_of(existing, CHARSET)
     template, old = list(read_entries(job.source)), list(read_entries(existing))
+    if not any(entry.fields.get("msgid") for entry in template):
+        cause = f"it has no messages, so all of {existing.name} would become obsolete"
+        raise InputError(cause, "Extract the messages again.", file=job.source.name)
     newline = newline_in(old[0].lines[0]) if old else "\n"
     blocks = (newline.join(lines) + newline for lines in _merged(template, old, job, existing.name))
     pieces = (newline + block if at else block for at, block in enumerate(blocks))
@@ -120,9 +123,9 @@ def _updated(new: Entry, old: Entry, forms: int) -> list[str]:
 
     is_same = all(new.fields.get(keyword) == old.fields.get(keyword) for keyword in _IDS)
     previous = [line for line in old.comments if line.startswith("#|")] if is_fuzzy else []
-    if not (is_same or is_fuzzy):
-        previous = [f"#| {line}" for line in _rows(old, _IDS)]
-    flags = ["fuzzy"] if is_fuzzy or not is_same or _breaks_format(new, old) else []
+    if not is_fuzzy and (not is_same or _breaks_format(new, old)):
+        is_fuzzy, previous = True, [f"#| {line}" for line in _rows(old, _IDS)]
+    flags = ["fuzzy"] if is_fuzzy else []
     flags += [flag for flag in new.flags if flag != "fuzzy"]
     flags += [flag for flag in old.flags if not _EXTRACTED_FLAG.fullmatch(flag)]
     return [

@@ -62,7 +62,7 @@ def _pairs(entries: Iterator[Entry], file: str, request: Request) -> Iterator[Pa
             request.skipped["fuzzy"] += 1
         else:
             for original, translation in _forms(entry, singular):
-                if not translation:
+                if not translation.strip():
                     request.skipped["untranslated"] += 1
                 elif forward:
                     yield Pair(original, translation, doc)
