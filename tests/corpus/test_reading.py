@@ -174,10 +174,11 @@ def test_unrelated_files_are_listed():
     [
         ({"d/b.xlsx": TABLE}, "not a sound xlsx"),
         ({"d/b.csv": zipped({"sheet.xml": "<a/>"})}, "line 1"),
+        ({"d/b.tsv": b"\x89PNG\r\n\x1a\n"}, "line 1"),
         ({"d/b.tmx": "<html></html>"}, "not TMX"),
         ({"d/b.zip": TABLE}, "damaged"),
         ({"d/b.tsv.gz": TABLE}, "damaged"),
-        ({"d/b.csv": "en,de\n" + "No,Nein\n" * 5000 + "No, sir,Nein\n"}, "line 5002"),
+        ({"d/b.csv": "en,de\n" + "No,Nein\n" * 1100 + "No, sir,Nein\n"}, "line 1102"),
         ({"d/b.en": ENGLISH + "More\n", "d/b.de": GERMAN}, "3 lines"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

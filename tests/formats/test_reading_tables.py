@@ -215,8 +215,13 @@ def test_only_accepted_rows_are_pairs(tmp_path, ending):
     assert read("en", "fr") == [("No", "Non")] * 5
 
 
+def test_accents_are_composed(read):
+    assert read("a.csv", "en,de\nCafe\u0301,Gro\u0308ße") == [("Café", "Größe")]
+
+
 def test_a_mark_belongs_to_one_column(read):
     assert read("a.csv", "source,target,domainmt_de\nNo,Nein,machine\nYes,Ja,") == [("Yes", "Ja")]
+    assert read("a.csv", "En,De,Domainmt De\nNo,Nein,machine\nYes,Ja,") == [("Yes", "Ja")]
     text = "en,de-DE,de-CH,domainmt_de-CH\nBig,Groß,Gross,machine"
     assert read("a.csv", text, tgt="de-DE") == [("Big", "Groß")]
 

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from domainmt.corpus.planning import REMOTE, Job, plan_reading
 from domainmt.corpus.swapped import refuse_swapped
@@ -69,6 +70,7 @@ def _run(job: Job, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
     try:
         for src, tgt, doc, label in pairs if job.named else _all_or_none(pairs):
             kept += 1
+            src, tgt = normalize("NFC", src), normalize("NFC", tgt)  # macOS splits accents off
             yield Pair(src, tgt, f"{key}#{doc}" if doc else None, label or job.label)
     except InputError as error:
         # A file in a legacy encoding is sound, and one option reads it: it is not left out.

@@ -14,7 +14,6 @@ from domainmt.text.languages import best_match, language_of, missing_language
 log = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # how far below titles and notes a header is looked for
-MARK = "domainmt_"  # with a language, the name of the column that marks machine output
 
 # What a column may be called, in lower case and with no separators. Earlier names win.
 _SOURCE = ("src", "sourcetext", "srctext", "sourcesegment", "sourcesentence", "sourcestring",
@@ -52,7 +51,7 @@ class Columns:
 
 def match_columns(names: Sequence[str], request: Request, file: str) -> Columns | None:
     """The columns of a header, or None if it does not name those that the request needs."""
-    plain = [_plain(name) for name in names]
+    plain = [plain_name(name) for name in names]
     tags = {at: tag for at, name in enumerate(names) if (tag := _language_in(name))}
     src = _by_language(request.src, tags, names, file)
     others = {at: tag for at, tag in tags.items() if at != src}
@@ -128,15 +127,12 @@ def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> In
 
 def _marks(names: Sequence[str], sides: list[str], languages: list[str]) -> tuple[int, ...]:
     """The columns of marks on the sides that are read, and not on the table's other languages."""
-    marked = {
-        at: name.strip()[len(MARK) :]
-        for at, name in enumerate(names)
-        if re.fullmatch(rf"(?i){MARK}.+(?<!_note)", name.strip())
-    }
+    found = (re.fullmatch(r"domainmt[\W_]+(.+)(?<!note)", name.strip().lower()) for name in names)
+    marked = {at: re.sub(r"\s", "-", match[1]) for at, match in enumerate(found) if match}
     return tuple(at for at, tag in marked.items() if best_match(tag, sides + languages) in sides)
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
@@ -155,7 +151,7 @@ def _languages(names: Sequence[str]) -> list[str]:
 def _is_header(row: Sequence[str]) -> bool:
     """Whether two cells differ and are column names. One may be chance: `Source` and `Quelle`."""
     languages = set(map(language_of, _languages(row)))
-    known = _KNOWN.intersection(map(_plain, row))
+    known = _KNOWN.intersection(map(plain_name, row))
     return len(languages) + len(known) > 1 or bool(row and row[0] in _ROW_NUMBER)
 
 
@@ -164,7 +160,7 @@ def _by_name(wanted: Sequence[str], plain: Sequence[str]) -> int | None:
 
 
 def _by_language(wanted: str, tags: dict[int, str], names: Sequence[str], file: str) -> int | None:
-    clear = {at: tag for at, tag in tags.items() if _plain(tag) not in _ROW_NUMBER}
+    clear = {at: tag for at, tag in tags.items() if plain_name(tag) not in _ROW_NUMBER}
     tags = clear if best_match(wanted, clear.values()) else tags
     best = best_match(wanted, tags.values())
     found = [at for at, tag in tags.items() if best and tag.lower() == best.lower()]

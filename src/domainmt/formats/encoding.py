@@ -21,6 +21,7 @@ _SIGNATURES = {
     b"<\0?\0": "utf-16-le",  # an XML declaration, which is itself in UTF-16
     b"\0<\0?": "utf-16-be",
 }
+_BINARY = re.compile(rb"[\0-\x08\x0e-\x19]|\x1a\n")  # control characters that text lacks
 _REMEDY = "Name its encoding with --encoding (data.encoding in a project), or save it as UTF-8."
 
 
@@ -138,7 +139,7 @@ def read_blocks(
             except UnicodeDecodeError as error:
                 byte, name = error.object[error.start], encoding.removesuffix("-sig").upper()
                 at = line_after(error.object[: error.start].decode(encoding, "replace"))
-                unnamed = encoding == "utf-8" and not source.encoding and b"\0" not in block
+                unnamed = encoding == "utf-8" and not source.encoding and not _BINARY.search(block)
                 fault = UnnamedEncoding if unnamed else InputError
                 remedy = "The file is damaged or mixes encodings." if source.encoding else _REMEDY
                 cause = f"byte 0x{byte:02X} is not {name}"

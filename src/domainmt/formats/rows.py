@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
 from domainmt.formats.cells import Value, cell_of, is_missing, unguarded
-from domainmt.formats.columns import MARK, Columns
+from domainmt.formats.columns import Columns, plain_name
 from domainmt.formats.job import Gap, Job, status_of
 from domainmt.text.languages import best_match
 from domainmt.text.pair import Pair
@@ -119,16 +119,16 @@ class Table:
         names = list(header)
 
         def place(name: str) -> int:
-            known = [other.strip().lower() for other in names]
-            if name.lower() in known:
-                return known.index(name.lower())
+            known = list(map(plain_name, names))
+            if plain_name(name) in known:
+                return known.index(plain_name(name))
             names.append(name)
             return len(names) - 1
 
         if columns.tgt is None:
             names.append(_PARTNERS.get(header[columns.src].strip(), job.tgt))
         tgt = len(header) if columns.tgt is None else columns.tgt
-        mark, note = place(MARK + job.tgt), place(f"{MARK}{job.tgt}_note")
+        mark, note = place(f"domainmt_{job.tgt}"), place(f"domainmt_{job.tgt}_note")
         return cls(columns, tgt, mark, note, names, len(header))
 
     def header(self, write: Write) -> Spelled:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
@@ -81,7 +82,7 @@ def _sheets(path: Path) -> list[list[Record]]:
 
 
 def _entries(records: list[Record], request: Request, file: str) -> Iterator[Entry]:
-    rows = [(line, [" ".join(cell.split()) for cell in cells]) for line, cells, _ in records]
+    rows = [(line, list(map(_tidy, cells))) for line, cells, _ in records]
     rows = [(line, cells) for line, cells in rows if any(cells)]
     columns, start, width = _layout([cells for _, cells in rows], request, file)
     for line, cells in rows[start:]:
@@ -95,6 +96,10 @@ def _entries(records: list[Record], request: Request, file: str) -> Iterator[Ent
         is_header = start and cells == rows[start - 1][1]
         if not (is_broken or is_header or why_unaccepted(padded, columns)):
             yield Entry(term, target and unguarded(target, term), line)
+
+
+def _tidy(cell: str) -> str:
+    return normalize("NFC", " ".join(cell.split()))
 
 
 def _layout(rows: list[list[str]], request: Request, file: str) -> tuple[Columns, int, int]:
