@@ -2,6 +2,8 @@
 
 import re
 
+LONGEST_STAND_IN = 30  # characters, with room for a date; longer cells are text
+
 # What a spreadsheet would take for a formula, also once it has removed quotes. -5 is a number.
 _FORMULA = re.compile(r'[\s"]*(?:[=@]|[-+](?![\d.,]+\s*\Z))')
 _QUOTATION = re.compile(r"'.*?'(?!\w)")
@@ -22,8 +24,7 @@ class Value(str):
 
 
 def cell_of(value: object) -> str:
-    if isinstance(value, str):
-        return value
+    """The cell for a value that is no string."""
     is_empty = value is None or value != value or value in ([], {})  # pandas writes NaN
     return "" if is_empty else Value(value)
 
@@ -51,7 +52,7 @@ def guarded(text: str) -> str:
 
 def unguarded(text: str, other: str) -> str:
     """One side of a pair without its guard. `'@' is missing` starts with a quotation instead."""
-    if text[0] != "'" or other.startswith("'") or not _FORMULA.match(text, 1):
+    if not text.startswith("'") or other.startswith("'") or not _FORMULA.match(text, 1):
         return text
     is_quotation = _QUOTATION.match(text) and not other.startswith(("=", "@", "+", "-"))
     return text if is_quotation else text[1:].lstrip()

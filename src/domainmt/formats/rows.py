@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
-from domainmt.formats.cells import Value, cell_of, is_missing, unguarded
+from domainmt.formats.cells import LONGEST_STAND_IN, Value, cell_of, is_missing, unguarded
 from domainmt.formats.columns import Columns, plain_name
 from domainmt.formats.job import Gap, Job, status_of
 from domainmt.text.languages import best_match
@@ -46,12 +46,16 @@ def to_pair(row: Sequence[str], columns: Columns, request: Request) -> Pair | No
             request.skipped["other language"] += 1
             return None
         tgt = tgt if request.tgt else ""
-    if reason := _why_skipped(src, tgt, request) or why_unaccepted(row, columns):
+    text, translation = src.strip(), tgt.strip()
+    reason = why_unaccepted(row, columns) if columns.marks else None
+    if len(text) < LONGEST_STAND_IN or len(translation) < LONGEST_STAND_IN:
+        reason = _why_skipped(src, tgt, request) or reason
+    if reason:
         request.skipped[reason] += 1
         return None
-    src, tgt = src.strip(), tgt.strip()
-    doc, label = _name(row, columns.doc), _name(row, columns.label)
-    return Pair(unguarded(src, tgt), tgt and unguarded(tgt, src), doc, label)
+    if text[0] == "'" or translation[:1] == "'":
+        text, translation = unguarded(text, translation), unguarded(translation, text)
+    return Pair(text, translation, _name(row, columns.doc), _name(row, columns.label))
 
 
 def cells_of(
@@ -62,7 +66,7 @@ def cells_of(
         if at is not None and values[at] and isinstance(values[at], list | dict):
             cause = "a source or target is a list or an object"
             raise InputError(cause, "Give each pair a row, with plain text.", file=file, line=line)
-    return list(map(cell_of, values))
+    return [value if isinstance(value, str) else cell_of(value) for value in values]
 
 
 def _why_skipped(src: str, tgt: str, request: Request) -> str | None:
@@ -82,7 +86,8 @@ def why_unaccepted(row: Sequence[str], columns: Columns) -> str | None:
 
 def _name(row: Sequence[str], at: int | None) -> str | None:
     """A document's id or a label."""
-    return None if at is None or is_missing(str(row[at]), "") else row[at].strip()
+    name = "" if at is None else row[at].strip()
+    return None if not name or (name[0] == "#" and is_missing(name, "")) else name
 
 
 def _is_direction(first: str, second: str, request: Request) -> bool:

@@ -95,7 +95,7 @@ def _entries(records: list[Record], request: Request, file: str) -> Iterator[Ent
         is_broken = is_missing(term, "") or (target and is_missing(target, term))
         is_header = start and cells == rows[start - 1][1]
         if not (is_broken or is_header or why_unaccepted(padded, columns)):
-            yield Entry(term, target and unguarded(target, term), line)
+            yield Entry(term, unguarded(target, term), line)
 
 
 def _tidy(cell: str) -> str:
