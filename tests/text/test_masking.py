@@ -2,7 +2,10 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from domainmt.text.icu import brace_counts, to_branch
 from domainmt.text.markup import keeps_markup
 from domainmt.text.masking import Masker
 
@@ -22,7 +25,7 @@ MASKER = Masker(KNOWN.__contains__)
         *["https://example.org/a_(b)?c=%20&d={id}#e", "www.example.org", "a.b+c@example.co.uk"],
         *["<https://example.org>", "{n, plural, one {# file} other {# files}}"],
         *["</s>", "<pad>", "<extra_id_0>", ">>deu<<", "__de__", "de_DE", "deu_Latn", "[7]", "▁"],
-        *["😀", "👩‍👩‍👧", "🇩🇪", "1️⃣", "São", "Привет мир", "東京", "<", "²", "ä|"],
+        *["😀", "👩‍👩‍👧", "🇩🇪", "1️⃣", "São", "Привет мир", "東京", "<", "²", "|", "[  7]"],
     ],
 )
 def test_markup_gets_one_marker_and_comes_back(markup):
@@ -81,6 +84,9 @@ def test_restore_refuses_wrong_markers(hypothesis):
         ("See http://a.org/en", "Siehe http://a.org/de", ("See [1]", "Siehe [1]")),
         ("in São Paulo 😀", "in São Paulo 😀", ("in [1] Paulo [2]", "in [1] Paulo [2]")),
         ("in Sao Paulo", "in ‚São Paulo’", ("in Sao Paulo", "in 'Sao Paulo’")),
+        ("by Dvořák", "von Dvorak", ("by Dvorak", "von Dvorak")),
+        ("Dvořák's work", "Dvořáks Werk", ("[1]'s work", "[1]s Werk")),
+        ("a naïve idea", "eine naive Idee", ("a naive idea", "eine naive Idee")),
         ("%d files", "Dateien", None),
         ("one file", "%d Datei", None),
         ("%s has %d", "%d hat %s", None),
@@ -89,6 +95,59 @@ def test_restore_refuses_wrong_markers(hypothesis):
 )
 def test_mask_pair(src, tgt, expected):
     assert MASKER.mask_pair(src, tgt) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "seen", "copied"),
+    [
+        ("a naïve façade", "a naive facade", []),
+        ("a nai\u0308ve manœuvre", "a naive manoeuvre", []),
+        ("Naïve users like Dvořák", "Naive users like [1]", []),
+        ("Dvořák took 5 µg of α", "[1] took 5 [2] of [3]", []),
+        ("Say привет to 東京", "Say [1] to [2]", ["привет", "東京"]),
+    ],
+)
+def test_common_words_lose_an_unknown_accent_and_names_keep_it(text, seen, copied):
+    masked = MASKER.mask(text)
+    assert (masked.text, masked.copied_words) == (seen, copied)
+
+
+OWN_MARKS = [
+    "|",
+    "｜",
+    "ä|",
+    "[1]",
+    "[ 2]",
+    "[  1]",
+    "［1］",
+    "▁",
+    "\ue000",
+    "\ufffc",
+    "{icu_count}",
+]
+
+
+@given(
+    st.lists(st.sampled_from([*OWN_MARKS, "ä", "Ä", "a", "A", " ", "#"])).map("".join),
+    st.lists(st.sampled_from(["ä|", "ä||", "ö |", "ü|", "A|", " | ", "｜", "x", " "])).map("".join),
+)
+def test_our_own_marks_are_kept_from_the_source_and_never_added(source, noise):
+    masked = MASKER.mask(source)
+    assert "|" not in masked.text
+    restored = MASKER.restore(masked, f"{masked.text} {noise}")
+    for mark in "|｜[]［▁\ue000\ufffc{":
+        assert restored.count(mark) == source.count(mark)
+    assert to_branch(brace_counts(source), source) == source
+
+
+@pytest.mark.parametrize("hypothesis", ["Lösche [1]]", "Lösche [1][2", "Lösche [[1]"])
+def test_what_is_left_of_a_broken_marker_is_dropped(hypothesis):
+    assert MASKER.restore(MASKER.mask("Delete %s"), hypothesis) == "Lösche %s"
+
+
+def test_a_run_of_flags_is_one_marker_of_whole_flags():
+    masked = MASKER.mask("Go " + "🇩🇪🇫🇷" * 3)
+    assert (masked.text, [span.text for span in masked.spans]) == ("Go [1]", ["🇩🇪", "🇫🇷"] * 3)
 
 
 def test_a_capital_that_the_tokenizer_lacks_is_learned_and_restored():

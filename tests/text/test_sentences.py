@@ -1,6 +1,7 @@
 import pytest
 
 from domainmt.text.markup import find_markup
+from domainmt.text.masking import Masker
 from domainmt.text.sentences import halve, join_sentences, rewrap, split_sentences
 
 THAI = "วันนี้อากาศดีมากและเราจะไปเดินเล่นที่สวนสาธารณะด้วยกัน"
@@ -67,3 +68,18 @@ def test_rewrap():
     assert rewrap("aa bb\n  cc dd", [], "eee fff ggg hhh") == "eee fff\n  ggg hhh"
     assert rewrap("aa bb\ncc dd", [], "一二三四") == "一二\n三四"
     assert rewrap("aa bb\ncc dd", [], "word") is None
+
+
+@pytest.mark.parametrize(
+    ("text", "sentences"),
+    [
+        ("Apples | Pears", ["Apples", "Pears"]),
+        ("one apple|many apples", ["one apple", "many apples"]),
+        ("{0} None|{1} One|]1,Inf[ Many|[20,*] Lots", ["None", "One", "Many", "Lots"]),
+        ("Use the | sign", ["Use the | sign"]),
+        ("Answer (yes|no)", ["Answer (yes|no)"]),
+    ],
+)
+def test_plural_forms_and_titles_are_cut_at_their_bars(text, sentences):
+    parts = split_sentences(text, "en", Masker(lambda _: True).protected(text))
+    assert (parts[1::2], "".join(parts)) == (sentences, text)

@@ -1,11 +1,14 @@
 """The branches of ICU messages, such as `{count, plural, one {# file} other {# files}}`."""
 
+from itertools import chain, count
+
 import regex
 
-from domainmt.text.markup import ICU_HEAD, find_markup, gaps
+from domainmt.text.markup import find_markup, gaps
+from domainmt.text.notations import ICU_HEAD
 
 _HEAD = regex.compile(ICU_HEAD)
-_COUNT = "{icu_count}"
+_COUNT = regex.compile(r"\{icu_count(\d*+)\}")
 _BRACE = regex.compile(r"[{}]")
 
 
@@ -27,14 +30,21 @@ def split_branches(text: str) -> list[str]:
 
 def brace_counts(branch: str) -> str:
     """Write the count, `#`, as a placeholder."""
-    parts, done = [], 0
+    parts, done, name = [], 0, _count(branch)
     for start, end in gaps(branch, find_markup(branch)):
-        parts += [branch[done:start], branch[start:end].replace("#", _COUNT)]
+        parts += [branch[done:start], branch[start:end].replace("#", name)]
         done = end
     return "".join(parts)
 
 
 def to_branch(translation: str, branch: str) -> str:
     """The translation of `brace_counts(branch)` in ICU's syntax, where an apostrophe quotes."""
-    text = translation.replace(_COUNT, "#")
+    text = translation.replace(_count(branch), "#")
     return text if "'" in branch else text.replace("'", "’")
+
+
+def _count(branch: str) -> str:
+    """A placeholder that the branch does not have already."""
+    taken = set(_COUNT.findall(branch))
+    free = next(name for name in chain([""], map(str, count())) if name not in taken)
+    return f"{{icu_count{free}}}"

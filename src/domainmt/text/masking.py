@@ -3,66 +3,60 @@
 Every tokenizer can write them, and even an untuned model copies them, as it does citations.
 """
 
-import unicodedata
-from collections import defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator
+from bisect import bisect_right
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol, Self
 
 import regex
 
-from domainmt.text.markup import UNSPACED, Span, find_markup, gaps, is_unnumbered, tag_name
-from domainmt.text.spelling import (
-    ESCAPED_CAPITAL,
-    PLAIN_FORMS,
-    plain_typography,
-    respell,
-    restore_capitals,
-    restore_typography,
+from domainmt.text.accelerators import (
+    Accelerator,
+    find_accelerator,
+    find_translated,
+    place,
+    without_marks,
 )
+from domainmt.text.literals import find_literals, outline
+from domainmt.text.markup import Span, find_markup, gaps
+from domainmt.text.slots import (
+    Slot,
+    match_slots,
+    prose_around,
+    slots_of,
+    space_around,
+    with_markers,
+)
+from domainmt.text.spelling import respell, restore_capitals, restore_typography, without_bars
+from domainmt.text.unknown import Alphabet, is_latin, is_ordinary
 
 # Models may add spaces, and Chinese and Japanese ones may widen the brackets.
 MARKER = regex.compile(r"[\[［【]\s?(\d{1,4})\s?[\]］】]")
+# What is left of a marker that the model broke. Brackets around words are the model's own.
+_BROKEN_MARKER = regex.compile(r"\[[^\[\]]*\p{L}[^\[\]]*+\](*SKIP)(*FAIL)|\[\d{0,2}|\d{0,2}\]")
+_GAP = r"[\s\x1c-\x1f\p{Cf}]*+"
 # Text that would pass for our own notation, or for a tokenizer's (`</s>` is a tag already).
 _LOOKALIKE = regex.compile(
-    rf"""{MARKER.pattern} | \w?{ESCAPED_CAPITAL.pattern} | ▁++ | >>\w{{2,12}}<< | __[a-z]{{2,3}}__
-      | \[(?:CLS|SEP|PAD|UNK|MASK)\] | [a-z]{{2,3}}_(?:[A-Z]{{2}}|[A-Z][a-z]{{3}})\b""",
+    rf"""[\[［【]{_GAP}\d{{1,4}}{_GAP}[\]］】] | ▁++ | >>\w{{2,12}}<< | __[a-z]{{2,3}}__
+      | \[(?:CLS|SEP|PAD|UNK|MASK)\] | \b[a-z]{{2,3}}_(?:[A-Z]{{2}}|[A-Z][a-z]{{3}})\b""",
     regex.VERBOSE,
 )
-_JOINERS = "\u00ad\u200c\u200d\u2060"  # invisible inside a word, and no reason to hide the word
-_LETTER = rf"(?:(?!{UNSPACED})\p{{L}}\p{{M}}*+)"
-_UNIT = regex.compile(
-    rf"(?P<word>{_LETTER}++(?:[{_JOINERS}]{_LETTER}++)*+)|(?![\s\x1c-\x1f\u200b])\X"
-)
-_SPACE = regex.compile(r"[\s\x1c-\x1f\u200b]++")
-_SEPARATOR = regex.compile(r"(?i)<[bh]r\b|&(?:nb|en|em|thin)sp;|\\[nrt]$")
+_EDGE = r"(?:(?<![A-Za-z\d])|(?![A-Za-z\d]))"  # not inside a word
 
 Finder = Callable[[str, int, int], Iterable[Span]]
 
 
-@dataclass(frozen=True)
-class _Slot:
-    """Spans that touch, and so share a marker."""
-
-    spans: tuple[Span, ...]
-    before: str  # the neighbouring characters in the source, if any
-    after: str
+class Vocabulary(Protocol):
+    """What masking asks of a codec."""
 
     @property
-    def text(self) -> str:
-        return "".join(span.text for span in self.spans)
+    def knows(self) -> Callable[[str], bool]: ...
 
     @property
-    def hugs_left(self) -> bool:
-        """Whether it touches the word before it, as `</b>` does, and should do so again."""
-        return bool(self.before.strip()) and _clings(self.spans[0], "close")
+    def writes(self) -> Callable[[str], bool]: ...
 
-    @property
-    def hugs_right(self) -> bool:
-        return bool(self.after.strip()) and _clings(self.spans[-1], "open")
-
-
-def _clings(span: Span, kind: str) -> bool:
-    return span.kind in (kind, "symbol") or bool(_SEPARATOR.match(span.text))
+    def pieces(self, texts: Sequence[str]) -> list[list[int]]: ...
 
 
 @dataclass(frozen=True)
@@ -70,16 +64,23 @@ class Masked:
     text: str  # what the model sees
     original: str
     source: str  # the original, with glossary terms replaced
-    slots: tuple[_Slot, ...]
+    slots: tuple[Slot, ...]  # in the original without its accelerator
+    accelerator: Accelerator | None = None
 
     @property
     def spans(self) -> list[Span]:
-        return [span for slot in self.slots for span in slot.spans]
+        """What is masked, by its place in the original."""
+        return _shift([span for slot in self.slots for span in slot.spans], self.accelerator)
 
     @property
     def has_words(self) -> bool:
         """Whether anything is left to translate. If not, no model places the markup."""
         return any(map(str.isalpha, self.text))
+
+    @property
+    def copied_words(self) -> list[str]:
+        """The ordinary words that stay untranslated, since the tokenizer cannot read them."""
+        return [s.text for s in self.spans if s.kind == "foreign" and is_ordinary(s.text)]
 
     @property
     def tags(self) -> set[str]:
@@ -95,26 +96,35 @@ class Masker:
     """Masks for one tokenizer.
 
     `knows(character)` says whether that can represent a character, and `writes` says so for the
-    target side, where that has a vocabulary of its own.
+    target side, where that has a vocabulary of its own. `is_word` serves as a dictionary, which
+    tells the accelerator in `hi_dden` from the identifier `user_id`.
     """
 
     def __init__(
-        self, knows: Callable[[str], bool], writes: Callable[[str], bool] | None = None
+        self,
+        knows: Callable[[str], bool],
+        writes: Callable[[str], bool] | None = None,
+        is_word: Callable[[str], bool] = lambda _: False,
     ) -> None:
-        self._knows, self._writes = knows, writes or knows
+        self._alphabet, self._writes, self._is_word = Alphabet(knows), writes or knows, is_word
+
+    @classmethod
+    def of(cls, codec: Vocabulary) -> Self:
+        return cls(codec.knows, codec.writes, lambda word: len(codec.pieces([word])[0]) == 1)
 
     def mask(self, text: str, find_terms: Finder | None = None) -> Masked:
-        slots = _slots(text, self.protected(text, find_terms), merge=True)
-        prose = _prose(text, slots)
-        source = prose[0] + "".join(s.text + p for s, p in zip(slots, prose[1:], strict=True))
-        return Masked(_with_markers(prose, slots, range(len(slots))), text, source, tuple(slots))
+        accelerator, plain, markup = self._without_accelerator(text)
+        slots = slots_of(plain, self._protect(plain, markup, find_terms))
+        source = _join(prose_around(plain, slots), slots, None)
+        if accelerator:
+            changed = source != plain
+            source = _join(prose_around(plain, slots), slots, accelerator) if changed else text
+        return Masked(self._for_model(plain, slots), text, source, tuple(slots), accelerator)
 
     def protected(self, text: str, find_terms: Finder | None = None) -> list[Span]:
         """All that gets a marker, in order."""
-        spans = find_markup(text)
-        for find in (find_terms, _find_lookalikes, self._find_unknown):
-            spans = _add(text, spans, find) if find else spans
-        return spans
+        accelerator, plain, markup = self._without_accelerator(text)
+        return _shift(self._protect(plain, markup, find_terms), accelerator)
 
     def restore(self, masked: Masked, hypothesis: str) -> str | None:
         """The hypothesis with its markers filled in, or None unless it has each exactly once."""
@@ -123,55 +133,59 @@ class Masker:
         prose, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         if sorted(numbers) != list(range(len(masked.slots))):
             return None
+        emphasis = [number for number in numbers if masked.slots[number].is_emphasis]
+        if emphasis != sorted(emphasis):
+            return None
+        if numbers and not {"[", "]"} & set(MARKER.sub("", masked.text)):
+            prose = [_BROKEN_MARKER.sub("", each) for each in prose]
+        if masked.accelerator:
+            prose = [without_marks(each, masked.accelerator.mark, masked.text) for each in prose]
         slots = [masked.slots[number] for number in numbers]
         for index, slot in enumerate(slots):
-            prose[index : index + 2] = _space_around(prose[index], slot, prose[index + 1])
-        return prose[0] + "".join(s.text + p for s, p in zip(slots, prose[1:], strict=True))
+            prose[index : index + 2] = space_around(prose[index], slot, prose[index + 1])
+        return _join(prose, slots, masked.accelerator)
 
     def mask_pair(self, src: str, tgt: str) -> tuple[str, str] | None:
-        """A training pair, or None if it would teach a model to drop, invent or swap markup."""
-        src_spans = self.protected(src)
-        tgt_spans = _add(tgt, find_markup(tgt), _find_lookalikes)
-        # Other unknown characters in the target are the model's to write, so they get no marker.
-        if copied := {span.text for span in src_spans if span.kind in ("foreign", "symbol")}:
-            tgt_spans = _add(tgt, tgt_spans, _finder_of(copied))
+        """A training pair, or None if it would teach a model to drop, invent or swap markup.
+
+        What only looks like code is masked where the translator copied it, and is prose otherwise.
+        """
+        accelerator, src, markup = self._without_accelerator(src)
+        tgt_spans = find_markup(tgt)
+        if accelerator and (theirs := find_translated(outline(tgt, tgt_spans), accelerator.mark)):
+            tgt = theirs.remove_from(tgt)
+            tgt_spans = find_markup(tgt)
+        src_spans, tgt_spans = _with_copies(
+            self._protect(src, markup, None), markup, tgt, _add(tgt, tgt_spans, _find_lookalikes)
+        )
         for merge in (True, False):  # the target may part what the source has together
-            ours, theirs = _slots(src, src_spans, merge), _slots(tgt, tgt_spans, merge)
-            if (numbers := _match(ours, theirs)) is not None:
-                masked = respell(_with_markers(_prose(tgt, theirs), theirs, numbers), self._writes)
-                source = _with_markers(_prose(src, ours), ours, range(len(ours)))
+            ours, others = slots_of(src, src_spans, merge), slots_of(tgt, tgt_spans, merge)
+            if (numbers := match_slots(ours, others)) is not None:
+                masked = respell(without_bars(with_markers(tgt, others, numbers)), self._writes)
+                source = without_bars(self._for_model(src, ours))
                 return None if masked is None else (source, masked)
         return None
 
-    def _find_unknown(self, text: str, start: int, end: int) -> Iterator[Span]:
-        """Symbols that the tokenizer would lose, and runs of whole words with such a letter."""
-        if all(c.isspace() or self._survives(c) for c in set(text[start:end])):
-            return
-        run: tuple[int, int] | None = None
-        for unit in _UNIT.finditer(text, start, end):
-            letters = unicodedata.normalize("NFC", unit[0])
-            known = all(self._survives(c) or (unit["word"] and c in _JOINERS) for c in letters)
-            foreign = not known and letters[0].isalpha()
-            if run and (not foreign or text[run[1] : unit.start()].strip(" \u200b")):
-                yield Span(*run, "foreign", text[slice(*run)])
-                run = None
-            if foreign:
-                run = (run[0] if run else unit.start(), unit.end())
-            elif not known:
-                yield Span(unit.start(), unit.end(), "symbol", unit[0])
-        if run:
-            yield Span(*run, "foreign", text[slice(*run)])
+    def _without_accelerator(self, text: str) -> tuple[Accelerator | None, str, list[Span]]:
+        """The accelerator, the text without it, and the markup of that."""
+        markup = find_markup(text)
+        if accelerator := find_accelerator(outline(text, markup), self._is_word):
+            plain = accelerator.remove_from(text)
+            moved = find_markup(plain)
+            # Without the mark, its neighbours may come together as markup.
+            if [span.text for span in moved] == [span.text for span in markup]:
+                return accelerator, plain, moved
+        return None, text, markup
 
-    def _survives(self, character: str) -> bool:
-        if character in PLAIN_FORMS:
-            return True
-        # Tokenizers flatten ², ½ and ™ to other characters, which changes the meaning.
-        flattened = unicodedata.category(character) in ("No", "So") and not (
-            unicodedata.is_normalized("NFKC", character)
-        )
-        # t5-small has a dozen Cyrillic letters, which does not make a word of them readable.
-        alphabet = "бжпчш" if "\u0400" <= character <= "\u04ff" else ""
-        return not flattened and all(map(self._knows, character + alphabet))
+    def _protect(self, text: str, spans: list[Span], find_terms: Finder | None) -> list[Span]:
+        if find_terms:
+            spans = _add(text, spans, _outside(find_literals(text, spans), find_terms))
+        spans = _add(text, spans, _find_lookalikes)
+        spans = sorted([*spans, *find_literals(text, spans)])
+        return _add(text, spans, self._alphabet.find_unknown)
+
+    def _for_model(self, text: str, slots: Sequence[Slot]) -> str:
+        return self._alphabet.fold(with_markers(text, slots, range(len(slots))))
 
 
 def _add(text: str, spans: list[Span], find: Finder) -> list[Span]:
@@ -180,97 +194,75 @@ def _add(text: str, spans: list[Span], find: Finder) -> list[Span]:
 
 
 def _find_lookalikes(text: str, start: int, end: int) -> Iterator[Span]:
-    return (
-        Span(match.start(), match.end(), "code", match[0])
-        for match in _LOOKALIKE.finditer(text, start, end)
-    )
+    return (Span(*m.span(), "code", m[0]) for m in _LOOKALIKE.finditer(text, start, end))
 
 
-def _finder_of(copied: set[str]) -> Finder:
-    pattern = regex.compile(r"\L<copied>", copied=sorted(copied))
+def _outside(literals: list[Span], find_terms: Finder) -> Finder:
+    """Finds the terms that are not just a part of a literal, as `cart` is of `cart.php`."""
 
-    def find(text: str, start: int, end: int) -> Iterator[Span]:
-        for match in pattern.finditer(text, start, end):
-            yield Span(
-                match.start(),
-                match.end(),
-                "foreign" if match[0][0].isalpha() else "symbol",
-                match[0],
-            )
+    def is_part(term: Span) -> bool:
+        index = bisect_right(literals, term.start, key=lambda span: span.start)
+        return any(term.end <= s.end and term[:2] != s[:2] for s in literals[index - 1 : index])
 
-    return find
+    return lambda text, start, end: (t for t in find_terms(text, start, end) if not is_part(t))
 
 
-def _slots(text: str, spans: list[Span], merge: bool) -> list[_Slot]:
-    groups: list[list[Span]] = []
-    for span in spans:
-        if merge and groups and groups[-1][-1].end == span.start:
-            groups[-1].append(span)
-        else:
-            groups.append([span])
+def _shift(spans: list[Span], removed: Accelerator | None) -> list[Span]:
+    """The spans by their places before the accelerator was taken out."""
+    if not removed:
+        return spans
+    at, size = removed.start, removed.end - removed.start
     return [
-        _Slot(
-            tuple(group),
-            text[group[0].start - 1 : group[0].start],
-            text[group[-1].end : group[-1].end + 1],
+        span._replace(
+            start=span.start + size * (span.start > at or (span.start == at and size > 1)),
+            end=span.end + size * (span.end > at),
         )
-        for group in groups
+        for span in spans
     ]
 
 
-def _prose(text: str, slots: list[_Slot]) -> list[str]:
-    """The text before, between and after the slots."""
-    starts = [0, *(slot.spans[-1].end for slot in slots)]
-    ends = [*(slot.spans[0].start for slot in slots), len(text)]
-    return [text[start:end] for start, end in zip(starts, ends, strict=True)]
+def _join(prose: Sequence[str], slots: Sequence[Slot], accelerator: Accelerator | None) -> str:
+    pieces, free = [prose[0]], [True]
+    for slot, following in zip(slots, prose[1:], strict=True):
+        pieces += [*(span.text for span in slot.spans), following]
+        free += [*(span.kind in ("term", "foreign") for span in slot.spans), True]
+    return place(accelerator, pieces, free) if accelerator else "".join(pieces)
 
 
-def _with_markers(prose: list[str], slots: list[_Slot], numbers: Iterable[int]) -> str:
-    """A tag is set off by a space, so that the word inside it gets its usual tokens."""
-    parts = [prose[0]]
-    for slot, number, following in zip(slots, numbers, prose[1:], strict=True):
-        left = " " if slot.hugs_left and slot.before.isalnum() else ""
-        right = " " if slot.hugs_right and slot.after.isalnum() else ""
-        parts.append(f"{left}[{number + 1}]{right}{following}")
-    return plain_typography(_SPACE.sub(" ", "".join(parts)).strip())
+def _with_copies(
+    src_spans: list[Span], markup: list[Span], tgt: str, tgt_spans: list[Span]
+) -> tuple[list[Span], list[Span]]:
+    """The spans of both sides, given the source's and the target's markup.
 
-
-def _space_around(left: str, slot: _Slot, right: str) -> tuple[str, str]:
-    """The prose on both sides of a slot, spaced as in the source where that matters."""
-    if slot.hugs_left:
-        left = left.rstrip(" ")
-    elif slot.before.isspace() and slot.spans[0].kind != "placeholder" and _is_cased(left[-1:]):
-        left += " "
-    if slot.hugs_right:
-        right = right.lstrip(" ")
-    elif slot.after.isspace() and slot.spans[-1].kind != "placeholder" and _is_cased(right[:1]):
-        right = " " + right
-    return left, right
-
-
-def _is_cased(character: str) -> bool:
-    """Scripts with case put spaces between words. Korean particles and Chinese need none."""
-    return character.lower() != character.upper()
-
-
-def _match(ours: list[_Slot], theirs: list[_Slot]) -> list[int] | None:
-    """For each of the target's slots, the index of the source's."""
-    if len(ours) != len(theirs):
-        return None
-    for key in (lambda slot: slot.text, _likeness):
-        free: defaultdict[str, deque[int]] = defaultdict(deque)
-        for index, slot in enumerate(ours):
-            free[key(slot)].append(index)
-        numbers = [free[key(slot)].popleft() for slot in theirs if free[key(slot)]]
-        if len(numbers) == len(ours):
-            by_position = [number for number in numbers if is_unnumbered(ours[number].text)]
-            return numbers if by_position == sorted(by_position) else None
-    return None
-
-
-def _likeness(slot: _Slot) -> str:
-    """What stays the same when a translator localises an address or a tag's attributes."""
-    return "".join(
-        "@" if span.kind == "address" else tag_name(span.text) if span.kind == "open" else span.text
-        for span in slot.spans
+    The target gets a span where it copies one that is not markup. Its other code-like words and
+    unknown characters are the model's to write.
+    """
+    fixed = set(markup)
+    loose = [span for span in src_spans if span not in fixed and span.kind != "code"]
+    if not loose:
+        return src_spans, tgt_spans
+    waiting: defaultdict[str, deque[Span]] = defaultdict(deque)
+    for span in loose:
+        waiting[span.text].append(span)
+    # A name may take an ending.
+    names = sorted({span.text for span in loose if span.kind == "foreign"})
+    pattern = regex.compile(
+        rf"{_EDGE}\L<all>{_EDGE}" + r"|\L<names>" * bool(names),
+        ignore_unused=True,
+        all=sorted(waiting),
+        names=names,
     )
+    found = [match for gap in gaps(tgt, tgt_spans) for match in pattern.finditer(tgt, *gap)]
+    counts = Counter(match[0] for match in found)
+    copied = {text for text, spans in waiting.items() if counts[text] == len(spans)}
+    as_prose = {span for span in loose if span.text not in copied and _is_readable(span)}
+    copies = [
+        waiting[match[0]].popleft()._replace(start=match.start(), end=match.end())
+        for match in found
+        if match[0] in copied
+    ]
+    return [span for span in src_spans if span not in as_prose], sorted([*tgt_spans, *copies])
+
+
+def _is_readable(span: Span) -> bool:
+    return is_latin(span.text) if span.kind == "foreign" else span.kind != "symbol"

@@ -1,11 +1,13 @@
 """A text cut into sentences that fit the model, and their translations joined again."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import regex
 
-from domainmt.text.markup import UNSPACED, Span
+from domainmt.text.markup import Span, blank_out
+from domainmt.text.notations import GRAPHEME, UNSPACED
 
 _BREAK = r"\t\n\v\f\r\x1c-\x1f\x85\u2028\u2029"
 _SPACE = regex.compile(r"[\s\x1c-\x1f]++")
@@ -17,6 +19,7 @@ _WRAPPED_AT = 30  # characters. A shorter line was ended on purpose, as in a lis
 _OPEN, _CLOSE, _OTHER, _LINE = "\ue000", "\ue001", "\ue002", "\ue003"
 _LINE_TAG = regex.compile(r"(?i)<br\b")
 _BLOCK_TAG = regex.compile(r"(?i)</?(?:p|div|h[1-6]|[uod]l|li|d[dt]|table|t[rdh]|blockquote)[\s>]")
+_LETTER = regex.compile(r"\p{L}")
 _END = regex.compile(
     rf"""
     (?<![.!?…])(?P<stop>[.!?…]++)[\p{{Pf}}\p{{Pi}}"')\]{_CLOSE}]*+
@@ -49,8 +52,9 @@ _NO_SPACE_BETWEEN_SENTENCES = frozenset({"zh", "zho", "cmn", "yue", "ja", "jpn"}
 _CLAUSE = regex.compile(r"[.!?;:]\s|[；：]")
 _PHRASE = regex.compile(r",\s|[，、]|\s[–—]\s")
 _WORD = regex.compile(r"\s")
-_CHARACTER = regex.compile(r"\X")
+_CHARACTER = regex.compile(GRAPHEME)
 _WRAP_PLACE = regex.compile(rf"\ ++|(?<={UNSPACED}|[，、])(?=\p{{L}})(?={UNSPACED})")
+_NEAR = 20  # places on each side of a line break's own that are tried for it
 _WIDE = regex.compile(rf"{UNSPACED}|[\u3000-\u303f\uff00-\uff60]")
 
 
@@ -102,7 +106,9 @@ def rewrap(sentence: str, protected: Sequence[Span], translation: str) -> str | 
     parts, done, first = [], 0, 0
     for index, line_break in enumerate(breaks):
         wanted = line_break.start() * len(translation) / len(sentence)
-        choices = range(first, len(places) - len(breaks) + index + 1)
+        last = len(places) - len(breaks) + index
+        near = bisect_left(places, (wanted,), first, last)
+        choices = range(max(first, near - _NEAR), min(last, near + _NEAR) + 1)
         chosen = min(choices, key=lambda choice: abs(places[choice][0] - wanted) + costs[choice])
         parts += [translation[done : places[chosen][0]], line_break[0]]
         done, first = places[chosen][1], chosen + 1
@@ -115,16 +121,28 @@ def _base(language: str) -> str:
 
 def _outline(text: str, protected: Sequence[Span]) -> str:
     """The text with its protected spans blanked out, character for character."""
-    parts, done = [], 0
-    for span in protected:
-        blank = {"open": _OPEN, "close": _CLOSE}.get(span.kind, _OTHER)
+    dividing = set(_dividing_bars(text, protected))
+
+    def blank(span: Span) -> str:
+        if span in dividing or _BLOCK_TAG.match(span.text):
+            return "\t"  # layout, so it stays between the sentences
         if _LINE_TAG.match(span.text):
-            blank = _LINE
-        elif _BLOCK_TAG.match(span.text):
-            blank = "\t"  # layout, so it stays between the sentences
-        parts += [text[done : span.start], blank * (span.end - span.start)]
-        done = span.end
-    return "".join(parts) + text[done:]
+            return _LINE
+        return {"open": _OPEN, "close": _CLOSE}.get(span.kind, _OTHER)
+
+    return blank_out(text, protected, blank)
+
+
+def _dividing_bars(text: str, protected: Sequence[Span]) -> Iterator[Span]:
+    """The bars between plural forms or titles, unlike that in "Use the | sign"."""
+    first = _LETTER.search(text)
+    is_sentence = bool(first and first[0].isupper())
+    for span in protected:
+        if span.kind == "separator":
+            following = text[span.end : span.end + 2].lstrip()[:1]
+            goes_on = (is_sentence and following.islower()) or following in tuple("\"'”’).,")
+            if len(span.text) > 1 or not goes_on:
+                yield span
 
 
 def _layout_breaks(outline: str) -> Iterator[int]:

@@ -2,6 +2,7 @@
 
 t5-small has `ä` and `ö` but no `Ä` or `Ö`. Training writes such a capital as the small letter and
 a bar, `ä|nderung`, so the model learns a way to write it, and translation turns that back.
+The model sees no other bar, so any that it writes is ours.
 """
 
 import unicodedata
@@ -9,12 +10,18 @@ from collections.abc import Callable
 
 import regex
 
-ESCAPED_CAPITAL = regex.compile(r"([^\P{Ll}a-z])\|")
+_ESCAPED_CAPITAL = regex.compile(r"([^\P{Ll}a-z])\ ?\|++")
+# Indic text often has a bar for its full stop, the danda.
+_BAR = r"(?<![\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}]\ ?)[|｜]++"
+_BARS = regex.compile(_BAR)
+_LOOSE_BARS = regex.compile(rf"(?<!\S){_BAR}\ ?|{_BAR}")
 # Typography that tokenizers flatten or lose. A marker in mid-word would spoil the translation.
 PLAIN_FORMS = {"…": "...", "\u2010": "-", "\u2011": "-"}
 _TO_PLAIN = str.maketrans(PLAIN_FORMS)
 _NUMBER_AND_SPACE = regex.compile(r"(?<!\d)(\d++)([ \u00a0\u202f])")
 _STAND_INS = {"Pi": '"', "Pf": '"', "Pd": "-", "Cf": "", "Mn": ""}
+# Unicode does not take these letters apart.
+_LIGATURES = {"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th", "ø": "o", "ł": "l", "đ": "d", "ð": "d"}
 _SINGLE_QUOTES = "‚‘’‛‹›´`"
 
 
@@ -38,8 +45,20 @@ def _stand_in(character: str, knows: Callable[[str], bool]) -> str:
     if character == "„":
         return '"'
     if character.isalpha():
-        return unicodedata.normalize("NFKD", character)[0]  # the letter without its accents
+        return without_accent(character)
     return _STAND_INS.get(unicodedata.category(character), character)
+
+
+def without_accent(letter: str) -> str:
+    if plain := _LIGATURES.get(letter.lower()):
+        return plain if letter.islower() else plain.capitalize()
+    parts = unicodedata.normalize("NFKD", letter)
+    return "".join(part for part in parts if unicodedata.category(part) != "Mn")
+
+
+def without_bars(text: str) -> str:
+    """Training text in which no bar could be taken for the mark of a capital."""
+    return _BARS.sub("/", text)
 
 
 def is_escaped(capital: str, knows: Callable[[str], bool]) -> bool:
@@ -48,10 +67,14 @@ def is_escaped(capital: str, knows: Callable[[str], bool]) -> bool:
 
 
 def restore_capitals(text: str, knows: Callable[[str], bool]) -> str:
+    """Turn `ä|` back into `Ä`, and drop any bar that marks no capital."""
+
     def restore(match: regex.Match[str]) -> str:
         return match[1].upper() if is_escaped(match[1].upper(), knows) else match[0]
 
-    return ESCAPED_CAPITAL.sub(restore, text)
+    if "|" not in text and "｜" not in text:
+        return text
+    return _LOOSE_BARS.sub("", _ESCAPED_CAPITAL.sub(restore, text)).strip(" ")
 
 
 def plain_typography(text: str) -> str:

@@ -103,7 +103,7 @@ class Examples:
 
 def _write(pairs: Iterable[Pair], codec: Codec, files: Sequence[BinaryIO]) -> None:
     """Tokens, bounds and rows, each to its file."""
-    masker = Masker(codec.knows, codec.writes)
+    masker = Masker.of(codec)
     masked = ((row, masker.mask_pair(pair.src, pair.tgt)) for row, pair in enumerate(pairs))
     usable = ((row, *sides) for row, sides in masked if sides)
     target_room = codec.max_length - len(codec.framing.decoder_start) + 1

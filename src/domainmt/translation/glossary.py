@@ -7,11 +7,12 @@ from pathlib import Path
 import regex
 
 from domainmt.errors import InputError
-from domainmt.text.markup import UNSPACED, Span
+from domainmt.text.markup import Span
+from domainmt.text.notations import GRAPHEME, UNSPACED
 from domainmt.translation.term_lists import read_entries
 
 # Each character of an unspaced script is a token, so a term may start and end anywhere in it.
-_TOKEN = regex.compile(rf"(?:(?!{UNSPACED})\w)++|(?!\s)\X")
+_TOKEN = regex.compile(rf"(?:(?!{UNSPACED})\w)++|(?!\s){GRAPHEME}")
 _LAYOUT = regex.compile(r"[^\S \u00a0\u202f]")  # tabs and line breaks
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?]\s)[^\w]{0,10}$")
 
@@ -71,10 +72,10 @@ class Glossary:
         return None
 
 
-def read_glossary(path: Path, src: str, tgt: str) -> Glossary:
+def read_glossary(path: Path, src: str, tgt: str, encoding: str | None = None) -> Glossary:
     """A glossary from a table, a list of terms to keep, or any file of translations."""
     targets: dict[str, str] = {}
-    for term, target, line in read_entries(Path(path), src, tgt):
+    for term, target, line in read_entries(Path(path), src, tgt, encoding):
         if (targets.setdefault(term, target) or term) != (target or term):
             cause = f"'{term}' is given as both '{targets[term] or term}' and '{target or term}'"
             raise InputError(cause, "Keep one of them.", file=path, line=line)
