@@ -244,6 +244,7 @@ def test_limits_on_archives(monkeypatch):
             read(name)
 
 
+@pytest.mark.slow
 def test_real_corpora_have_their_stated_sizes(shared_data):
     pairs = read(shared_data / "documents", shared_data / "five-domains")
     sizes = {"europarl": 8721, "news": 5168, "talks": 11238, "chat": 17847}

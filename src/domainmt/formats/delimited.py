@@ -27,7 +27,8 @@ from domainmt.formats.columns import (
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.limits import MAX_LINE
-from domainmt.formats.rows import Spelled, Table, to_pairs, with_notes_if_any
+from domainmt.formats.row_filling import Spelled, Table, unchanged, with_notes_if_any
+from domainmt.formats.rows import to_pairs
 from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.languages import MissingLanguage
 from domainmt.text.pair import Pair
@@ -182,7 +183,7 @@ def _fit_cells(record: Record, layout: Layout, file: str) -> list[str]:
     return (cells + [""] * width)[:width]
 
 
-def _pieces(job: Job) -> Iterator[str | Spelled | Gap[Spelled]]:
+def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
     try:
         layout = _find_layout(job.source, Request(job.src, job.tgt))
     except (MissingLanguage, NoColumns):
@@ -192,7 +193,7 @@ def _pieces(job: Job) -> Iterator[str | Spelled | Gap[Spelled]]:
     above = list(islice(records, layout.start))
     header = above[-1].cells if above else []
     table = Table.plan(header, layout.columns, job)
-    yield from (title.text for title in above[:-1])
+    yield from (unchanged(title.text) for title in above[:-1])
     if above:
         yield table.header(partial(_row, above[-1], layout))
     for record in records:
@@ -202,7 +203,7 @@ def _pieces(job: Job) -> Iterator[str | Spelled | Gap[Spelled]]:
             cells = _fit_cells(record, layout, job.source.name)
             yield table.piece(cells, job, partial(_row, record, layout))
         else:
-            yield record.text
+            yield unchanged(record.text)
 
 
 def _row(record: Record, layout: Layout, new: dict[int, str]) -> str:

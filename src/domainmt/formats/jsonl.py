@@ -14,7 +14,8 @@ from domainmt.formats.base import Request, Source
 from domainmt.formats.columns import Columns, match_columns, no_columns
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
-from domainmt.formats.rows import Spelled, Table, cells_of, to_pair
+from domainmt.formats.row_filling import Spelled, Table, unchanged
+from domainmt.formats.rows import cells_of, to_pair
 from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.pair import Pair
 
@@ -109,7 +110,7 @@ def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
             if fields:
                 job.counts["no source text"] += 1
                 unmatched = unmatched or keys
-            yield Spelled(line, line)
+            yield unchanged(line)
     if unmatched and not found:
         raise no_columns([unmatched], source_only, file)
 

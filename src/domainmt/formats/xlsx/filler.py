@@ -18,7 +18,7 @@ from domainmt.formats.cells import Value
 from domainmt.formats.columns import HEAD_ROWS, assume_columns, find_header, no_columns
 from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job
-from domainmt.formats.rows import Spelled, Table, with_notes_if_any
+from domainmt.formats.row_filling import Spelled, Table, unchanged, with_notes_if_any
 from domainmt.formats.saving import save
 from domainmt.formats.xlsx.workbook import SHEET, Workbook, cells_of, open_archive, reporting_damage
 from domainmt.formats.xml.edits import Edit, Fragment
@@ -88,13 +88,13 @@ def _fill_sheet(book: Workbook, path: str, sheet: _Sheet, job: Job, out: IO[byte
 
 def _pieces(
     fragments: Iterator[str | Fragment], book: Workbook, sheet: _Sheet, job: Job
-) -> Iterator[str | Spelled | Gap[Spelled]]:
+) -> Iterator[Spelled | Gap[Spelled]]:
     table, number, seen = sheet.table, 0, 0
     no_source = _covered(sheet.merged, table.columns.src)
     no_room = _covered(sheet.merged, table.tgt, table.mark, table.note)
     for piece in fragments:
         if isinstance(piece, str):
-            yield piece
+            yield unchanged(piece)
         elif local(piece.element.tag) == "dimension":
             yield table.header(partial(_widened, piece))
         elif local(piece.element.tag) == "row":
@@ -105,7 +105,7 @@ def _pieces(
             if texts and seen == sheet.start:
                 yield table.header(write)
             elif not texts or seen < sheet.start or number in no_source:
-                yield piece.edited()
+                yield unchanged(piece.edited())
             else:
                 row = table.piece(_cells(texts, piece.element, table), job, write)
                 if isinstance(row, Gap) and number in no_room:
@@ -113,7 +113,7 @@ def _pieces(
                     row = table.row(write)
                 yield row
         else:
-            yield piece.edited()
+            yield unchanged(piece.edited())
 
 
 def _covered(merged: list[CellRange], *columns: int | None) -> set[int]:
