@@ -4,10 +4,8 @@ A first pass reduces each row to a few hashes, on which its fate is decided: a p
 that drops it. A second pass sends the text there. The text is never in memory all at once.
 """
 
-import logging
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,47 +14,15 @@ import pyarrow as pa
 
 from domainmt.corpus.characters import Characters
 from domainmt.corpus.cleaning import Cleaning, find_faults
+from domainmt.corpus.fates import FATES, KEPT, RULES, Rows, apply_caps, separate_own_parts, split
 from domainmt.corpus.grouping import open_reordering, positions_by_document
-from domainmt.corpus.hashing import hash_texts, is_among
+from domainmt.corpus.hashing import hash_texts
 from domainmt.corpus.renaming import follow_renames
 from domainmt.corpus.similarity import find_near_duplicates
-from domainmt.corpus.splitting import (
-    GENERAL,
-    PARTS,
-    Splitting,
-    cut_passages,
-    effective_count,
-    hold_out,
-    over_cap,
-    past_quota,
-)
+from domainmt.corpus.splitting import PARTS, Splitting
 from domainmt.corpus.table import SCHEMA, count_rows, open_writer, read_batches
 from domainmt.errors import InputError
 from domainmt.progress import progress
-
-log = logging.getLogger(__name__)
-
-_RULES = ("empty", "too_long", "length_ratio", "non_alphabetic", "overlap", "cap")
-_KEPT = (*PARTS, *GENERAL)
-_FATES = (*_KEPT, *_RULES)
-_PASSAGE_LENGTHS = (256, 64, 16, 8, 4, 2, 1)
-
-
-@dataclass(frozen=True)
-class _Rows:
-    """One entry in each array for every row: the corpus's, then those of the user's own parts."""
-
-    fate: np.ndarray  # an index into _FATES
-    source: np.ndarray  # hash of the source text
-    document: np.ndarray  # hash of the document id, or else of its first source text
-    has_id: np.ndarray
-    is_passage: np.ndarray  # whether its document was cut, and the passage stands for one
-
-    def having(self, fate: str) -> np.ndarray:
-        return np.flatnonzero(self.fate == _FATES.index(fate))
-
-    def send(self, rows: np.ndarray, fate: str) -> None:
-        self.fate[rows] = _FATES.index(fate)
 
 
 def prepare(
@@ -85,16 +51,10 @@ def prepare(
     rows = _survey(tables, (src, tgt), cleaning)
     if record:
         follow_renames(corpus, rows.source, rows.document, record)
-    given = _separate_own_parts(rows, own)
-    _split(rows, splitting, given)
-    trainable = rows.fate == _FATES.index("train")
-    caps = {part: cap for part, cap in splitting.caps.items() if cap and part not in given}
-    if splitting.quotas:
-        _fill_quotas(rows, corpus, caps, splitting.seed)
-    else:
-        for part, cap in caps.items():
-            if len(members := rows.having(part)) > cap:
-                rows.send(members[over_cap(rows.document[members], cap, splitting.seed)], "cap")
+    given = separate_own_parts(rows, own)
+    split(rows, splitting, given)
+    trainable = rows.fate == FATES.index("train")
+    apply_caps(rows, corpus, splitting, given)
 
     counts = _count(rows)
     _check_parts(rows, counts, splitting)
@@ -113,18 +73,18 @@ def _batches(tables: dict[str, Path], title: str) -> Iterator[tuple[str, pa.Reco
                 bar.update(len(batch))
 
 
-def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Cleaning) -> _Rows:
+def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Cleaning) -> Rows:
     """Hash every row, and apply the cleaning rules to those of the corpus."""
     total, start = sum(map(count_rows, tables.values())), 0
     source, document = np.empty((2, total), np.uint64)
-    rows = _Rows(np.empty(total, np.uint8), source, document, *np.zeros((2, total), bool))
+    rows = Rows(np.empty(total, np.uint8), source, document, *np.zeros((2, total), bool))
     for part, batch in _batches(tables, "cleaning"):
         span, start = slice(start, start + len(batch)), start + len(batch)
-        rows.fate[span] = _FATES.index(part)
+        rows.fate[span] = FATES.index(part)
         if part == "train":
             sides = Characters.of(batch["src"]), Characters.of(batch["tgt"])
             for rule, broken in reversed(find_faults(*sides, languages, cleaning).items()):
-                rows.fate[span][broken] = _FATES.index(rule)  # the first rule is written last
+                rows.fate[span][broken] = FATES.index(rule)  # the first rule is written last
 
         ids = batch["doc"].fill_null("").dictionary_encode()
         rows.has_id[span] = np.asarray(ids.dictionary.to_pylist(), bool)[ids.indices]
@@ -134,78 +94,12 @@ def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Clean
     return rows
 
 
-def _separate_own_parts(rows: _Rows, own: Collection[str]) -> list[str]:
-    """Settings are chosen on dev, so it must hold no test text. Gives the parts that have any."""
-    for part in ("dev", "general_dev"):
-        if shared := _drop_overlap(rows, part, ("test", "general_test")):
-            log.warning("%s pairs of %s are left out, being in a test set too.", shared, part)
-    return [part for part in own if len(rows.having(part))]
-
-
-def _split(rows: _Rows, splitting: Splitting, own: Sequence[str]) -> None:
-    """By whole documents if they can fill the parts, and else by the longest passages that can."""
-    clean = rows.having("train")
-    documents = rows.document[clean]
-    shares = {part: share for part, share in splitting.shares.items() if share and part not in own}
-    shares["train"] = 1 - sum(shares.values())
-    ranked = [part for part in PARTS if part in shares]
-
-    def attempt(least_documents: int, least_of_share: float) -> bool:
-        rows.send(clean, "train")
-        for part, chosen in hold_out(rows.document[clean], splitting).items():
-            if part not in own:
-                rows.send(clean[chosen], part)
-        filled = all(len(rows.having(p)) >= least_of_share * shares[p] * len(clean) for p in shares)
-        for rank, part in enumerate(ranked):
-            _drop_overlap(rows, part, [*own, *ranked[:rank]])
-        enough = effective_count(rows.document[clean]) >= least_documents
-        return filled and enough and all(len(rows.having(part)) for part in shares)
-
-    # Whole documents make the harder test, so they are given more room to miss their shares.
-    if attempt(10, 0.25) or len(shares) == 1 or not rows.has_id[clean].any():
-        return
-    for length in _PASSAGE_LENGTHS:
-        first = cut_passages(documents, rows.source[clean], length)
-        rows.document[clean] = rows.source[clean[first]]
-        if attempt(50, 0.5):
-            break
-    rows.is_passage[clean] = rows.has_id[clean]
-    log.info("Too few documents to hold out whole: they are cut about every %d pairs.", length)
-
-
-def _drop_overlap(rows: _Rows, part: str, others: Iterable[str]) -> int:
-    """Drop the rows of `part` whose source text one of the others has, and count them."""
-    members = rows.having(part)
-    shared = np.zeros(len(members), bool)
-    for other in others:
-        shared |= is_among(rows.source[members], rows.source[rows.having(other)])
-    rows.send(members[shared], "overlap")
-    return int(shared.sum())
-
-
-def _fill_quotas(rows: _Rows, corpus: Path, quotas: dict[str, int], seed: int) -> None:
-    numbers: dict[str, int] = {}
-    batches = []
-    for batch in read_batches(corpus, ["label"]):
-        encoded = batch["label"].fill_null("").dictionary_encode()
-        own = [numbers.setdefault(label, len(numbers)) for label in encoded.dictionary.to_pylist()]
-        batches.append(np.array(own, np.int32)[encoded.indices])
-    labels = np.concatenate(batches)
-    for part, quota in quotas.items():
-        members = rows.having(part)
-        rows.send(members[past_quota(rows.document[members], labels[members], quota, seed)], "cap")
-        sizes = zip(numbers, np.bincount(labels[members], minlength=len(numbers)), strict=True)
-        if short := [f"{label or 'no label'} ({size:,})" for label, size in sizes if size < quota]:
-            listed = ", ".join(short[:10]) + ", and more" * (len(short) > 10)
-            log.warning("In %s, these have fewer than %s pairs: %s.", part, f"{quota:,}", listed)
-
-
-def _count(rows: _Rows) -> dict[str, Any]:
-    parts = {part: rows.having(part) for part in _KEPT}
+def _count(rows: Rows) -> dict[str, Any]:
+    parts = {part: rows.having(part) for part in KEPT}
     return {
         "read": len(rows.fate),
         "kept": sum(map(len, parts.values())),
-        "dropped": {rule: len(rows.having(rule)) for rule in _RULES},
+        "dropped": {rule: len(rows.having(rule)) for rule in RULES},
         "parts": {
             part: {"pairs": len(members), "documents": _count_documents(rows, members)}
             for part, members in parts.items()
@@ -214,12 +108,12 @@ def _count(rows: _Rows) -> dict[str, Any]:
     }
 
 
-def _count_documents(rows: _Rows, members: np.ndarray) -> int:
+def _count_documents(rows: Rows, members: np.ndarray) -> int:
     with_id = members[rows.has_id[members]]
     return len(np.unique(rows.document[with_id])) + len(members) - len(with_id)
 
 
-def _check_parts(rows: _Rows, counts: dict[str, Any], splitting: Splitting) -> None:
+def _check_parts(rows: Rows, counts: dict[str, Any], splitting: Splitting) -> None:
     empty = [part for part in PARTS if not counts["parts"][part]["pairs"]]
     if not empty:
         return
@@ -239,8 +133,8 @@ def _check_parts(rows: _Rows, counts: dict[str, Any], splitting: Splitting) -> N
     raise InputError(cause, f"Add data, raise {share}, try another seed, or give a {part} file.")
 
 
-def _write(rows: _Rows, trainable: np.ndarray, tables: dict[str, Path], out: Path) -> None:
-    masks = {part: rows.fate == _FATES.index(part) for part in _KEPT} | {"pairs": trainable}
+def _write(rows: Rows, trainable: np.ndarray, tables: dict[str, Path], out: Path) -> None:
+    masks = {part: rows.fate == FATES.index(part) for part in KEPT} | {"pairs": trainable}
     with ExitStack() as stack:
         writers = {}
         for name, mask in masks.items():
@@ -256,8 +150,8 @@ def _write(rows: _Rows, trainable: np.ndarray, tables: dict[str, Path], out: Pat
             for name, write in writers.items():
                 if (chosen := masks[name][span]).any():
                     write(batch.filter(chosen))
-            if (chosen := rows.fate[span] >= len(_KEPT)).any():
-                rules = pa.array(_FATES).take(rows.fate[span][chosen])
+            if (chosen := rows.fate[span] >= len(KEPT)).any():
+                rules = pa.array(FATES).take(rows.fate[span][chosen])
                 dropped.write(batch.filter(chosen).append_column("rule", rules))
 
 

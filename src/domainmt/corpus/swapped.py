@@ -43,7 +43,8 @@ def is_swapped(pairs: Sequence[Pair], src: str, tgt: str) -> bool:
     So it is enough that the identifier knows one of the two, and untranslated text is no swap.
     """
     stated = [language_of(src), language_of(tgt)]
-    sides = ["\n".join(pair[side][:_CHARACTERS] for pair in pairs).encode() for side in (0, 1)]
+    columns = [pair.src for pair in pairs], [pair.tgt for pair in pairs]
+    sides = ["\n".join(text[:_CHARACTERS] for text in column).encode() for column in columns]
     if stated[0] == stated[1] or min(map(len, sides)) < _MIN_BYTES:
         return False
     import py3langid

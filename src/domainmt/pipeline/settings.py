@@ -84,8 +84,9 @@ def _has_an_item_a_line(value: object) -> bool:
 def check_settings(tree: CommentedMap, schema: type[T], file: Path) -> T:
     # A dataclass takes its configuration from what holds it, and so need not import pydantic.
     config = ConfigDict(extra="forbid", allow_inf_nan=False)
+    holder: Any = GenericAlias(list, schema)
     try:
-        [settings] = TypeAdapter(GenericAlias(list, schema), config=config).validate_python([tree])
+        [settings] = TypeAdapter(holder, config=config).validate_python([tree])
     except InputError as error:  # a dataclass's own objection
         raise InputError(error.cause, error.remedy, file=file) from None
     except ValidationError as error:

@@ -83,8 +83,8 @@ def _with_edits(root: Path) -> CommentedMap | None:
 
 
 def _difference(old: CommentedMap, edited: CommentedMap) -> str:
-    lines = (yaml_text(tree).splitlines() for tree in (old, edited))
-    return "\n".join(difflib.unified_diff(*lines, "unedited", "yours", lineterm=""))
+    before, after = (yaml_text(tree).splitlines() for tree in (old, edited))
+    return "\n".join(difflib.unified_diff(before, after, "unedited", "yours", lineterm=""))
 
 
 def _comments(tree: CommentedMap) -> set[str]:
