@@ -68,6 +68,9 @@ msgstr "Jetzt beenden"
 msgid "100%s"
 msgstr "Hundert"
 
+msgid "Budget"
+msgstr "Haushalt"
+
 msgid "Never done"
 msgstr ""
 
@@ -118,6 +121,9 @@ msgstr ""
 
 msgid "Your order is on its way."
 msgstr ""
+
+msgid "Badge"
+msgstr ""
 """
 
 
@@ -146,7 +152,7 @@ def test_reviewed_text_stays_and_only_the_gaps_are_decoded(update, fill):
     assert '#~ msgid "Print %d tickets"\n#~ msgstr "%d Fahrkarten drucken"\n' in text
     assert '# Still good.\nmsgid "Welcome back"\nmsgstr ""\n"Willkommen zurück"\n' in text
     assert '# Earlier: "Kisten"\n' in text
-    assert [segment.text for segment in fill.seen] == ["Your order is on its way."]
+    assert [segment.text for segment in fill.seen] == ["Your order is on its way.", "Badge"]
     assert update(TEMPLATE_HEADER + NEW) == result
 
 

@@ -98,9 +98,11 @@ def _is_machines_draft(entry: Entry) -> bool:
 
 def _most_similar(new: Entry, models: list[Entry], texts: list[str]) -> Entry | None:
     """Of equally similar ones, the first whose context does not differ."""
-    found = process.extract(
-        new.fields["msgid"], texts, scorer=fuzz.ratio, score_cutoff=_SIMILAR, limit=None
-    )
+    text = new.fields["msgid"]
+    found = process.extract(text, texts, scorer=fuzz.ratio, score_cutoff=_SIMILAR, limit=None)
+    # msgmerge also wants four characters in a row, which keeps "Budget" from serving "Badge".
+    if runs := {text[at : at + 4] for at in range(len(text) - 3)}:
+        found = [each for each in found if any(run in each[0] for run in runs)]
     best = [models[at] for _, score, at in found if score == found[0][1]]
     return min(best, key=lambda old: _key(old)[0] not in (None, _key(new)[0]), default=None)
 
