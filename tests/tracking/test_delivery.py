@@ -141,6 +141,24 @@ def test_a_torn_record_counts_as_killed_and_a_newer_one_holds_nothing_up(store, 
     assert [record.folder for record in waiting_records(store.root)] == [newer]
 
 
+def test_any_key_is_delivered_and_a_refused_value_costs_only_itself(store, caplog):
+    names = ["R&D", "R+D", "किताब", "कुतुब", "a/../b", "x" * 300]
+    params = {"cluster": {"names": {name: name for name in names}, "k": 4}}
+    with runs.stage_run(
+        runs.Pipeline(store.root, store.name, "run", params, {}), "a", {}, False
+    ) as run:
+        run.parent.log_metrics({name: number for number, name in enumerate(names)}, "labels")
+        run.parent.set_tags({"no&good": "lost", "dev": "kept"})
+    deliver(store.root)
+
+    [parent] = store.runs("tags.dev = 'kept' and params.`cluster.k` = '4'")
+    scores = [value for key, value in parent.data.metrics.items() if key.startswith("labels")]
+    assert set(parent.data.params.values()) == {*names, "4"}
+    assert sorted(scores) == list(range(len(names)))
+    assert "no&good" in caplog.text
+    assert (parent.info.status, waiting_records(store.root)) == ("FINISHED", [])
+
+
 @pytest.mark.parametrize("absolute", [False, True], ids=["today's store", "an older store"])
 def test_a_moved_project_opens_its_runs_and_models(store, absolute, tmp_path, monkeypatch):
     record_candidate(store, 30.0)

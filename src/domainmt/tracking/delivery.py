@@ -19,11 +19,13 @@ from mlflow.exceptions import MlflowException
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
 from domainmt.tracking.journal import Event, Record, is_shared, outbox, waiting_records
+from domainmt.tracking.keys import with_valid_keys
 from domainmt.tracking.packaging import log_ensemble
 from domainmt.tracking.store import Store, reason_for
 
 log = logging.getLogger(__name__)
 
+_REFUSED = "INVALID_PARAMETER_VALUE"
 _COSTS = ("seconds", "peak_memory_mb", "peak_gpu_memory_mb")
 
 
@@ -76,7 +78,7 @@ def _deliver_unless_refused(
         with store.files():
             _deliver(store, record, header, live)
     except MlflowException as error:
-        if error.error_code != "INVALID_PARAMETER_VALUE":
+        if error.error_code != _REFUSED:
             raise
         log.warning("warning: MLflow refuses the record %s: %s", record.folder, reason_for(error))
 
@@ -115,7 +117,8 @@ def _run(store: Store, identity: Mapping[str, str], fields: Mapping[str, Any], t
 
 
 def _log_values(store: Store, run: Run, fields: Mapping[str, Any], events: Sequence[Event]) -> None:
-    params = [Param(*item) for item in fields["params"].items() if item[0] not in run.data.params]
+    given = with_valid_keys(fields["params"])
+    params = [Param(*item) for item in given.items() if item[0] not in run.data.params]
     metrics = [
         Metric(name, value, event["time"], event["step"])
         for event in events
@@ -124,12 +127,27 @@ def _log_values(store: Store, run: Run, fields: Mapping[str, Any], events: Seque
         # The last stage repeats the figures of the others. A curve may well stay level.
         if event["step"] or run.data.metrics.get(name) != value
     ]
-    store.client.log_batch(run.info.run_id, metrics, params)
+    _log_batch(store, run, params=params, metrics=metrics)
+
+
+def _log_batch(store: Store, run: Run, **batch: Sequence[Metric | Param | RunTag]) -> None:
+    """One value that the store refuses must not cost a run its others, and its models."""
+    try:
+        store.client.log_batch(run.info.run_id, **batch)
+    except MlflowException as error:
+        if error.error_code != _REFUSED:
+            raise
+        singly = [{kind: [value]} for kind, values in batch.items() for value in values]
+        if len(singly) == 1:
+            log.warning("warning: MLflow refuses a value, which is left out: %s", reason_for(error))
+            return
+        for one in singly:
+            _log_batch(store, run, **one)
 
 
 def _set_tags(store: Store, run: Run, tags: Mapping[str, str]) -> None:
     new = [RunTag(*item) for item in tags.items() if run.data.tags.get(item[0]) != item[1]]
-    store.client.log_batch(run.info.run_id, tags=new)
+    _log_batch(store, run, tags=new)
 
 
 def _tags(store: Store, run: Run, record: Record, event: Event) -> None:

@@ -5,7 +5,6 @@ A stage writes to the outbox, so that it never depends on the store. See `delive
 
 import logging
 import math
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -18,6 +17,7 @@ from domainmt.errors import InputError
 from domainmt.storage import PACKAGE, digest_of
 from domainmt.tracking import provenance
 from domainmt.tracking.journal import Record, is_shared, new_record, outbox
+from domainmt.tracking.keys import valid_key, with_valid_keys
 from domainmt.tracking.usage import watching
 
 log = logging.getLogger(__name__)
@@ -76,11 +76,11 @@ class _Run:
 
     def log_metrics(self, figures: Mapping[str, Any], prefix: str = "", step: int = 0) -> None:
         values = {
-            _metric_name(name): float(value)
+            name: float(value)
             for name, value in flatten(figures, prefix)
             if isinstance(value, int | float) and math.isfinite(value)
         }
-        self._add("metrics", values=values, step=step)
+        self._add("metrics", values=with_valid_keys(values), step=step)
 
     def set_tags(self, tags: Mapping[str, str]) -> None:
         self._add("tags", values=dict(tags))
@@ -97,7 +97,7 @@ class PipelineRun(_Run):
         """Carry a stage's figures, with the cost of the run that made them, now or earlier."""
         self.log_metrics(figures, _prefix(stage))
         self.set_tags(_hash_tags(inputs))
-        self._add("costs", stage=_metric_name(stage), inputs=digest_of([stage, inputs]))
+        self._add("costs", stage=valid_key(stage), inputs=digest_of([stage, inputs]))
 
     def log_ensembles(self, folders: Mapping[str, Path], decoding: Decoding) -> None:
         """Each becomes an MLflow model, with today's code, and its id the tag `model.SYSTEM`."""
@@ -194,9 +194,3 @@ def _prefix(stage: str) -> str:
 
 def _hash_tags(inputs: Inputs) -> dict[str, str]:
     return {f"dvc.{path}": value for path, value in inputs.items() if isinstance(value, str)}
-
-
-def _metric_name(name: str) -> str:
-    """MLflow takes few characters in a name, and a label may hold any."""
-    name = re.sub(r"[^\w .-]", "_", name.replace("@", "."))
-    return name if len(name) <= 250 else f"{name[:200]}_{name[-49:]}"
