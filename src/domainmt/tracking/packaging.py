@@ -3,7 +3,7 @@
 import tempfile
 import warnings
 from dataclasses import asdict, fields
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from pathlib import Path
 from urllib.parse import urlparse
 from urllib.request import url2pathname
@@ -13,6 +13,7 @@ from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from packaging.requirements import Requirement
 from yaml import YAMLError
 
 from domainmt.engines.settings import Decoding
@@ -20,11 +21,10 @@ from domainmt.errors import InputError
 from domainmt.storage import PACKAGE, atomic, cache_folder, code_digest, digest, digest_of
 from domainmt.tracking.store import Store, reason_for
 
-# What translation imports. domainmt's own code travels inside the model.
-_REQUIREMENTS = (
-    "ctranslate2", "langcodes", "mlflow", "numba", "numpy", "pandas", "protobuf", "psutil",
-    "pyarrow", "regex", "safetensors", "scipy", "sentencepiece", "torch", "tqdm", "transformers",
-)  # fmt: skip
+# Of domainmt's dependencies, those that translation never needs. Its own code is in the model.
+_NOT_FOR_TRANSLATION = {
+    "dvc", "fastapi", "fastapi-offline", "opustools", "prometheus-client", "typer", "uvicorn",
+}  # fmt: skip
 _SIGNATURE = ModelSignature(
     Schema([ColSpec("string", "text"), ColSpec("string", "doc", required=False)]),
     Schema(
@@ -79,10 +79,16 @@ def _save(target: Path, folder: Path, decoding: Decoding, code: Path, model: Mod
             model_config=asdict(decoding),
             code_paths=[str(code)],
             signature=_SIGNATURE,
-            pip_requirements=[
-                f"{name}=={version(name).partition('+')[0]}" for name in _REQUIREMENTS
-            ],
+            pip_requirements=requirements(),
         )
+
+
+def requirements() -> list[str]:
+    """What a logged model needs, at the installed versions. A new dependency is among them."""
+    declared = map(Requirement, requires("domainmt") or ())
+    names = {each.name for each in declared if not each.marker or each.marker.evaluate()}
+    # A local version, as in torch's 2.13.0+cpu, is on no public index.
+    return [f"{n}=={version(n).partition('+')[0]}" for n in sorted(names - _NOT_FOR_TRANSLATION)]
 
 
 def fetch_model(store: Store, uri: str) -> Path:
