@@ -117,8 +117,8 @@ def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
     bleu, chrf, caveats = found.bleu, found.scores[found.routed]["chrf"], []
     if found.units < MIN_UNITS:
         caveats.append(f"A test needs at least {MIN_UNITS} documents, or lines outside any.")
-    if found.units == MIN_UNITS:
-        caveats.append(f"On {MIN_UNITS} documents or lines, no difference can be significant.")
+    if found.units == MIN_UNITS and not bleu.significant:
+        caveats.append(f"On {MIN_UNITS} documents or lines, even a clean sweep may be chance.")
     if mark(chrf) and mark(chrf)[0] != mark(bleu)[:1]:
         direction = "better" if (chrf.gain or 0) > 0 else "worse"
         caveats.append(f"By chrF, routing is significantly {direction}.")
