@@ -23,7 +23,7 @@ from domainmt.tracking.store import Store, reason_for
 
 # Of domainmt's dependencies, those that translation never needs. Its own code is in the model.
 _NOT_FOR_TRANSLATION = {
-    "dvc", "fastapi", "fastapi-offline", "opustools", "prometheus-client", "typer", "uvicorn",
+    "dvc", "fastapi", "fastapi-offline", "prometheus-client", "typer", "uvicorn",
 }  # fmt: skip
 _SIGNATURE = ModelSignature(
     Schema([ColSpec("string", "text"), ColSpec("string", "doc", required=False)]),
