@@ -47,9 +47,7 @@ def test_no_text_in_latex_is_a_command(text):
     row = re.search(r"\\midrule\n(.*)\n\\bottomrule", as_latex(holding(text)))[1]
     escapes = r"\\[#$%&_{}]|\\text(backslash|ascii[a-z]+|quotedbl|less|greater|bar)\{\}|\{[][*-]\}"
 
-    assert re.fullmatch(
-        r"[\w ()!:@=+;,'/-]*", re.sub(escapes, "", row.removesuffix(r" & $-$1.50 \\"))
-    )
+    assert re.fullmatch(r"[\w ()!:@=+;,'/-]*& +\$-\$1\.50 \\\\", re.sub(escapes, "", row))
 
 
 def test_a_score_carries_its_interval_and_its_mark():

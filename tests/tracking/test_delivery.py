@@ -4,9 +4,7 @@ import itertools
 import json
 import os
 import socket
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import mlflow
@@ -25,7 +23,7 @@ from domainmt.tracking.store import Store
 from tests.tracking.records import record_candidate, stage
 
 WRITES = (
-    "create_experiment", "create_run", "log_batch", "log_artifact", "log_artifacts", "log_outputs",
+    "create_run", "log_batch", "log_artifact", "log_artifacts", "log_outputs",
     "create_logged_model", "log_model_artifacts", "finalize_logged_model", "set_terminated",
 )  # fmt: skip
 
@@ -159,21 +157,11 @@ def test_any_key_is_delivered_and_a_refused_value_costs_only_itself(store, caplo
     assert (parent.info.status, waiting_records(store.root)) == ("FINISHED", [])
 
 
-@pytest.mark.parametrize("absolute", [False, True], ids=["today's store", "an older store"])
-def test_a_moved_project_opens_its_runs_and_models(store, absolute, tmp_path, monkeypatch):
+def test_a_moved_project_opens_its_runs_and_models(store, tmp_path, monkeypatch):
     record_candidate(store, 30.0)
     deliver(store.root)
     [candidate] = rank_candidates(store, "dev")
     registry.crown(store, candidate, None, "First.", {})
-    if absolute:
-        with closing(sqlite3.connect(store.file)) as database, database:
-            for table, column in [
-                ("experiments", "artifact_location"),
-                ("runs", "artifact_uri"),
-                ("logged_models", "artifact_location"),
-            ]:
-                update = f"UPDATE {table} SET {column} = ? || {column}"
-                database.execute(update, [store.root.as_uri() + "/"])
     moved = Store(store.root.rename(tmp_path / "new name"), store.name)
     monkeypatch.chdir(tmp_path)
     uri = f"models:/{store.name}@champion"

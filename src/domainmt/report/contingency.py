@@ -1,9 +1,11 @@
 """Label × cluster tables, in percent of each label."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from domainmt.domains.purity import purity
 from domainmt.report.sheets import Cell, Number, Sheet
 
 _MAX_LABELS = 20
@@ -21,6 +23,7 @@ def contingency(title: str, labels: Sequence[str], counts: np.ndarray) -> Sheet:
         [name, *(Number(share, ".0f") for share in (100 * own / own.sum()).tolist())]
         for name, own in named
     ]
-    purity = 100 * counts.max(0).sum() / counts.sum()
-    caption = f"{title}: purity {purity:.1f}%. Cells are the percent of each label in each cluster."
+    cells = Counter({(k, labels[n]): int(size) for (n, k), size in np.ndenumerate(counts) if size})
+    title += f": purity {pure:.1f}%" if (pure := purity(cells)) else ""
+    caption = f"{title}. Cells are the percent of each label in each cluster."
     return Sheet(caption, ["Label", *map(str, range(counts.shape[1]))], rows)

@@ -10,11 +10,11 @@ from domainmt.report.charts import fit
 from domainmt.report.clusters import Routing
 from domainmt.report.page import Section, clip
 from domainmt.report.rows import Labels, draw, read_sources
+from domainmt.studies.projection import project
 
 _POINTS = 1200
 _MAX_LABELS = 13  # with a colour and shape of their own
 _SIZE = 900, 620
-_DIMENSIONS = 50  # that t-SNE is given
 
 
 def map_section(routings: Sequence[Routing], train: Path, labels: Labels) -> Section | None:
@@ -24,7 +24,8 @@ def map_section(routings: Sequence[Routing], train: Path, labels: Labels) -> Sec
     first = routings[0]
     rows = draw(len(first.vectors), _POINTS)
     texts = read_sources(train, rows)
-    places = fit(_plane(first.router.space(take_rows(first.vectors, rows))), *_SIZE)
+    points = first.router.space(take_rows(first.vectors, rows))
+    places = fit(project(points, 0)[1], *_SIZE)
     colourings = [
         {
             "title": routing.name,
@@ -52,19 +53,3 @@ def map_section(routings: Sequence[Routing], train: Path, labels: Labels) -> Sec
         "rows": len(first.vectors),
     }
     return Section("map", "Map", values)
-
-
-def _plane(points: np.ndarray) -> np.ndarray:
-    """t-SNE, or for too few distinct points their first two principal components."""
-    from sklearn.manifold import TSNE
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1):  # the order in which threads add up would move the points
-        centred = points - points.mean(0)
-        _, _, axes = np.linalg.svd(centred, full_matrices=False)
-        reduced = np.pad(centred @ axes[:_DIMENSIONS].T, ((0, 0), (0, 1)))
-        distinct = len(np.unique(points, axis=0))
-        if distinct < 10:
-            return reduced[:, :2]
-        tsne = TSNE(perplexity=min(30, distinct / 4), max_iter=450, angle=0.8, random_state=0)
-        return np.asarray(tsne.fit_transform(reduced))

@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-
-from domainmt.corpus.table import read_batches
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from pyarrow.dataset import dataset
 
 
 @dataclass(frozen=True)
@@ -16,18 +18,11 @@ class Labels:
 
     @classmethod
     def read(cls, table: Path) -> Self:
-        numbers: dict[str, int] = {"": 0}
-        parts = []
-        for batch in read_batches(table, ["label"]):
-            column = batch["label"].fill_null("").dictionary_encode()
-            own = [numbers.setdefault(name, len(numbers)) for name in column.dictionary.to_pylist()]
-            parts.append(np.array(own, np.int32)[column.indices.to_numpy()])
-        codes, names = np.concatenate(parts), list(numbers)
-        sizes = np.bincount(codes, minlength=len(names))
-        order = sorted(range(1, len(names)), key=lambda n: (-sizes[n], names[n]))
-        ranks = np.full(len(names), -1, np.int32)
-        ranks[order] = np.arange(len(order))
-        return cls([names[n] for n in order], ranks[codes])
+        column = pq.read_table(table, columns=["label"], read_dictionary=["label"])["label"]
+        sizes = {each["values"]: each["counts"] for each in column.value_counts().to_pylist()}
+        names = sorted(filter(None, sizes), key=lambda name: (-sizes[name], name))
+        codes = pc.index_in(column, pa.array(names, pa.string())).fill_null(-1)
+        return cls(names, codes.to_numpy())
 
     def counts(self, clusters: np.ndarray, k: int) -> np.ndarray:
         """(labels, k): the rows of each label in each cluster."""
@@ -43,9 +38,6 @@ def draw(rows: int, most: int) -> np.ndarray:
 
 def read_sources(table: Path, rows: np.ndarray) -> dict[int, str]:
     """The source text of these rows, in one pass."""
-    rows, first, texts = np.unique(rows), 0, []
-    for batch in read_batches(table, ["src"]):
-        start, end = np.searchsorted(rows, (first, first + len(batch)))
-        texts += batch["src"].take(rows[start:end] - first).to_pylist()
-        first += len(batch)
+    rows = np.unique(rows)
+    texts = dataset(table).take(rows, columns=["src"], batch_readahead=1)["src"].to_pylist()
     return dict(zip(rows.tolist(), texts, strict=True))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from tabulate import tabulate
 
 from domainmt.evaluation.significance import Estimate
 from domainmt.evaluation.tables import mark
@@ -17,7 +18,14 @@ _MARKDOWN = re.compile(r"[\\`*_\[\]<>|&~$#!:@]|(?<=www)\.", re.IGNORECASE)
 # Where a spreadsheet would see a formula. In much of Europe, a cell also begins after a semicolon.
 _FORMULA = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
 _STACK = r"\begin{tabular}[t]{@{}r@{}}%s\end{tabular}"
-_SHRINK_TO_FIT = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
+_LATEX_TABLE = r"""%% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.
+\begin{table}
+\centering
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+%s}
+\caption{%s}
+\end{table}
+"""
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "#$%&_{}"},
@@ -76,10 +84,7 @@ def as_markdown(sheet: Sheet) -> str:
             return f"{cell.score:.2f}{text(mark(cell))} {interval(cell)}".rstrip()
         return _MARKDOWN.sub(r"\\\g<0>", _one_line(cell))
 
-    header, *rows = _texts(sheet, text)
-    rule = ["---:" if numeric else "---" for numeric in sheet.numeric]
-    lines = [f"| {' | '.join(cells)} |" for cells in (header, rule, *rows)]
-    return "\n".join([*lines, "", text(sheet.caption), ""])
+    return f"{_tabulate(sheet, text, 'pipe')}\n\n{text(sheet.caption)}\n"
 
 
 def as_csv(sheet: Sheet) -> str:
@@ -106,22 +111,20 @@ def as_latex(sheet: Sheet) -> str:
             return str(cell).replace("-", "$-$")
         return re.sub(r"(?<=\w){-}(?=\w)", "-", _one_line(cell).translate(_LATEX))
 
-    header, *rows = (" & ".join(cells) + r" \\" for cells in _texts(sheet, text))
-    columns = "".join("r" if numeric else "l" for numeric in sheet.numeric)
-    lines = [
-        r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}.",
-        *(r"\begin{table}", r"\centering", _SHRINK_TO_FIT, rf"\begin{{tabular}}{{{columns}}}"),
-        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}}"),
-        *(rf"\caption{{{text(sheet.caption)}}}", r"\end{table}", ""),
-    ]
-    return "\n".join(lines)
+    # tabulate's own form for booktabs would escape the marks, and leave [ and * as they are.
+    body = _tabulate(sheet, text, "latex_raw")
+    for rule in (r"\toprule", r"\midrule", r"\bottomrule"):
+        body = body.replace(r"\hline", rule, 1)
+    return _LATEX_TABLE % (body, text(sheet.caption))
 
 
 FORMATS: dict[str, Callable[[Sheet], str]] = {"md": as_markdown, "csv": as_csv, "tex": as_latex}
 
 
-def _texts(sheet: Sheet, text: Callable[[Cell], str]) -> list[list[str]]:
-    return [[text(cell) for cell in row] for row in (sheet.header, *sheet.rows)]
+def _tabulate(sheet: Sheet, text: Callable[[Cell], str], form: str) -> str:
+    header, *rows = ([text(cell) for cell in row] for row in (sheet.header, *sheet.rows))
+    sides = ["right" if numeric else "left" for numeric in sheet.numeric] if rows else None
+    return tabulate(rows, header, form, colalign=sides, disable_numparse=True)
 
 
 def _one_line(cell: Cell) -> str:

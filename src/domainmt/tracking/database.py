@@ -6,16 +6,13 @@ absolute one, so that `models:/NAME@champion` loads from anywhere, and it is ren
 """
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
-from domainmt.storage import atomic
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
 
-_LOCATIONS = {
-    "experiments": "artifact_location",
-    "runs": "artifact_uri",
-    "logged_models": "artifact_location",
-}
+from domainmt.storage import atomic
 
 
 def create_database(file: Path) -> None:
@@ -26,34 +23,27 @@ def create_database(file: Path) -> None:
         SqlAlchemyStore(f"sqlite:///{scratch}", (file.parent / "mlruns").as_uri()).engine.dispose()
 
 
-def make_relative(file: Path, experiment: str) -> None:
-    """Cut the project's folder, wherever it was then, from an experiment's addresses."""
-    relative = f"mlruns/{experiment}"
-    with closing(_connect(file)) as database, database:
-        query = "SELECT experiment_id, artifact_location FROM experiments WHERE name = ?"
-        for number, old in database.execute(query, [experiment]).fetchall():
-            if old.startswith("file:") and Path(old).parent.name == "mlruns":
-                for table, column in _LOCATIONS.items():
-                    database.execute(
-                        f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                        f"WHERE experiment_id = :id AND substr({column}, 1, length(:old)) = :old",
-                        {"new": relative, "old": old, "id": number},
-                    )
+def create_movable_experiment(file: Path, name: str) -> None:
+    """Runs and models take their addresses from this one, which a client would make absolute."""
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    backend = SqlAlchemyStore(f"sqlite:///{file}", "mlruns")
+    backend.artifact_root_uri = "mlruns"  # as the constructor has just done
+    backend.create_experiment(name)
 
 
-def anchor_versions(file: Path) -> None:
-    """Point the registered versions at where their models lie now."""
-    with closing(_connect(file)) as database, database:
-        query = (
-            "SELECT source, storage_location, artifact_location FROM model_versions "
-            "JOIN logged_models ON source = 'models:/' || model_id "
-            "WHERE artifact_location LIKE 'mlruns/%'"
-        )
-        for source, stored, relative in database.execute(query).fetchall():
-            if stored != (wanted := (file.parent / relative).as_uri()):
-                update = "UPDATE model_versions SET storage_location = ? WHERE source = ?"
-                database.execute(update, [wanted, source])
+def anchor_versions(client: MlflowClient, file: Path) -> None:
+    """Point the registered versions at where their models lie now.
 
-
-def _connect(file: Path) -> sqlite3.Connection:
-    return sqlite3.connect(file, timeout=20)
+    MLflow has no call that changes a version's address. Without this statement, its own
+    `load_model` finds no version from another folder, nor an anchored one after a move.
+    """
+    for version in client.search_model_versions():
+        with suppress(MlflowException):  # it is no logged model, or that has been deleted
+            model = client.get_logged_model(version.source.removeprefix("models:/"))
+            place = model.artifact_location
+            stored = client.get_model_version_download_uri(version.name, version.version)
+            if place.startswith("mlruns/") and stored != (wanted := (file.parent / place).as_uri()):
+                with closing(sqlite3.connect(file, timeout=20)) as database, database:
+                    update = "UPDATE model_versions SET storage_location = ? WHERE source = ?"
+                    database.execute(update, [wanted, version.source])

@@ -7,6 +7,7 @@ from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
 from domainmt.tracking.candidates import Candidate
+from domainmt.tracking.database import anchor_versions
 from domainmt.tracking.locking import registry_lock
 from domainmt.tracking.store import Store
 
@@ -69,7 +70,8 @@ def crown(
             description=reason,
             model_id=candidate.model_id,
         )
-        store.settle()
+        if store.file:
+            anchor_versions(client, store.file)
         check_lock()
         client.set_registered_model_alias(store.name, ALIAS, version.version)
     return version

@@ -62,7 +62,8 @@ class Store:
                 _knock(uri)
             client = MlflowClient(uri)
             client.get_experiment_by_name(self.name)
-            self.settle()
+            if self.file:
+                database.anchor_versions(client, self.file)
         return client
 
     @cached_property
@@ -71,11 +72,13 @@ class Store:
         if client.get_experiment_by_name(self.name) is None:
             files = None if self.remote else (self.root / "mlruns" / self.name).as_uri()
             try:
-                client.create_experiment(self.name, files)
+                if self.file == self.root / "mlflow.db":
+                    database.create_movable_experiment(self.root / "mlflow.db", self.name)
+                else:
+                    client.create_experiment(self.name, files)
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another was quicker
                     raise
-        self.settle()
         experiment = client.get_experiment_by_name(self.name)
         if experiment.lifecycle_stage != "active":
             raise InputError(
@@ -87,13 +90,6 @@ class Store:
     def runs(self, condition: str, most: int = 1000) -> list[Run]:
         """Runs that meet an MLflow search condition, newest first."""
         return list(self.client.search_runs([self.experiment_id], condition, max_results=most))
-
-    def settle(self) -> None:
-        """Bring the addresses in a database file into the form that survives a move."""
-        if self.file == self.root / "mlflow.db":
-            database.make_relative(self.root / "mlflow.db", self.name)
-        if self.file:
-            database.anchor_versions(self.file)
 
     def files(self) -> AbstractContextManager[object]:
         """Artifacts are read and written inside this. It changes the working directory."""

@@ -13,11 +13,11 @@ from domainmt.domains.clustering import Clustering, fit_router
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.units import Side
 from domainmt.studies.layers.results import Layer
+from domainmt.studies.projection import project
 from domainmt.text.pair import Pair
 
 _MAX_LABELS = 20  # the commonest; a folder of small files can have thousands
 _K_WITHOUT_LABELS = 4
-_TSNE_DIMENSIONS = 50  # principal components that t-SNE starts from
 
 Model = Literal["backbone", "first-epoch", "baseline", "outside"]
 
@@ -70,6 +70,8 @@ def examine(
     model: str, side: Side, vectors: Mapping[str, np.ndarray], sample: Sample, study: Study
 ) -> Iterator[Layer]:
     """Cluster each layer on train. `vectors` are (layers, sentences, width), for each part."""
+    from sklearn.preprocessing import normalize
+
     k = min(study.k or len(sample.labels) or _K_WITHOUT_LABELS, len(sample.pairs["train"]))
     clustering = Clustering(k, study.method, seed=study.seed)
     for index, train in enumerate(vectors["train"]):
@@ -91,7 +93,7 @@ def examine(
             {part: purity(found) for part, found in counts.items()},
             _silhouette(router.space(points), clusters),
             {part: _table(found, sample.labels, k) for part, found in counts.items()},
-            *_project(points, study.seed),
+            *project(normalize(points), study.seed),  # so PCA is kernel PCA with the cosine
             clusters,
         )
 
@@ -106,18 +108,3 @@ def _silhouette(points: np.ndarray, clusters: np.ndarray) -> float | None:
     if not 1 < len(set(clusters)) < len(points):
         return None
     return round(float(silhouette_score(points, clusters)), 4)
-
-
-def _project(vectors: np.ndarray, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """PCA and t-SNE coordinates. At unit length, PCA is kernel PCA with the cosine kernel."""
-    from sklearn.decomposition import PCA
-    from sklearn.manifold import TSNE
-    from sklearn.preprocessing import normalize
-
-    if len(np.unique(vectors, axis=0)) < 4:  # too few for neighbourhoods
-        origin = np.zeros((len(vectors), 2), np.float32)
-        return origin, origin
-    pca = PCA(min(_TSNE_DIMENSIONS, *vectors.shape), random_state=seed)
-    components = pca.fit_transform(normalize(vectors))
-    tsne = TSNE(perplexity=min(30, (len(vectors) - 1) / 3), max_iter=500, random_state=seed)
-    return components[:, :2].astype(np.float32), tsne.fit_transform(components)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import regex
@@ -96,11 +96,9 @@ class Results:
 
     @classmethod
     def load(cls, file: Path) -> Self:
-        fields = read_metadata(file, _FORMAT)
-        for name in ("grid", "left_out"):
-            fields[name] = _table_from(fields[name])
-        fields["analyses"] = [Analysis(**each) for each in fields["analyses"]]
-        return cls(**fields)
+        from pydantic import TypeAdapter  # absent from bare GPU hosts
+
+        return TypeAdapter(cls).validate_python(read_metadata(file, _FORMAT))
 
 
 def copy_rate(sources: Lines, outputs: Lines) -> float:
@@ -188,21 +186,4 @@ def _scores(cells: Sequence[Draws], inside: np.ndarray) -> Scores:
         [[corrected[number] for number in row] for row in numbers],
         means,
         correct_family([mean(np.isin(numbers, row) & ~inside) for row in numbers]),
-    )
-
-
-def _table_from(stored: dict[str, Any] | None) -> Table | None:
-    def scores(fields: dict[str, Any]) -> Scores:
-        return Scores(
-            [[Estimate(**cell) for cell in row] for row in fields["cells"]],
-            {name: Estimate(**mean) for name, mean in fields["means"].items()},
-            [Estimate(**mean) for mean in fields["outside"]],
-        )
-
-    if stored is None:
-        return None
-    return Table(
-        stored["rival"],
-        {name: {m: scores(s) for m, s in own.items()} for name, own in stored["scores"].items()},
-        {name: Estimate(**step) for name, step in stored["steps"].items()},
     )
