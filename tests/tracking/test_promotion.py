@@ -91,8 +91,8 @@ def test_promotions_and_rollbacks_as_models_and_data_change(cli, untrained, tmp_
     assert first.tags["dvc.data"] in (root / "data.dvc").read_text()
     assert first.tags["git.changed"] == "params.yaml"
 
-    # A better model, on more data, so that the dev text is no longer the champion's.
-    (root / "data" / "shop.tsv").rename(root / "data" / "sales.tsv")
+    # A better model, and a larger dev text, some of which the champion trained on.
+    set_params(root, {"split": {"dev_share": 0.2, "max_dev": None}})
     set_params(
         root, {"systems": ["concat", "routed-sentence"], "baseline": {"epochs": 40, "rate": 5e-3}}
     )

@@ -26,6 +26,7 @@ def models(store):
     return [model.name for model in store.client.search_registered_models()]
 
 
+@pytest.mark.slow
 def test_of_clones_that_beat_the_same_champion_one_wins(store, candidate, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", store.uri)
     monkeypatch.setattr(locking, "_POLL", 0.02)
