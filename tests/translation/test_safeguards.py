@@ -13,6 +13,9 @@ class Scripted:
     def __init__(self, first=None, again=None, limit=200):
         self.beams, self.limit, self.calls = (first or {}, again or first or {}), limit, []
 
+    def matches(self, sentence):
+        return ()
+
     def fits(self, sentence):
         return len(sentence) <= self.limit
 

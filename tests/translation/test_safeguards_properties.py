@@ -74,6 +74,9 @@ class Hostile:
     def __init__(self, seed, faults=FAULTS):
         self.rng, self.faults = random.Random(seed), faults
 
+    def matches(self, sentence):
+        return ()
+
     def fits(self, sentence):
         return len(sentence) <= 60
 
@@ -116,11 +119,11 @@ def test_a_faithful_decoder_needs_no_repair(source):
 
 
 @settings(max_examples=300)
-@given(st.text("ab Z.%{}<>/[]1$&;#@:(),|\n\t😀é\u200d\u0301"), st.integers(0, 10_000))
+@given(st.text("ab Z.%{}<>/[]1$&;#@:(),|\n\t😀ж\u200d\u0301"), st.integers(0, 10_000))
 def test_broken_markup_is_kept_too(source, seed):
     [translation] = translate_safely([source], Hostile(seed), MASKER, "en", "de")
     assert keeps_markup(source, translation.text)
-    for character in "\n\t😀é":
+    for character in "\n\t😀ж":
         assert translation.text.count(character) == source.count(character)
 
 

@@ -7,6 +7,19 @@ from typing import Literal
 # Its cluster's expert has it; its cluster has none; or it is too far from every cluster.
 Reason = Literal["nearest", "no-expert", "strange"]
 
+# The reasons to review a translation.
+FLAGS = {
+    "number": "A number was changed, lost or added",
+    "unit": "A unit or a currency was changed or lost",
+    "negation": "A negation was lost or added, or a word became its opposite",
+    "omission": "Part of the source seems to be missing",
+    "invention": "It seems to say more than the source",
+    "untranslated": "Some text is still in the source language",
+    "unsure": "The model's first choice failed a check, and this one may be a guess",
+    "repaired": "The model misplaced markup or ran away, and a rule mended it",
+    "length": "It is longer than the file has room for",
+}
+
 
 @dataclass(frozen=True)
 class Segment:
@@ -47,13 +60,18 @@ class Translation(Route):
     _: KW_ONLY
     repaired: bool = False  # the model misplaced markup or ran away, and a rule mended it
     from_memory: bool = False
-    flags: tuple[str, ...] = ()  # reasons to review it
+    flags: tuple[str, ...] = ()  # reasons to review it, from `FLAGS`
     matches: tuple[Match, ...] = ()  # the most similar first
 
     @property
     def note(self) -> str | None:
         """What a file tells its reviewer about the flags."""
         return f"domainmt: check {', '.join(self.flags)}" if self.flags else None
+
+
+def in_order(flags: Iterable[str]) -> tuple[str, ...]:
+    """Each flag once, in the order of `FLAGS`."""
+    return tuple(sorted(set(flags), key=list(FLAGS).index))
 
 
 # Gives one translation for each segment, in order, and reads a bounded number ahead.

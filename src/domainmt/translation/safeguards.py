@@ -1,24 +1,30 @@
 """Everything between a user's text and the bare model."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice
-from operator import add
+from math import inf
+from operator import add, attrgetter
 from typing import TYPE_CHECKING, Protocol
 
 import regex
 
+from domainmt.text.capitals import normal_case
+from domainmt.text.checks.coverage import is_fuller, is_suspect
+from domainmt.text.clauses import split_clauses
 from domainmt.text.icu import brace_counts, split_branches, to_branch
 from domainmt.text.markup import find_markup, is_format, keeps_markup
 from domainmt.text.masking import MARKER, Finder, Masked, Masker
-from domainmt.text.repair import is_degenerate, mend_markers
-from domainmt.text.segment import Translation
-from domainmt.text.sentences import halve, join_sentences, rewrap, split_sentences
+from domainmt.text.segment import Match, Translation, in_order
+from domainmt.text.sentences import halve, join_sentences, split_sentences
+from domainmt.translation.hypotheses import Judge, Sentence, badness
 
 if TYPE_CHECKING:
     from domainmt.translation.glossary import Glossary
 
 _NEVER_FITS = 10_000  # characters; spares the tokenizer on very long lines
+_MOST_CUTS = 3  # one within another, in a sentence that keeps failing
+_MOST_MATCHES = 3
 _SPACE = regex.compile(r"(?:[^\S\u00a0\u202f]|[\x1c-\x1f])++")  # all but no-break spaces
 
 
@@ -32,6 +38,9 @@ class Decoder(Protocol):
     def fits(self, sentence: str) -> bool:
         """Whether the sentence is within the model's length limit."""
 
+    def matches(self, sentence: str) -> Sequence[Match]:
+        """The stored pairs that steer the sentence's decoding."""
+
 
 def translate_safely(
     texts: Sequence[str],
@@ -40,9 +49,19 @@ def translate_safely(
     src: str,
     tgt: str,
     glossary: "Glossary | None" = None,
+    max_lengths: Sequence[int | None] | None = None,
 ) -> list[Translation]:
-    """One translation for each text, with its markup and layout, whatever the decoder returns."""
-    return _Job(decoder, masker, src, tgt, glossary.find if glossary else None).translate(texts)
+    """One translation for each text, with its markup and layout, whatever the decoder returns.
+
+    One that still fails a check after a retry, and after a cut between its clauses, has flags.
+    """
+    job = _Job(decoder, Judge(masker, src, tgt), glossary.find if glossary else None)
+    rooms = [inf if each is None else each for each in max_lengths or [None] * len(texts)]
+    return [
+        # Each sentence was held to a share of the room, but only the whole has to fit.
+        _flagged(each, "length", len(each.text) > room)
+        for each, room in zip(job.translate(texts, rooms), rooms, strict=True)
+    ]
 
 
 def markup_shown(text: str, masker: Masker, src: str) -> list[str]:
@@ -55,124 +74,144 @@ def markup_shown(text: str, masker: Masker, src: str) -> list[str]:
     return [span.text for sentence in worded for span in find_markup(sentence)]
 
 
-@dataclass(frozen=True, eq=False)  # hashed by identity, which is cheap
-class _Sentence:
-    masked: Masked
-    in_format: bool  # part of a printf string, where the model must add no percent sign
-
-
 @dataclass(frozen=True)
 class _Layout:
     """A text as sentences, and the spaces before, between and after them."""
 
-    sentences: list[_Sentence]
+    sentences: list[Sentence]
     spaces: list[str]
 
 
 @dataclass(frozen=True)
 class _Job:
     decoder: Decoder
-    masker: Masker
-    src: str
-    tgt: str
+    judge: Judge
     find_terms: Finder | None
+    beams: dict[tuple[str, bool], list[str]] = field(default_factory=dict)  # by sentence and retry
 
-    def translate(self, texts: Sequence[str]) -> list[Translation]:
+    def translate(self, texts: Sequence[str], rooms: Sequence[float]) -> list[Translation]:
         layouts = []
-        for text in texts:
-            parts = split_sentences(text, self.src, self.masker.protected(text, self.find_terms))
-            layouts.append(self._lay_out(parts, is_format(text)))
-        return self._translate_branches(self._translate_layouts(layouts, last_try=False))
+        for text, room in zip(texts, rooms, strict=True):
+            protected = self.judge.masker.protected(text, self.find_terms)
+            parts = split_sentences(text, self.judge.src, protected)
+            layouts.append(self._lay_out(parts, is_format(text), room))
+        translations = self._translate_layouts(layouts, cuts=0)
+        return self._translate_branches(list(map(self._with_matches, translations, layouts)))
 
-    def _lay_out(self, parts: list[str], in_format: bool) -> _Layout:
+    def _lay_out(
+        self, parts: list[str], in_format: bool, room: float, are_clauses: bool = False
+    ) -> _Layout:
         """Mask each sentence, and halve it until it fits."""
-        layout = _Layout([], parts[:1])
+        layout, length = _Layout([], parts[:1]), sum(map(len, parts))
         for sentence, space in zip(parts[1::2], parts[2::2], strict=True):
-            masked = self.masker.mask(sentence, self.find_terms)
-            if self._fits(masked) or not (halves := halve(sentence, masked.spans)):
-                layout.sentences.append(_Sentence(masked, in_format))
+            masked = self.judge.masker.mask(sentence, self.find_terms)
+            shown, share = normal_case(masked.text, self.judge.src), room * len(sentence) / length
+            if self._fits(masked, shown.text) or not (halves := halve(sentence, masked.spans)):
+                layout.sentences.append(Sentence(masked, shown, in_format, share, are_clauses))
             else:
-                inner = self._lay_out(halves, in_format)
+                inner = self._lay_out(halves, in_format, share, are_clauses=True)
                 layout.sentences.extend(inner.sentences)
                 layout.spaces.extend(inner.spaces[1:-1])
             layout.spaces.append(space)
         return layout
 
-    def _fits(self, masked: Masked) -> bool:
-        return not masked.has_words or (
-            len(masked.text) < _NEVER_FITS and self.decoder.fits(masked.text)
-        )
+    def _fits(self, masked: Masked, shown: str) -> bool:
+        return not masked.has_words or (len(shown) < _NEVER_FITS and self.decoder.fits(shown))
 
-    def _translate_layouts(self, layouts: list[_Layout], last_try: bool) -> list[Translation]:
+    def _translate_layouts(self, layouts: list[_Layout], cuts: int) -> list[Translation]:
         sentences = [sentence for layout in layouts for sentence in layout.sentences]
-        done = self._translate_sentences(sentences, last_try)
+        done = self._translate_sentences(sentences, cuts)
         return [self._join(layout, [done[each] for each in layout.sentences]) for layout in layouts]
 
     def _join(self, layout: _Layout, translations: list[Translation]) -> Translation:
         sources = [sentence.masked.source for sentence in layout.sentences]
         texts = [translation.text for translation in translations]
         source = "".join(map(add, layout.spaces, [*sources, ""]))
-        text = source if texts == sources else join_sentences(texts, layout.spaces, self.tgt)
+        text = source if texts == sources else join_sentences(texts, layout.spaces, self.judge.tgt)
         # Stray brackets in two sentences may come together as markup.
         if len(texts) > 1 and not keeps_markup(source, text):
-            return Translation(source, repaired=True)
-        return Translation(text, repaired=any(each.repaired for each in translations))
+            return _copy(source)
+        whole = _combined(text, translations)
+        unread = any(sentence.masked.copied_words for sentence in layout.sentences)
+        return _flagged(whole, "untranslated") if unread else whole
 
     def _translate_sentences(
-        self, sentences: list[_Sentence], last_try: bool
-    ) -> dict[_Sentence, Translation]:
-        """Decode, retry the failures, mend what still fails, and halve what cannot be mended."""
-        done = {s: Translation(s.masked.source) for s in sentences if not s.masked.has_words}
-        failing: dict[_Sentence, list[str]] = {s: [] for s in sentences if s not in done}
-        for retry in (True,) if last_try else (False, True):
-            beams = self._decode([sentence.masked.text for sentence in failing], retry)
-            for sentence in list(failing):
-                failing[sentence] += beams[sentence.masked.text]
-                if text := self._first_valid(sentence, beams[sentence.masked.text]):
-                    done[sentence] = Translation(text)
-                    del failing[sentence]
+        self, sentences: list[Sentence], cuts: int
+    ) -> dict[Sentence, Translation]:
+        """Decode, retry the failures, mend what still fails, and cut up what is left."""
+        worded = [sentence for sentence in sentences if sentence.masked.has_words]
+        first = self._decode(worded, retry=False)
+        best = {sentence: self.judge.best(sentence, first[sentence]) for sentence in worded}
+        failing = [s for s, found in best.items() if self._needs_retry(s, found, cuts)]
+        for sentence, beam in self._decode(failing, retry=True).items():
+            found = _least_bad(best[sentence], self.judge.best(sentence, beam))
+            if not found or badness(found) >= 1:
+                mended = self.judge.best_mended(sentence, first[sentence] + beam)
+                found = _least_bad(found, mended and _flagged(mended, "repaired"))
+            best[sentence] = found
+        best.update(self._translate_in_parts(best, cuts))
+        # The last resort is the source itself, which loses nothing.
+        done = {s: found or _copy(s.masked.source) for s, found in best.items()}
+        return {s: done.get(s) or Translation(s.masked.source) for s in sentences}
 
-        for sentence, beam in list(failing.items()):
-            mended = (text for each in beam for text in mend_markers(sentence.masked, each))
-            if text := self._first_valid(sentence, mended):
-                del failing[sentence]
-            # The last resort is the source itself, which loses nothing.
-            done[sentence] = Translation(text or sentence.masked.source, repaired=True)
-        return done if last_try else done | self._translate_halves(list(failing))
+    def _needs_retry(self, sentence: Sentence, found: Translation | None, cuts: int) -> bool:
+        """A wider beam is slow, and brings back no lost clause."""
+        if found and "omission" in found.flags and self._cut(sentence, found, cuts):
+            return False
+        return not found or found.flags not in ((), ("unsure",))
 
-    def _translate_halves(self, sentences: list[_Sentence]) -> dict[_Sentence, Translation]:
+    def _translate_in_parts(
+        self, best: dict[Sentence, Translation | None], cuts: int
+    ) -> dict[Sentence, Translation]:
+        """For each sentence that is worth cutting in two, the better of its translations."""
         layouts = {
-            sentence: self._lay_out(halves, sentence.in_format)
-            for sentence in sentences
-            if (halves := halve(sentence.masked.original, sentence.masked.spans, in_word=False))
+            sentence: self._lay_out(parts, sentence.in_format, sentence.room, are_clauses=True)
+            for sentence, found in best.items()
+            if (parts := self._cut(sentence, found, cuts))
         }
-        translations = self._translate_layouts(list(layouts.values()), last_try=True)
+        if not layouts:
+            return {}
+        translations = self._translate_layouts(list(layouts.values()), cuts + 1)
         return {
-            sentence: Translation(translation.text, repaired=True)
-            for sentence, translation in zip(layouts, translations, strict=True)
+            sentence: self._whole_or_parts(sentence, best[sentence], parts)
+            for sentence, parts in zip(layouts, translations, strict=True)
         }
 
-    def _decode(self, sentences: list[str], retry: bool) -> dict[str, list[str]]:
-        """Each sentence's hypotheses, with no tab or line break of the model's making."""
-        distinct = list(dict.fromkeys(sentences))
-        beams = self.decoder.decode(distinct, retry=retry) if distinct else []
-        return {
-            sentence: [MARKER.sub(r"[\1]", _SPACE.sub(" ", each)).strip() for each in beam]
-            for sentence, beam in zip(distinct, beams, strict=True)
-        }
-
-    def _first_valid(self, sentence: _Sentence, hypotheses: Iterable[str]) -> str | None:
-        masked = sentence.masked
-        for hypothesis in hypotheses:
-            if is_degenerate(masked.text, hypothesis):
-                continue
-            if sentence.in_format and hypothesis.count("%") > masked.text.count("%"):
-                continue
-            wrapped = rewrap(masked.original, masked.spans, hypothesis)
-            text = wrapped and self.masker.restore(masked, wrapped)
-            if text and keeps_markup(masked.source, text):
-                return text
+    def _cut(self, sentence: Sentence, found: Translation | None, cuts: int) -> list[str] | None:
+        masked, judge = sentence.masked, self.judge
+        if not found:
+            return None if cuts else halve(masked.original, masked.spans, in_word=False)
+        if cuts < _MOST_CUTS and (
+            badness(found) >= 1 or is_suspect(masked.source, found.text, judge.src, judge.tgt)
+        ):
+            return split_clauses(masked.original, masked.spans, judge.src)
         return None
+
+    def _whole_or_parts(
+        self, sentence: Sentence, whole: Translation | None, parts: Translation
+    ) -> Translation:
+        if not whole:
+            return _flagged(parts, "repaired")
+        judge = self.judge
+        if is_fuller(sentence.masked.source, parts.text, whole.text, judge.src, judge.tgt):
+            # The parts show that the whole lost something.
+            return min(parts, _flagged(whole, "omission"), key=badness)
+        # Short parts pass the check of length more easily, though they say no more.
+        return whole if "omission" in whole.flags else min(whole, parts, key=badness)
+
+    def _decode(self, sentences: list[Sentence], retry: bool) -> dict[Sentence, list[str]]:
+        """Each sentence's hypotheses, with no tab or line break of the model's making."""
+        shown = dict.fromkeys(sentence.shown.text for sentence in sentences)
+        if new := [text for text in shown if (text, retry) not in self.beams]:
+            for text, beam in zip(new, self.decoder.decode(new, retry=retry), strict=True):
+                tidy = (MARKER.sub(r"[\1]", _SPACE.sub(" ", each)).strip() for each in beam)
+                self.beams[text, retry] = list(tidy)
+        return {sentence: self.beams[sentence.shown.text, retry] for sentence in sentences}
+
+    def _with_matches(self, translation: Translation, layout: _Layout) -> Translation:
+        shown = dict.fromkeys(each.shown.text for each in layout.sentences if each.masked.has_words)
+        matches = (match for text in shown for match in self.decoder.matches(text))
+        return replace(translation, matches=_most_similar(matches))
 
     def _translate_branches(self, translations: list[Translation]) -> list[Translation]:
         """An ICU message came through as one placeholder. Now its branches get their turn."""
@@ -180,11 +219,37 @@ class _Job:
         branches = [brace_counts(branch) for parts in messages for branch in parts[1::2]]
         if not branches:
             return translations
-        done = iter(self.translate(branches))
+        done = iter(self.translate(branches, [inf] * len(branches)))
         results = []
         for outer, parts in zip(translations, messages, strict=True):
             inner = list(islice(done, len(parts) // 2))
             parts[1::2] = map(to_branch, [each.text for each in inner], parts[1::2])
-            repaired = any(each.repaired for each in (outer, *inner))
-            results.append(Translation("".join(parts), repaired=repaired))
+            results.append(_combined("".join(parts), [outer, *inner]))
         return results
+
+
+def _least_bad(*translations: Translation | None) -> Translation | None:
+    return min(filter(None, translations), key=badness, default=None)
+
+
+def _flagged(translation: Translation, flag: str, applies: bool = True) -> Translation:
+    flags = {*translation.flags, flag} if applies else {*translation.flags} - {flag}
+    return replace(translation, flags=in_order(flags), repaired="repaired" in flags)
+
+
+def _copy(source: str) -> Translation:
+    return Translation(source, repaired=True, flags=("untranslated", "repaired"))
+
+
+def _combined(text: str, parts: Sequence[Translation]) -> Translation:
+    flags = in_order(flag for part in parts for flag in part.flags)
+    matches = _most_similar(match for part in parts for match in part.matches)
+    return Translation(text, repaired="repaired" in flags, flags=flags, matches=matches)
+
+
+def _most_similar(matches: Iterable[Match]) -> tuple[Match, ...]:
+    """Each stored pair once."""
+    distinct: dict[tuple[str, str], Match] = {}
+    for match in sorted(matches, key=attrgetter("similarity"), reverse=True):
+        distinct.setdefault((match.src, match.tgt), match)
+    return tuple(distinct.values())[:_MOST_MATCHES]

@@ -1,0 +1,84 @@
+"""A part of the source that the translation lacks, or a part that it adds.
+
+Length tells. Weighing punctuation, linking words and names with it found no more damage in
+references, at the same rate of false alarms.
+"""
+
+from collections import Counter
+from math import log, sqrt
+
+import regex
+
+from domainmt.text.checks.lexicon import Wording
+
+# Letters for each letter of English: medians of programs' message catalogs, and of news for German.
+_EXPANSION = {
+    "ar": 0.8, "bg": 1.16, "ca": 1.16, "cs": 1.04, "da": 1.06, "de": 1.17, "el": 1.26, "en": 1.0,
+    "es": 1.15, "et": 1.03, "fi": 1.12, "fr": 1.2, "he": 0.77, "hi": 1.05, "hr": 1.08, "hu": 1.12,
+    "id": 1.12, "it": 1.18, "ja": 1.0, "ko": 1.0, "lt": 1.05, "lv": 1.0, "nb": 1.03, "nl": 1.16,
+    "no": 1.03, "pl": 1.16, "pt": 1.11, "ro": 1.14, "ru": 1.16, "sk": 1.07, "sl": 1.03, "sr": 1.05,
+    "sv": 1.06, "th": 1.1, "tr": 1.08, "uk": 1.15, "vi": 1.0, "zh": 1.0,
+}  # fmt: skip
+# Every letter counts once, and a character that stands for a syllable or a word counts more.
+_WORTH = {
+    regex.compile(r"[\p{L}\p{M}\d]"): 1.0,
+    regex.compile("\ufffc"): 3.0,  # a marker
+    regex.compile(r"\p{Han}"): 2.1,
+    regex.compile(r"\p{Hangul}"): 1.2,
+    regex.compile(r"[\p{Hiragana}\p{Katakana}]"): 0.3,
+}
+# In standard deviations. A model's translations vary less than people's, so one may have lost a
+# clause well before it is unlikely as a person's.
+_TOO_LONG, _TOO_SHORT, _SUSPECT = -2.3, 2.6, 1.25
+_TWO_CLAUSES = 32  # letters, at the least
+_CLAUSE = 0.15  # the least share of a sentence that counts as one
+
+
+def omits(source: Wording, translation: Wording) -> bool:
+    return shortfall(source, translation) > _TOO_SHORT
+
+
+def invents(source: Wording, translation: Wording) -> bool:
+    return shortfall(source, translation) < _TOO_LONG or _pads(source, translation)
+
+
+def is_suspect(source: str, translation: str, src: str, tgt: str) -> bool:
+    """Whether it is short enough to be worth a second translation, clause by clause."""
+    ours = Wording.of(source, src)
+    return _size(ours) >= _TWO_CLAUSES and shortfall(ours, Wording.of(translation, tgt)) > _SUSPECT
+
+
+def is_fuller(source: str, first: str, second: str, src: str, tgt: str) -> bool:
+    """Whether the first translation has a clause more than the second, and the source has too."""
+    expected, size = _size(Wording.of(source, src)), _size(Wording.of(second, tgt))
+    return min(expected, _size(Wording.of(first, tgt))) - size > _CLAUSE * expected
+
+
+def shortfall(source: Wording, translation: Wording) -> float:
+    """By how many standard deviations the translation is shorter than a translator's would be."""
+    expected, size = _size(source), _size(translation)
+    spread = sqrt(0.01 + 1.2 / expected)  # of the logarithm of their ratio
+    if not {source.language, translation.language} <= _EXPANSION.keys():
+        spread += 0.15
+    return log(expected / size) / spread
+
+
+def _size(wording: Wording) -> float:
+    """In letters of English."""
+    letters = sum(worth * len(script.findall(wording.text)) for script, worth in _WORTH.items())
+    return (letters + 1) / _EXPANSION.get(wording.language, 1.1)
+
+
+def _pads(source: Wording, translation: Wording) -> bool:
+    """Given a word or two, a model is apt to repeat itself, or to make up a phrase."""
+    if not source.is_label:
+        return False
+    if _repeats(translation) and not _repeats(source):
+        return True
+    wordy = len(translation.words) > 2 * len(source.words)
+    return wordy and _size(translation) > 2 * _size(source)
+
+
+def _repeats(wording: Wording) -> bool:
+    counts = Counter(word.lower() for word in wording.words if len(word) > 3)
+    return max(counts.values(), default=0) > 1

@@ -1,0 +1,63 @@
+"""A negation that was lost or added, and a word that became its opposite."""
+
+from domainmt.text.checks.lexicon import Wording
+
+# In the others, one negation may take several negators: "no sé nada".
+_ONE_NEGATOR_EACH = frozenset({"en", "de", "nl"})
+# A longer sentence has words such as "out" and "open" by chance.
+_LONG = 13  # words
+# Everyday opposites, which are no sign of a reversed word, and which long sentences have by chance.
+_PLAIN = frozenset({"before", "left", "most", "import", "upload", "increase", "yes"})
+
+
+def changes_polarity(source: Wording, translation: Wording) -> bool:
+    shared = source.listed & translation.listed
+    return "negators" in shared and (
+        _loses_negator(source, translation)
+        or _unmatched_negators(translation, source) > source.classes["negatives"]
+        or _loses_prefix(source, translation)
+        or any(_is_opposed(source, translation, name[1:]) for name in shared if name[0] == "+")
+    )
+
+
+def has_unconfirmed_prefix(source: Wording, translation: Wording) -> bool:
+    """Whether the source has a reversed word, and the lists cannot point to its translation."""
+    confirmed = any(name[0] == "-" and name in translation.classes for name in source.classes)
+    return bool(source.classes["reversed"]) and not confirmed
+
+
+def _unmatched_negators(first: Wording, second: Wording) -> int:
+    negations = first.classes["negators"]
+    if first.language not in _ONE_NEGATOR_EACH:
+        negations = min(negations, 1)
+    return negations - second.classes["negators"]
+
+
+def _loses_negator(source: Wording, translation: Wording) -> bool:
+    """A negative word stands in for one, unless it translates a negative word."""
+    stand_ins = translation.classes["negatives"] - source.classes["negatives"]
+    return _unmatched_negators(source, translation) > max(0, stand_ins)
+
+
+def _loses_prefix(source: Wording, translation: Wording) -> bool:
+    if not source.classes["reversed"] or _unmatched_negators(translation, source) > 0:
+        return False
+    signs = {"negatives", "undoing"} | ({"separating"} if len(source.words) < _LONG else set())
+    signs |= {name for name in translation.classes if name[0] == "-" and name[1:] not in _PLAIN}
+    return not any(translation.classes[name] for name in signs)
+
+
+def _is_opposed(source: Wording, translation: Wording, pair: str) -> bool:
+    """Whether one has only the positive word of the pair, and the other only the negative one."""
+    if pair in _PLAIN and len(source.words) >= _LONG:
+        return False
+    for positive, negative in ((source, translation), (translation, source)):
+        if _sides(positive, pair) == (True, False) and _sides(negative, pair) == (False, True):
+            # "Not valid" is "invalid", and "cancel the subscription" is "unsubscribe".
+            undone = positive.classes["undoing"] > negative.classes["undoing"]
+            return not undone and positive.classes["negators"] == negative.classes["negators"]
+    return False
+
+
+def _sides(wording: Wording, pair: str) -> tuple[bool, bool]:
+    return f"+{pair}" in wording.classes, f"-{pair}" in wording.classes
