@@ -44,10 +44,10 @@ class Client:
 
 
 @contextmanager
-def running(served, token=None, **limits):
+def running(served, token=None, show_matches=False, **limits):
     """Serves a deployment, or a translator as version 1."""
     deployment = served if isinstance(served, Deployment) else Deployment("1", lambda _: served)
-    server = make_server(deployment, Limits(**limits), token)
+    server = make_server(deployment, Limits(**limits), token, show_matches)
     with listen("127.0.0.1", 0, token) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         client = Client(url_of(listener))

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import pytest
 
+from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.native import engine as native
 from domainmt.engines.settings import Decoding
-from domainmt.text.segment import Segment
+from domainmt.text.segment import Match, Segment
 from domainmt.translation.translator import Translator
 from tests.ensembles import SAYINGS
 from tests.servers import running, wait_until
@@ -179,3 +180,23 @@ def test_a_client_that_has_gone_is_not_served(busy):
     wait_until(lambda: server.metric("queue_requests") == 0)
 
     assert held.batches == [[CLINIC]]
+
+
+def test_a_doubtful_translation_is_flagged_and_counted(translator):
+    with running(translator) as server:
+        [flags] = column(server.post(text=f"{SHOP[:-1]} 77777."), "flags")
+        assert "number" in flags
+        assert server.metric("flags_total", flag="number") == 1
+
+
+@pytest.mark.parametrize(
+    ("token", "asked", "shown"), [(None, False, 1), ("t" * 16, False, 0), ("t" * 16, True, 1)]
+)
+def test_a_server_with_a_token_shows_stored_pairs_only_if_asked(
+    translator, monkeypatch, token, asked, shown
+):
+    pair = {"src": "a", "tgt": "b", "similarity": 0.5, "origin": "old.po"}
+    monkeypatch.setattr(TextDecoder, "matches", lambda *_: [Match(**pair)])
+    with running(translator, token, asked) as server:
+        answer = server.post(headers={"Authorization": f"Bearer {token}"}, text=SHOP)
+    assert column(answer, "matches") == [[pair] * shown]

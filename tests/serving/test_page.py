@@ -3,6 +3,8 @@ from dataclasses import replace
 import pytest
 
 from domainmt.domains.router import Cluster
+from domainmt.engines.decoder import TextDecoder
+from domainmt.text.segment import FLAGS, Match
 from domainmt.translation.translator import Translator
 from tests.browser import open_tab
 from tests.ensembles import SAYINGS
@@ -97,3 +99,16 @@ def test_the_docs_work_and_load_nothing_from_elsewhere(tab, named):
         assert response.value.status == 200
         assert tab.errors == []
         assert all(address.startswith((server.url, "data:")) for address in tab.requests)
+
+
+def test_the_page_shows_flags_and_stored_pairs_as_text(tab, named, monkeypatch):
+    monkeypatch.setattr(TextDecoder, "matches", lambda *_: [Match(MARKUP, "b", 0.8, "old.po")])
+    with running(named) as server:
+        page = tab.page
+        page.goto(server.url)
+        translate(page, f"{KNOWN[4].src[:-1]} 77777.")
+        page.click(".matches summary")
+
+        assert FLAGS["number"] in page.locator(".flag").all_inner_texts()
+        assert page.locator(".matches span").all_inner_texts() == [MARKUP, "b", "80% · old.po"]
+        assert page.locator("img").count() == 0

@@ -67,6 +67,7 @@ class Admission:
             raise HTTPException(415, "Send JSON, with `Content-Type: application/json`.")
 
     def _check_size(self, size: int) -> None:
+        """Starlette's own limit refuses in plain text, where clients are promised JSON."""
         if size > self.body_bytes:
             limit = f"{self.body_bytes:,} bytes"
             raise HTTPException(413, f"The body exceeds {limit}. Send it in several requests.")

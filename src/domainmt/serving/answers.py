@@ -1,18 +1,22 @@
 """One model's answers to clients' queries."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from domainmt.serving import schema
 from domainmt.serving.deployment import Model
-from domainmt.text.segment import Route, Segment
+from domainmt.text.segment import FLAGS, Route, Segment
 from domainmt.translation.routing import cluster_name, explain
 from domainmt.translation.translator import Runner
 
 
-def translate(model: Model, query: schema.Query, runner: Runner) -> schema.Translations:
+def translate(
+    model: Model, query: schema.Query, runner: Runner, *, show_matches: bool
+) -> schema.Translations:
     segments = query.segments()
     found = model.translator.translate(segments, query.level, runner=runner)
+    if not show_matches:
+        found = (replace(each, matches=()) for each in found)
     translations = [
         schema.Translated(**_fields(model, segment, each))
         for segment, each in zip(segments, found, strict=True)
@@ -49,6 +53,7 @@ def about(model: Model) -> schema.About:
         level=router.level if router else "sentence",
         strangest=ensemble.strangest,
         clusters=clusters,
+        flags=FLAGS,
     )
 
 

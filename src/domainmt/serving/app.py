@@ -20,6 +20,7 @@ from domainmt.serving import answers, schema
 from domainmt.serving.admission import Admission
 from domainmt.serving.deployment import Deployment, Model
 from domainmt.serving.dispatch import Dispatcher, QueueFull
+from domainmt.serving.health import SelfTest
 from domainmt.serving.limits import Limits
 from domainmt.serving.metrics import Metrics
 from domainmt.translation.translator import Runner
@@ -30,10 +31,15 @@ _PAGE = Path(__file__).with_name("page")
 _PAGE_POLICY = "default-src 'self'; img-src data:; form-action 'none'; frame-ancestors 'none'"
 
 
-def create_app(deployment: Deployment, limits: Limits, token: str | None) -> FastAPI:
+def create_app(
+    deployment: Deployment, limits: Limits, token: str | None, show_matches: bool = False
+) -> FastAPI:
     dispatcher = Dispatcher(limits.queue)
-    metrics = Metrics(deployment, dispatcher)
-    # The gate checks the token. This only tells the docs of it.
+    self_test = SelfTest(deployment, dispatcher.between_routings)
+    metrics = Metrics(deployment, dispatcher, self_test)
+    # Stored pairs are the operator's text, and a token means that others are served.
+    translate_query = partial(answers.translate, show_matches=show_matches or not token)
+    # `Admission` checks the token. This only tells the docs of it.
     api = APIRouter(dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [])
 
     async def answer(
@@ -49,11 +55,14 @@ def create_app(deployment: Deployment, limits: Limits, token: str | None) -> Fas
             raise HTTPException(429, full, {"Retry-After": "1"}) from None
         except Abandoned:
             raise HTTPException(499, "The client has gone.") from None
+        except Exception:
+            self_test.suspect()
+            raise
 
     @api.post("/translate", responses=_refusals(limits))
     async def translate(query: schema.Query, request: Request) -> schema.Translations:
         """Route each segment to an expert, and translate it."""
-        translations = await answer(answers.translate, query, request)
+        translations = await answer(translate_query, query, request)
         metrics.count_segments(translations)
         return translations
 
@@ -68,7 +77,7 @@ def create_app(deployment: Deployment, limits: Limits, token: str | None) -> Fas
         return answers.about(deployment.model)
 
     @api.get("/metrics", response_class=PlainTextResponse, name="metrics")
-    async def scrape() -> Response:
+    def scrape() -> Response:
         """For Prometheus."""
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
@@ -91,12 +100,14 @@ def create_app(deployment: Deployment, limits: Limits, token: str | None) -> Fas
     app.include_router(api)
     app.mount("/page", StaticFiles(directory=_PAGE))
 
-    @app.get("/health")
-    async def health() -> schema.Health:
+    @app.get("/health", responses={503: {"model": schema.Health, "description": "It is down"}})
+    def health(response: Response) -> schema.Health:
         """Answers 200 whenever the server can translate. It needs no token."""
-        problem = deployment.problem
+        failure = self_test.problem()
+        problem = failure or deployment.problem
+        response.status_code = 503 if failure else 200
         return schema.Health(
-            status="degraded" if problem else "ok",
+            status="down" if failure else "degraded" if problem else "ok",
             model_version=deployment.model.version,
             problem=problem.summary if problem else None,
         )

@@ -25,9 +25,9 @@ class Model:
 
 @dataclass(frozen=True)
 class Problem:
-    """Why the model in service may be out of date. Anyone may read it; the cause is in the log."""
+    """What is wrong with the model in service. Anyone may read it; the cause is in the log."""
 
-    kind: Literal["registry", "version"]
+    kind: Literal["registry", "version", "model"]
     summary: str
 
 

@@ -56,6 +56,10 @@ class Dispatcher:
             raise Abandoned
         return result.result()
 
+    def between_routings(self, job: Callable[[], None]) -> None:
+        """Run a job that uses an embedder, and wait for it."""
+        self._routing.run(AtOnce(1, lambda _: [job()]), [" "], threading.Event())
+
     def close(self) -> None:
         self._threads.shutdown()
         self._routing.close()

@@ -8,6 +8,7 @@ from prometheus_client.registry import Collector
 
 from domainmt.serving.deployment import Deployment
 from domainmt.serving.dispatch import Dispatcher
+from domainmt.serving.health import SelfTest
 from domainmt.serving.schema import Translated, Translations
 
 _SECONDS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -15,8 +16,8 @@ _STRANGENESS = (0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1)
 
 
 class Metrics(Collector):
-    def __init__(self, deployment: Deployment, dispatcher: Dispatcher) -> None:
-        self._deployment, self._dispatcher = deployment, dispatcher
+    def __init__(self, deployment: Deployment, dispatcher: Dispatcher, self_test: SelfTest) -> None:
+        self._deployment, self._dispatcher, self._self_test = deployment, dispatcher, self_test
         self._routed = self._fallbacks = 0
         self.registry = registry = CollectorRegistry()
         self._requests = Counter(
@@ -34,6 +35,9 @@ class Metrics(Collector):
         )
         self._reasons = Counter(
             "domainmt_routes", "Segments routed and translated.", ["reason"], registry=registry
+        )
+        self._flags = Counter(
+            "domainmt_flags", "Segments flagged for review.", ["flag"], registry=registry
         )
         self._in_parts = Counter(
             "domainmt_segments_in_parts", "Of documents that mix domains.", registry=registry
@@ -55,6 +59,8 @@ class Metrics(Collector):
     def count_segments(self, answer: Translations) -> None:
         for each in answer.translations:
             self._segments.labels(answer.model_version, _translated_by(each)).inc()
+            for flag in each.flags:
+                self._flags.labels(flag).inc()
             self._routed += each.confidence is not None
             self._fallbacks += each.fallback
             if each.strangeness is not None:
@@ -75,9 +81,9 @@ class Metrics(Collector):
         model.add_metric([deployment.model.version], 1)
         yield model
         problems = GaugeMetricFamily("domainmt_problem", "1 while it lasts.", labels=["kind"])
-        problem = deployment.problem
-        for kind in ("registry", "version"):
-            problems.add_metric([kind], problem is not None and problem.kind == kind)
+        kinds = {each.kind for each in (deployment.problem, self._self_test.problem()) if each}
+        for kind in ("registry", "version", "model"):
+            problems.add_metric([kind], kind in kinds)
         yield problems
 
 

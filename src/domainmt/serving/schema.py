@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from domainmt.domains.units import Level
-from domainmt.text.segment import Reason, Segment
+from domainmt.text.segment import FLAGS, Reason, Segment
 
 
 def _whole_characters(text: str) -> str:
@@ -83,11 +83,25 @@ class Routed(_Answer):
     """From 1, in a document that mixes domains and was routed in parts."""
 
 
+class StoredPair(_Answer):
+    src: str
+    tgt: str
+    similarity: float
+    """Of its source to the sentence, from 0 to 1."""
+    origin: str
+
+
 class Translated(Routed):
     text: str
     repaired: bool
     """A rule mended the model's output, so it needs a look."""
     from_memory: bool
+    flags: list[str] = Field(
+        description="Reasons to review it. "
+        + " ".join(f"`{flag}`: {meaning}." for flag, meaning in FLAGS.items())
+    )
+    matches: list[StoredPair]
+    """Those that steered it. A server with a token shows them only if its operator says so."""
 
 
 class Translations(_Answer):
@@ -117,11 +131,13 @@ class About(_Answer):
     strangest: float
     """Text of a higher strangeness goes to the fallback."""
     clusters: list[Domain]
+    flags: dict[str, str]
+    """What each of a translation's flags means."""
 
 
 class Health(_Answer):
-    status: Literal["ok", "degraded"]
-    """Degraded: it translates, but perhaps not with the champion."""
+    status: Literal["ok", "degraded", "down"]
+    """Degraded: it translates, but perhaps not with the champion. Down: requests fail."""
     model_version: str
     problem: str | None
 

@@ -21,11 +21,16 @@ _IDLE_SECONDS = 75
 
 
 def run(
-    listener: socket.socket, deployment: Deployment, limits: Limits, token: str | None, poll: float
+    listener: socket.socket,
+    deployment: Deployment,
+    limits: Limits,
+    token: str | None,
+    poll: float,
+    show_matches: bool = False,
 ) -> None:
     # Routing is a small share of the work, and decoding has threads of its own.
     torch.set_num_threads(max(1, hardware.cores() // 4))
-    server = make_server(deployment, limits, token)
+    server = make_server(deployment, limits, token, show_matches)
     # uvicorn raises the signal again when it has drained, which would make that look like a crash.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
@@ -35,9 +40,11 @@ def run(
     log.info("Stopped.")
 
 
-def make_server(deployment: Deployment, limits: Limits, token: str | None) -> uvicorn.Server:
+def make_server(
+    deployment: Deployment, limits: Limits, token: str | None, show_matches: bool = False
+) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(deployment, limits, token),
+        create_app(deployment, limits, token, show_matches),
         ws="none",
         log_config=None,  # so that its warnings and errors, and no more, go to stderr
         access_log=False,

@@ -58,10 +58,24 @@ function translatedBy({ expert, expert_name, fallback, reason, from_memory }) {
   return from_memory ? [chip(null, "memory")] : [];
 }
 
+function storedPairs(matches) {
+  const pairs = matches.map(({ src, tgt, similarity, origin }) =>
+    element(
+      "p",
+      {},
+      element("span", { dir: "auto", lang: model.src }, src),
+      element("span", { dir: "auto", lang: model.tgt }, tgt),
+      element("span", { className: "note" }, `${Math.round(100 * similarity)}% · ${origin}`),
+    ),
+  );
+  return element("details", { className: "matches" }, element("summary", {}, "Stored pairs"), ...pairs);
+}
+
 function row(source, translation) {
-  const { text, confidence, repaired, why } = translation;
+  const { text, confidence, flags, matches, why } = translation;
   const target = element("td", { dir: "auto", lang: model.tgt }, text);
-  if (repaired) target.append(element("span", { className: "repaired" }, "Repaired: check it"));
+  target.append(...flags.map((flag) => element("span", { className: "flag" }, model.flags[flag])));
+  if (matches.length > 0) target.append(storedPairs(matches));
   const gauge = confidence === null
     ? []
     : [element("meter", { value: confidence }), `${Math.round(100 * confidence)}%`];
