@@ -1,6 +1,7 @@
 """Do placeholders survive? Fills a PO file of the checkout's held-out strings, and checks it.
 
-It needs the outputs of `make repro`, and gettext's msgfmt.
+It needs the outputs of `make repro`, and gettext's msgfmt. It also counts what masking costs: the
+prose of ../shared/data that is masked by mistake, and the pairs that training leaves out.
 """
 
 import argparse
@@ -9,15 +10,20 @@ import subprocess
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import toolkit
+from corpora import SHARED, require
 from reporting import Figure, report
 
+from domainmt.corpus.reading import read_corpus
 from domainmt.corpus.table import read_table
 from domainmt.formats.filling import translate_file
+from domainmt.models.backbone import Backbone
 from domainmt.text.markup import find_markup
 from domainmt.text.masking import Masker
+from domainmt.text.pair import Pair
 from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.safeguards import markup_shown
 from domainmt.translation.translator import Translator
@@ -52,7 +58,7 @@ def held_out_catalog(project: Path) -> pypo.pofile:
 
 def measure(project: Path, model: Path) -> list[Figure]:
     translator = Translator(Ensemble.load(model))
-    masker = Masker(translator.ensemble.backbone.codec.knows)
+    masker = Masker.of(translator.ensemble.backbone.codec)
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "de.po"
         file.write_bytes(bytes(held_out_catalog(project)))
@@ -81,16 +87,53 @@ def measure(project: Path, model: Path) -> list[Figure]:
     ]
 
 
+def false_maskings(pairs: Iterable[Pair], masker: Masker) -> tuple[int, int, int]:
+    """The sentences, what is masked in them, and how much of that the translator did not copy.
+
+    The last is an upper bound on the mistakes that matter: prose that stays untranslated.
+    """
+    sentences = total = false = 0
+    for pair in pairs:
+        masked = masker.mask(pair.src)
+        hidden = [span.text for span in masked.spans]
+        hidden += [masked.accelerator.mark] if masked.accelerator else []
+        copied = "".join(pair.tgt.split())
+        sentences, total = sentences + 1, total + len(hidden)
+        false += sum("".join(text.split()) not in copied for text in hidden)
+    return sentences, total, false
+
+
+def costs(project: Path, data: Path) -> list[Figure]:
+    masker = Masker.of(Backbone.open(project / "artifacts/backbone").codec)
+    corpora = {file.stem: [file] for file in sorted((data / "documents").glob("*.tsv"))} | {
+        folder.name: [folder / "train.en", folder / "train.de"]
+        for folder in sorted((data / "five-domains").iterdir())
+    }
+    figures = []
+    for name, files in corpora.items():
+        sentences, total, false = false_maskings(read_corpus(files, "en", "de"), masker)
+        figures += [
+            Figure(f"{name}: maskings in {sentences:,} sentences", total),
+            Figure(f"{name}: not copied by the translator", false),
+        ]
+    pairs = read_table(project / "artifacts/corpus/train.parquet")
+    lost = sum(masker.mask_pair(pair.src, pair.tgt) is None for pair in pairs)
+    return [*figures, Figure("pairs that training leaves out", lost)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--project", type=Path, default=CHECKOUT)
     parser.add_argument("--system", default="routed-sentence")
+    parser.add_argument("--data", type=Path, default=SHARED)
+    parser.add_argument("--no-model", action="store_true", help="only count what masking costs")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     model = arguments.project / "artifacts/ensembles" / arguments.system
-    if not model.is_dir() or not shutil.which("msgfmt"):
+    if not (arguments.no_model or (model.is_dir() and shutil.which("msgfmt"))):
         parser.error("run `make repro` first, and install gettext.")
-    report(measure(arguments.project, model), arguments.json)
+    figures = [] if arguments.no_model else measure(arguments.project, model)
+    report([*figures, *costs(arguments.project, require(arguments.data))], arguments.json)
 
 
 if __name__ == "__main__":

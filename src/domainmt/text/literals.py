@@ -32,7 +32,7 @@ _DATE_PATTERN = rf"""
     (?<![\w'’])(?=[\w\ ,./:-]{{0,12}}?(?:yy|YY|MMM|ddd|EEE|[Hh]:mm|mm:ss|MM[./-][dD]|[dD][./-]MM))
     (?:{_DATE_FIELD}(?:(?:[,.]?\ |[./:-]|'?T'?)?{_DATE_FIELD}){{1,12}}(?:(?<=mm|ss)\ (?:[aAZ]|tt))?
       | yyyy | YYYY | MMMM? | dddd? | EEEE?)
-    (?![\w'’])(?<!\b(?:[Mm]{2, 60}|E{5, 60}))
+    (?![\w'’])(?<!\b(?:[Mm]{{2,60}}|E{{5,60}}))
   | (?<!\w)MMMM(?!\w)
 """
 _OPTION = rf"""
@@ -60,7 +60,7 @@ _IDENTIFIER = rf"""
         (?<!{_W}[-/.])(?:{_W}++[-/.]){{0,12}}{_W}++       # a file or a host, but not "d.h."
         (?:(?<={_W}{{2}})|(?=\.\w{{3}}))(?:\.{_EXTENSION})++
       | (?<![.\w)])\*?\.(?:{_EXTENSION}|NET\b)(?:\.{_EXTENSION})*+
-      | {_NAME}(?:(?:::|->){_NAME})++(?<=(?:::|[a-z]->[a-z_])\w*) | {_NAME}(?=\(\))
+      | {_NAME}(?:(?:::|(?<=[a-z])->(?=[a-z_])){_NAME})++ | {_NAME}(?=\(\))
       | (?={_LETTER}*+_)(?=_*+{_LETTER}){_W}++ | (?:{_CAMEL_CASE})(?!{_W})
       | [A-Za-z]{{2,}}+(?==[A-Za-z"{_VALUE}])
     )

@@ -4,7 +4,6 @@ Every tokenizer can write them, and even an untuned model copies them, as it doe
 """
 
 from bisect import bisect_right
-from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol, Self
@@ -18,6 +17,7 @@ from domainmt.text.accelerators import (
     place,
     without_marks,
 )
+from domainmt.text.copies import with_copies
 from domainmt.text.literals import find_literals, outline
 from domainmt.text.markup import Span, find_markup, gaps
 from domainmt.text.slots import (
@@ -29,7 +29,7 @@ from domainmt.text.slots import (
     with_markers,
 )
 from domainmt.text.spelling import respell, restore_capitals, restore_typography, without_bars
-from domainmt.text.unknown import Alphabet, is_latin, is_ordinary
+from domainmt.text.unknown import Alphabet, is_ordinary
 
 # Models may add spaces, and Chinese and Japanese ones may widen the brackets.
 MARKER = regex.compile(r"[\[［【]\s?(\d{1,4})\s?[\]］】]")
@@ -42,7 +42,6 @@ _LOOKALIKE = regex.compile(
       | \[(?:CLS|SEP|PAD|UNK|MASK)\] | \b[a-z]{{2,3}}_(?:[A-Z]{{2}}|[A-Z][a-z]{{3}})\b""",
     regex.VERBOSE,
 )
-_EDGE = r"(?:(?<![A-Za-z\d])|(?![A-Za-z\d]))"  # not inside a word
 
 Finder = Callable[[str, int, int], Iterable[Span]]
 
@@ -155,7 +154,7 @@ class Masker:
         if accelerator and (theirs := find_translated(outline(tgt, tgt_spans), accelerator.mark)):
             tgt = theirs.remove_from(tgt)
             tgt_spans = find_markup(tgt)
-        src_spans, tgt_spans = _with_copies(
+        src_spans, tgt_spans = with_copies(
             self._protect(src, markup, None), markup, tgt, _add(tgt, tgt_spans, _find_lookalikes)
         )
         for merge in (True, False):  # the target may part what the source has together
@@ -227,42 +226,3 @@ def _join(prose: Sequence[str], slots: Sequence[Slot], accelerator: Accelerator 
         pieces += [*(span.text for span in slot.spans), following]
         free += [*(span.kind in ("term", "foreign") for span in slot.spans), True]
     return place(accelerator, pieces, free) if accelerator else "".join(pieces)
-
-
-def _with_copies(
-    src_spans: list[Span], markup: list[Span], tgt: str, tgt_spans: list[Span]
-) -> tuple[list[Span], list[Span]]:
-    """The spans of both sides, given the source's and the target's markup.
-
-    The target gets a span where it copies one that is not markup. Its other code-like words and
-    unknown characters are the model's to write.
-    """
-    fixed = set(markup)
-    loose = [span for span in src_spans if span not in fixed and span.kind != "code"]
-    if not loose:
-        return src_spans, tgt_spans
-    waiting: defaultdict[str, deque[Span]] = defaultdict(deque)
-    for span in loose:
-        waiting[span.text].append(span)
-    # A name may take an ending.
-    names = sorted({span.text for span in loose if span.kind == "foreign"})
-    pattern = regex.compile(
-        rf"{_EDGE}\L<all>{_EDGE}" + r"|\L<names>" * bool(names),
-        ignore_unused=True,
-        all=sorted(waiting),
-        names=names,
-    )
-    found = [match for gap in gaps(tgt, tgt_spans) for match in pattern.finditer(tgt, *gap)]
-    counts = Counter(match[0] for match in found)
-    copied = {text for text, spans in waiting.items() if counts[text] == len(spans)}
-    as_prose = {span for span in loose if span.text not in copied and _is_readable(span)}
-    copies = [
-        waiting[match[0]].popleft()._replace(start=match.start(), end=match.end())
-        for match in found
-        if match[0] in copied
-    ]
-    return [span for span in src_spans if span not in as_prose], sorted([*tgt_spans, *copies])
-
-
-def _is_readable(span: Span) -> bool:
-    return is_latin(span.text) if span.kind == "foreign" else span.kind != "symbol"

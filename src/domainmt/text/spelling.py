@@ -19,16 +19,23 @@ _LOOSE_BARS = regex.compile(rf"(?<!\S){_BAR}\ ?|{_BAR}")
 PLAIN_FORMS = {"…": "...", "\u2010": "-", "\u2011": "-"}
 _TO_PLAIN = str.maketrans(PLAIN_FORMS)
 _NUMBER_AND_SPACE = regex.compile(r"(?<!\d)(\d++)([ \u00a0\u202f])")
+_WITHIN_PILE = regex.compile(r"\p{M}{30}\K")
 _STAND_INS = {"Pi": '"', "Pf": '"', "Pd": "-", "Cf": "", "Mn": ""}
 # Unicode does not take these letters apart.
 _LIGATURES = {"æ": "ae", "œ": "oe", "ß": "ss", "þ": "th", "ø": "o", "ł": "l", "đ": "d", "ð": "d"}
 _SINGLE_QUOTES = "‚‘’‛‹›´`"
 
 
+def composed(text: str) -> str:
+    """NFC, but for a pile of accents on one letter: sorting those takes quadratic time."""
+    parts = _WITHIN_PILE.split(text) if len(text) > 100 else [text]
+    return "".join(unicodedata.normalize("NFC", part) for part in parts)
+
+
 def respell(text: str, knows: Callable[[str], bool]) -> str | None:
     """The text in known characters, or None if one of them has no fair stand-in."""
     parts = []
-    for character in unicodedata.normalize("NFC", text):
+    for character in composed(text):
         if character != " " and not knows(character):
             character = _stand_in(character, knows)
             if not all(each == " " or knows(each) for each in character):

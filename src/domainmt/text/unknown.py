@@ -7,10 +7,10 @@ import regex
 
 from domainmt.text.markup import Span
 from domainmt.text.notations import GRAPHEME, UNSPACED
-from domainmt.text.spelling import PLAIN_FORMS, without_accent
+from domainmt.text.spelling import PLAIN_FORMS, composed, without_accent
 
 _JOINERS = "\u00ad\u200c\u200d\u2060"  # invisible inside a word, and no reason to hide the word
-_LETTER = rf"(?:(?!{UNSPACED})\p{{L}}\p{{M}}{{0,30}}+)"
+_LETTER = rf"(?:(?!{UNSPACED})\p{{L}}\p{{M}}*+)"
 _WORD = regex.compile(rf"{_LETTER}++(?:[{_JOINERS}]{_LETTER}++)*+")
 _UNIT = regex.compile(rf"(?P<word>{_WORD.pattern})|(?![\s\x1c-\x1f\u200b]){GRAPHEME}")
 _LATIN = regex.compile(rf"[\p{{Latin}}\p{{M}}{_JOINERS} ]++")
@@ -64,8 +64,7 @@ class Alphabet:
     def _fold_word(self, word: str) -> str:
         if not is_latin(word) or self._reads(word):
             return word
-        letters = unicodedata.normalize("NFC", word)
-        return "".join(c if self._survives(c) else without_accent(c) for c in letters)
+        return "".join(c if self._survives(c) else without_accent(c) for c in composed(word))
 
     def _reads_word(self, word: str) -> bool:
         letters = "".join(c for c in word if c not in _JOINERS)
@@ -78,9 +77,7 @@ class Alphabet:
         return all(c.isspace() or self._survives(c) for c in set(text))
 
     def _reads(self, unit: str) -> bool:
-        # Composing a pile of accents takes quadratic time, and no script has such a letter.
-        is_pile = len(unit) > 100 and not _WORD.fullmatch(unit)
-        return not is_pile and all(map(self._survives, unicodedata.normalize("NFC", unit)))
+        return all(map(self._survives, composed(unit)))
 
     def _survives(self, character: str) -> bool:
         if character in PLAIN_FORMS:

@@ -1,6 +1,5 @@
 """Terms with a fixed translation, or with none."""
 
-import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import regex
 from domainmt.errors import InputError
 from domainmt.text.markup import Span
 from domainmt.text.notations import GRAPHEME, UNSPACED
+from domainmt.text.spelling import composed
 from domainmt.translation.term_lists import read_entries
 
 # Each character of an unspaced script is a token, so a term may start and end anywhere in it.
@@ -89,7 +89,7 @@ def _tokens(term: str) -> tuple[str, ...]:
 
 
 def _plain(token: str) -> str:
-    return unicodedata.normalize("NFC", token).replace("’", "'")
+    return composed(token).replace("’", "'")
 
 
 def _starts_sentence(text: str, start: int) -> bool:
