@@ -1,0 +1,63 @@
+"""Models that params.yaml names by a path, as dependencies in dvc.yaml.
+
+A name may just as well be one on the hub, which DVC would refuse as a missing file. So the
+dependencies cannot be `${backbone.name}`, and are written out whenever the settings are read.
+"""
+
+import logging
+from pathlib import Path
+
+from ruamel.yaml.comments import CommentedMap
+
+from domainmt.pipeline.params import Params
+from domainmt.pipeline.paths import ARTIFACTS, PIPELINE
+from domainmt.pipeline.settings import read_yaml, write_yaml
+
+log = logging.getLogger(__name__)
+
+_READERS = {"backbone": ("backbone",), "outside": ("embed", "layers")}  # stages, by setting
+_KEY = "local_models"  # in a stage's `meta`: the dependencies that were added here
+_BESIDE_CHECKPOINT = ("dict*.txt", "*.model", "*.spm")
+
+
+def watch_local_models(root: Path, params: Params) -> None:
+    """Make each stage that reads a model from disk depend on it, and on no earlier one."""
+    pipeline = read_yaml(root / PIPELINE)
+    changed = [
+        _depend(pipeline["stages"][stage], _files(root, getattr(params, setting).name))
+        for setting, stages in _READERS.items()
+        for stage in stages
+        if stage in pipeline["stages"]
+    ]
+    if any(changed):
+        write_yaml(root / PIPELINE, pipeline)
+        log.info("%s now follows the models that params.yaml names by a path.", PIPELINE)
+
+
+def _depend(stage: CommentedMap, paths: list[str]) -> bool:
+    """Whether the stage had to change."""
+    deps, earlier = stage["deps"], stage.get("meta", {}).get(_KEY, [])
+    added = [path for path in paths if path in earlier or path not in deps]
+    if added == earlier:
+        return False
+    stage["deps"] = [*(path for path in deps if path not in earlier), *added]
+    stage.setdefault("meta", {})[_KEY] = added
+    if not added:
+        del stage["meta"][_KEY]
+    if not stage["meta"]:
+        del stage["meta"]
+    return True
+
+
+def _files(root: Path, name: str) -> list[str]:
+    """A folder, or a fairseq checkpoint with its vocabulary. A name on the hub has none."""
+    found = [root / name] if (root / name).exists() else []
+    if found and found[0].is_file():
+        found += sorted(file for kind in _BESIDE_CHECKPOINT for file in found[0].parent.glob(kind))
+    project = root.resolve()
+    # To depend on the pipeline's own output would make a cycle.
+    return [
+        (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
+        for path in map(Path.resolve, found)
+        if not (path.is_relative_to(project / ARTIFACTS) or project.is_relative_to(path))
+    ]
