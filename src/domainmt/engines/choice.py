@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from domainmt.compute import hardware, heap
-from domainmt.engines.base import Engine
+from domainmt.engines.base import Engine, Search
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.engines.settings import EngineName
 from domainmt.errors import InputError
@@ -98,6 +98,9 @@ def _ctranslate(
         folder = converted(key, load_model, backbone.codec, precision)
         if device == "cpu" and (shortlist := Shortlist.load(Path(backbone.location))):
             add_shortlist(folder, shortlist, backbone.codec)
-        return CTranslateEngine(folder, backbone.codec, device, precision)
-    except (NotConvertible, RuntimeError) as error:  # RuntimeError: such as a mismatched CUDA
+        engine = CTranslateEngine(folder, backbone.codec, device, precision)
+        if device != "cpu":  # it loads cuBLAS 12 only for its first product, and torch may bring 13
+            engine.search(backbone.codec.encode_source(["a"]), Search(beam=1))
+    except (NotConvertible, RuntimeError, ValueError) as error:  # ValueError: of the precision
         return str(error)
+    return engine

@@ -28,11 +28,8 @@ _SHORTLIST = "vmap.txt"
 def default_precision(model_type: str, device: str) -> str:
     if device == "cpu":
         return "int8"
-    if "t5" not in model_type:
-        return "float16"
-    # T5's activations overflow float16.
-    supported = ctranslate2.get_supported_compute_types("cuda")
-    return "bfloat16" if "bfloat16" in supported else "float32"
+    half = "bfloat16" if "t5" in model_type else "float16"  # T5's activations overflow float16
+    return half if half in ctranslate2.get_supported_compute_types("cuda") else "float32"
 
 
 def add_shortlist(folder: Path, shortlist: Shortlist, codec: Codec) -> None:
