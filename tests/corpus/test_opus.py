@@ -9,6 +9,7 @@ import pytest
 from domainmt.corpus.reading import Tally, read_corpus
 from domainmt.errors import InputError
 from domainmt.text.pair import Pair
+from tests.mirrors import write_opus
 
 DOCUMENTS = {
     "de": {"a": ["Eins &amp; zwei.", "Drei.", "Vier."], "b": ["Fünf."]},
@@ -47,15 +48,20 @@ def mirror(tmp_path, monkeypatch):
 @pytest.fixture
 def server(mirror, tmp_path, monkeypatch):
     """Files for a stand-in of OpusTools' downloader to hand out."""
-    files = list(mirror.glob("*/*"))
+    files = sorted(mirror.glob("*/*"), reverse=True)
+    languages = [f"{file.name.partition('.')[0]}-".split("-") for file in files]
+    listed = [
+        {"source": own[0], "target": own[1], "url": file}
+        for own, file in zip(languages, files, strict=True)
+    ]
 
     def download(getter, found, size):
-        for file in found:
+        for file in (entry["url"] for entry in found if entry["url"] in files):
             shutil.copy(file, Path(getter.download_dir, f"Tiny_v1_{file.parent.name}_{file.name}"))
 
     monkeypatch.delenv("OPUS_ROOT")
     monkeypatch.setenv("DOMAINMT_CACHE", str(tmp_path / "cache" / "domainmt"))
-    monkeypatch.setattr(opustools.OpusGet, "get_corpora_data", lambda getter: (files, "1 KB"))
+    monkeypatch.setattr(opustools.OpusGet, "get_response", lambda getter, url: {"corpora": listed})
     monkeypatch.setattr(opustools.OpusGet, "download", download)
     return files
 
@@ -76,6 +82,24 @@ def test_a_download_is_kept(server):
     assert list(read_corpus(["opus:Tiny@v1"], "en", "de")) == PAIRS
     server.clear()
     assert list(read_corpus(["opus:Tiny@v1"], "en", "de")) == PAIRS
+
+
+@pytest.fixture
+def spellings(mirror):
+    """As in OpenOffice, an alignment names `fr`, and the only text is `fr_CA`."""
+    for other in ("pt", "pt_br", "zh_CN", "zh_tw", "fr_CA"):
+        write_opus(mirror.parent / other, "Tiny", "v1", [Pair("One.", other, "a")], "en_GB", other)
+        shutil.copytree(mirror.parent / other / "Tiny/v1", mirror, dirs_exist_ok=True)
+    shutil.copy(mirror / "xml/de-en.xml.gz", mirror / "xml/en-fr.xml.gz")
+
+
+@pytest.mark.parametrize("place", ["mirror", "server"])
+def test_languages_are_found_in_the_corpuss_own_spelling(spellings, place, request):
+    request.getfixturevalue(place)
+    wanted = {"pt": "pt", "pt-BR": "pt_br", "zh": "zh_CN", "zh-Hant": "zh_tw", "French": "fr_CA"}
+    assert {tgt: next(read_corpus(["opus:Tiny@v1"], "en", tgt)).tgt for tgt in wanted} == wanted
+    with pytest.raises(InputError, match="no alignment of 'de' with 'pt'"):
+        next(read_corpus(["opus:Tiny@v1"], "de", "pt"))
 
 
 def test_a_partial_download_is_not_kept(server, tmp_path):

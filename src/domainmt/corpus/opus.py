@@ -6,7 +6,8 @@ import os
 import re
 import sys
 import zipfile
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +17,7 @@ from domainmt.errors import InputError
 from domainmt.formats.archives import zip_members
 from domainmt.formats.base import Request, Source
 from domainmt.storage import atomic, cache_folder
-from domainmt.text.languages import best_match, language_of, missing_language
+from domainmt.text.languages import best_match, language_tag, missing_language
 from domainmt.text.pair import Pair
 
 PREFIX = "opus:"
@@ -115,16 +116,32 @@ def _find_alignment(
         remedy = f"Expected {corpus.name}/{corpus.release}/xml/L1-L2.xml.gz there."
         raise InputError(f"it is not in {root}", remedy, file=str(corpus))
     pairs = {tuple(name.removesuffix(".xml.gz").split("-")): path for name, path in files.items()}
-    found = sorted({language for pair in pairs for language in pair})
-    ours = best_match(src, found)
-    theirs = best_match(tgt, [language for language in found if language != ours])
-    if not (ours and theirs):
-        raise missing_language(tgt if ours else src, found, str(corpus))
-    languages = sorted([ours, theirs])
-    if tuple(languages) not in pairs:
-        cause = f"it has no alignment of {ours} with {theirs}"
-        raise InputError(cause, f"Found: {', '.join(files)}.", file=str(corpus))
-    return pairs[tuple(languages)], languages, languages[1] == ours
+    texts = [name.removesuffix(".zip") for name in corpus.locate(root, "raw", "*.zip")]
+    ours, theirs = _best_pair(corpus, pairs, texts, src, tgt)
+    first, second = next(pair for pair in pairs if set(pair) == {ours, theirs})
+    return pairs[first, second], [first, second], second == ours
+
+
+def _best_pair(
+    corpus: OpusCorpus, aligned: Collection[tuple[str, ...]], texts: list[str], src: str, tgt: str
+) -> tuple[str, str]:
+    """The source and the target in the corpus's own spelling, such as `pt_br` or `en_GB`.
+
+    An alignment can name a language of which there is no text, so those that have both go first.
+    """
+    for pairs in ([pair for pair in aligned if set(pair) <= set(texts)], aligned):
+        partners = defaultdict(list)
+        for first, second in (pair for pair in pairs if len(pair) == 2):
+            partners[first].append(second)
+            partners[second].append(first)
+        targets = {own: found for own in partners if (found := best_match(tgt, partners[own]))}
+        if ours := best_match(src, sorted(targets)):
+            return ours, targets[ours]
+    for language in (src, tgt):
+        if not best_match(language, partners):
+            raise missing_language(language, partners, str(corpus))
+    cause = f"it has no alignment of '{src}' with '{tgt}'"
+    raise InputError(cause, "Choose another corpus, or other languages.", file=str(corpus))
 
 
 def _open_side(
@@ -143,17 +160,18 @@ def _download(corpus: OpusCorpus, src: str, tgt: str) -> Path:
     """The folder that holds this pair's files. It appears only when they are all there."""
     from opustools import OpusGet
 
-    first, second = sorted(map(_opus_code, (src, tgt)))
+    first, second = sorted(map(language_tag, (src, tgt)))
     folder = cache_folder("opus") / f"{corpus.name}_{corpus.release}_{first}-{second}"
     if folder.is_dir():
         return folder
     remedy = "Check the name, the languages and the network, or set OPUS_ROOT to a local copy."
     with atomic(folder) as fetched:
-        getter = OpusGet(first, second, corpus.name, corpus.release, "raw", download_dir=fetched)
+        getter = OpusGet(None, None, corpus.name, corpus.release, "raw", download_dir=fetched)
         getter.suppress_prompts = True
         try:
             with redirect_stdout(sys.stderr):
-                getter.download(*getter.get_corpora_data())
+                listed = getter.get_response(getter.url)["corpora"]
+                getter.download(_files_of_pair(corpus, listed, src, tgt), "")
             archives = list(corpus.locate(fetched, "raw", "*.zip").values())
             if not corpus.locate(fetched, "xml", "*.xml.gz") or len(archives) < 2:
                 raise OSError(f"no files for {first}-{second}")
@@ -164,8 +182,12 @@ def _download(corpus: OpusCorpus, src: str, tgt: str) -> Path:
     return folder
 
 
-def _opus_code(language: str) -> str:
-    """OPUS writes `de`, and `pt_BR` where a corpus tells regions apart."""
-    region = re.search(r"[-_]([a-zA-Z]{2})$", language)
-    base = language_of(language) or language
-    return f"{base}_{region[1].upper()}" if region and base in ("pt", "zh") else base
+def _files_of_pair(corpus: OpusCorpus, listed: list[dict], src: str, tgt: str) -> list[dict]:
+    """Of all that OPUS lists for a corpus, an alignment and the text of its two languages."""
+    if not listed:
+        raise OSError("OPUS lists no such corpus or release")
+    aligned = [(file["source"], file["target"]) for file in listed if file["target"]]
+    texts = [file["source"] for file in listed if not file["target"]]
+    ours, theirs = _best_pair(corpus, aligned, texts, src, tgt)
+    wanted = ({ours, theirs}, {ours, ""}, {theirs, ""})
+    return [file for file in listed if {file["source"], file["target"]} in wanted]
