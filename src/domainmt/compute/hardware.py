@@ -35,9 +35,11 @@ def gpus() -> list[str]:
     return visible.split(",")[:count] if visible else [str(number) for number in range(count)]
 
 
-def memory() -> int:
-    """Bytes of main memory: the machine's, or the container's limit if that is less."""
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if os.name == "posix" else 0
+def ram() -> int:
+    """Bytes: the machine's, or the container's limit if that is less."""
+    import psutil  # absent from bare GPU hosts
+
+    total: int = psutil.virtual_memory().total
     file = Path("/sys/fs/cgroup/memory.max")
     limit = file.read_text().strip() if file.exists() else ""
     return min(total, int(limit)) if limit.isdecimal() else total

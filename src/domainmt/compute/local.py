@@ -27,7 +27,7 @@ class Cost:
     """A rough guess, for choosing between one process with many threads and many with few."""
 
     seconds: Sequence[float]  # of each task on one core, longest first
-    memory: int  # bytes that a worker needs
+    ram: int  # bytes that a worker needs
 
 
 def worker_count(tasks: int | None, asked: int | None, cost: Cost | None) -> int:
@@ -37,7 +37,7 @@ def worker_count(tasks: int | None, asked: int | None, cost: Cost | None) -> int
         workers = asked or 1
     else:
         cores = hardware.cores()
-        most = min(cores, len(cost.seconds), max(1, hardware.memory() // cost.memory))
+        most = min(cores, len(cost.seconds), max(1, hardware.ram() // cost.ram))
         workers = min(range(1, most + 1), key=lambda count: _duration(cost, count, cores))
     return min(workers, tasks or workers)
 
