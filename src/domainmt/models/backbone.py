@@ -2,7 +2,7 @@
 
 import warnings
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
@@ -34,11 +34,12 @@ class Backbone:
     src: str
     tgt: str | None  # None where the model only embeds
     prefix: str | None = None
+    saved: bool = field(default=False, compare=False)  # by `save`, so it must run as it did then
 
     @classmethod
     def open(cls, folder: Path) -> Self:
         """A backbone that `save` wrote."""
-        return cls(str(folder), **read_metadata(folder / METADATA, _FORMAT))
+        return cls(str(folder), **read_metadata(folder / METADATA, _FORMAT), saved=True)
 
     @cached_property
     def _checkpoint(self) -> Checkpoint | None:
@@ -70,7 +71,7 @@ class Backbone:
             )
             with self._explained():
                 tokenizer = kind.from_pretrained(self.location, trust_remote_code=False)
-        framing = find_framing(config, tokenizer, self.src, self.tgt, self.prefix)
+        framing = find_framing(config, tokenizer, self.src, self.tgt, self.prefix, self.saved)
         positions = getattr(config, "max_position_embeddings", _DEFAULT_POSITIONS)
         return Codec(tokenizer, framing, positions)
 
@@ -96,6 +97,10 @@ class Backbone:
                 self.location, dtype=torch.float32, trust_remote_code=False, **changes
             ).eval()
         if not is_fairseq(self.config):
+            if self.config.model_type == "marian" and not self.saved:
+                # OPUS-MT's tc-big files hold a stale output layer beside the embeddings that the
+                # config ties it to. transformers 5 then keeps both, and the model writes garbage.
+                model.tie_weights()
             return model
         if lost_positions(model):
             raise InputError(

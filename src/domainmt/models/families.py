@@ -1,12 +1,12 @@
 """How each family of models is told which languages to translate between."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import regex
 
 from domainmt.errors import InputError
+from domainmt.models.language_codes import code_for, related_code
 from domainmt.models.transformer import is_fairseq
 from domainmt.text.languages import language_of
 
@@ -26,9 +26,12 @@ class Framing:
 
 
 def find_framing(
-    config: Any, tokenizer: Any, src: str, tgt: str | None, prefix: str | None
+    config: Any, tokenizer: Any, src: str, tgt: str | None, prefix: str | None, settled: bool
 ) -> Framing:
-    """Without `tgt`, the framing serves for embedding only. `prefix` replaces the usual task."""
+    """Without `tgt`, the framing serves for embedding only. `prefix` replaces the usual task.
+
+    A model that is `settled` on its languages may have been trained under a related one's token.
+    """
     eos = tokenizer.eos_token_id
     task: tuple[int, ...] = ()
     if prefix is None and tgt and "t5" in config.model_type:
@@ -41,8 +44,8 @@ def find_framing(
 
     if config.model_type in ("mbart", "m2m_100"):
         tokens = _language_tokens(tokenizer)
-        source = _token_for(src, tokens)
-        target = _token_for(tgt, tokens) if tgt else source
+        source = _token_for(src, tokens, settled)
+        target = _token_for(tgt, tokens, settled) if tgt else source
         if type(tokenizer).__name__.removesuffix("Fast") == "MBartTokenizer":  # mBART-25
             return Framing(task, (), (eos, source), (target,))
         return Framing(task, (source,), (eos,), (eos, target))
@@ -50,7 +53,7 @@ def find_framing(
     if config.model_type == "marian" and prefix is None and tgt:
         vocabulary = tokenizer.get_vocab()
         targets = {token: vocabulary[token] for token in filter(_MARIAN_TOKEN.match, vocabulary)}
-        task = (_token_for(tgt, targets),) if len(targets) > 1 else ()
+        task = (_token_for(tgt, targets, settled),) if len(targets) > 1 else ()
 
     bos = tuple(token for token in tokenizer("")["input_ids"][:1] if token != eos)
     start = getattr(config, "decoder_start_token_id", None)
@@ -74,33 +77,14 @@ def _language_tokens(tokenizer: Any) -> dict[str, int]:
     return {token: vocabulary[token] for token in filter(_LANGUAGE_TOKEN.fullmatch, vocabulary)}
 
 
-def _token_for(language: str, tokens: dict[str, int]) -> int:
+def _token_for(language: str, tokens: dict[str, int], settled: bool) -> int:
     codes = {token.strip("_<>"): index for token, index in sorted(tokens.items())}
-    code = language if language in codes else _closest(language, list(codes))
+    code = language if language in codes else code_for(language, codes)
+    if code is None and settled:
+        code = related_code(language, codes)
     if code is None:
         raise InputError(
             f"the model has no token for the language '{language}'",
             f"Choose another model, or one of its languages: {', '.join(codes) or 'none'}.",
         )
     return codes[code]
-
-
-def _closest(language: str, codes: Sequence[str]) -> str | None:
-    """The model's own spelling of a language, such as de_DE, deu or deu_Latn for de."""
-    import langcodes
-
-    def tag(code: str) -> str:  # mBART writes XX where it means no region
-        return langcodes.standardize_tag(code.removesuffix("_XX"), macro=True)
-
-    by_tag = {
-        tag(code): code
-        for code in reversed(codes)
-        if langcodes.tag_is_valid(code.removesuffix("_XX"))
-    }
-    base = language_of(language) or language
-    for wanted in filter(langcodes.tag_is_valid, (language, base)):
-        # A distance under 10 is a regional variant; more is another script or a related language.
-        match, _ = langcodes.closest_match(tag(wanted), sorted(by_tag), max_distance=9)
-        if match in by_tag:
-            return by_tag[match]
-    return None
