@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from domainmt.domains.outside import OutsideEncoder
 from domainmt.domains.states import decoder_means, encoder_means, encoder_of, layers_of
 from domainmt.domains.units import Side
 from domainmt.domains.vectors import write_vectors
+from domainmt.engines.choice import native_int8
 from domainmt.errors import InputError
 from domainmt.models.backbone import Backbone
 from domainmt.models.codec import Codec, Ids
@@ -84,10 +84,11 @@ class Embedder:
 def _quickest_means(
     source: Backbone | OutsideEncoder, encoder: Any, token_weights: np.ndarray | None
 ) -> Callable[[Sequence[Ids]], np.ndarray]:
-    if token_weights is not None and hardware.device() == "cpu" and find_spec("numba"):
+    if token_weights is not None and hardware.device() == "cpu" and native_int8():
         from domainmt.domains.native import NativeMeans
+        from domainmt.engines.native.families import unknown_part
 
-        if NativeMeans.can_run(source.config):
+        if not unknown_part(source.config):
             return NativeMeans(encoder, source.config, token_weights)
     return _TorchMeans(source, encoder, token_weights)
 
@@ -100,6 +101,7 @@ class _TorchMeans:
         self._encoder = encoder.to(hardware.device())
         if token_weights is not None:
             use_int8(encoder)
+        self._last = [layers_of(encoder)[-1]]
         self._width: int = source.config.hidden_size
         self._room = _room(self._width)
 
@@ -119,9 +121,8 @@ class _TorchMeans:
         return vectors
 
     def _encode(self, sources: Sequence[Ids], lengths: np.ndarray, rows: np.ndarray) -> np.ndarray:
-        batch, layers = [sources[row] for row in rows], [layers_of(self._encoder)[-1]]
-        length = int(lengths[rows].max())
-        means = encoder_means(self._encoder, layers, self._codec, batch, self._weights, length)
+        batch, length = [sources[row] for row in rows], int(lengths[rows].max())
+        means = encoder_means(self._encoder, self._last, self._codec, batch, self._weights, length)
         return np.asarray(means[0])
 
 

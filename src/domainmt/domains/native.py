@@ -8,24 +8,16 @@ import numpy as np
 import torch
 
 from domainmt.compute.batches import by_length
-from domainmt.engines.native.families import read_encoder, unknown_part
-from domainmt.engines.native.tiles import HAS_BYTES
-from domainmt.models import int8
+from domainmt.engines.native.families import read_encoder
 from domainmt.models.codec import Ids
 
 _TOKENS = 256  # in a batch; a larger one outgrows the cache
 
 
 class NativeMeans:
-    """A lone sentence, as a server gets, takes a fifth of the time that it takes in torch."""
-
     def __init__(self, encoder: Any, config: Any, token_weights: np.ndarray) -> None:
         self._encoder = read_encoder(encoder, config, int8=True, last_norm=False)
         self._weights, self._width = token_weights, config.hidden_size
-
-    @staticmethod
-    def can_run(config: Any) -> bool:
-        return HAS_BYTES and int8.available() and not unknown_part(config)
 
     def __call__(self, sources: Sequence[Ids]) -> np.ndarray:
         vectors = np.empty((len(sources), self._width), np.float32)

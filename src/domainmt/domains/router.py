@@ -3,19 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from domainmt.domains.strangeness import Norms, Spread
 from domainmt.domains.units import Level, unit_means
 from domainmt.domains.vectors import unit_length
-from domainmt.errors import InputError
+from domainmt.models.loading import read_tensors
 from domainmt.storage import atomic, read_metadata, write_metadata
 
-_FORMAT = 2  # 1 has no token weights, spread, norms or criteria
+_FORMAT = 2
 
 Criterion = Sequence[tuple[int, float]]  # each value of a setting that was tried, and its score
 
@@ -126,11 +125,7 @@ class Router:
     def load(cls, folder: Path) -> Self:
         fields = read_metadata(folder / "router.json", _FORMAT)
         fields["clusters"] = tuple(Cluster(**cluster) for cluster in fields["clusters"])
-        try:
-            arrays: dict[str, Any] = load_file(folder / "router.safetensors")
-        except SafetensorError as error:
-            remedy = "Restore them with `dvc checkout`, or cluster again."
-            raise InputError(f"the centroids are damaged ({error})", remedy, file=folder) from None
+        arrays = read_tensors(load_file, folder / "router.safetensors")
         for name, kind in (("spread", Spread), ("norms", Norms)):
             if keys := [key for key in arrays if key.startswith(f"{name}.")]:
                 fields[name] = kind(**{key.partition(".")[2]: arrays.pop(key) for key in keys})

@@ -51,11 +51,19 @@ def trial_engine(backbone: Backbone, model: Any) -> Engine:
     return TorchEngine(model.to(device), backbone.codec)
 
 
+def native_int8() -> bool:
+    """Whether the native engine runs in 8 bits here. Without x86's products, as on ARM, not."""
+    if not find_spec("numba"):
+        return False
+    from domainmt.engines.native.tiles import HAS_BYTES
+
+    return HAS_BYTES and int8.available()
+
+
 def _preferred(device: str) -> list[str]:
     if device != "cpu":
         return ["ctranslate2"]
-    # Without x86's 8-bit products, as on ARM, the native engine computes in float32.
-    return ["native", "ctranslate2"] if int8.available() else ["ctranslate2", "native"]
+    return ["native", "ctranslate2"] if native_int8() else ["ctranslate2", "native"]
 
 
 def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
@@ -64,7 +72,6 @@ def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
         return "Numba is not installed"
     from domainmt.engines.native.engine import NativeEngine
     from domainmt.engines.native.families import unknown_part
-    from domainmt.engines.native.tiles import HAS_BYTES
 
     if unknown := unknown_part(backbone.config):
         return f"it does not know {unknown}"
@@ -72,7 +79,7 @@ def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
     if (fusion := getattr(model, "fusion", None)) and "decoder" in fusion.sides:
         return "it cannot add a topic vector to the decoder's embeddings"
     shortlist = Shortlist.load(Path(backbone.location))
-    engine = NativeEngine(model, backbone.codec, shortlist, HAS_BYTES and int8.available())
+    engine = NativeEngine(model, backbone.codec, shortlist, native_int8())
     del model
     heap.release()  # the float32 weights are several times the engine's size
     return engine

@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
-from domainmt.errors import InputError
 from domainmt.models.int8 import use_int8
+from domainmt.models.loading import read_tensors
 from domainmt.storage import atomic, read_metadata, write_metadata
 
 _FORMAT = 1
@@ -65,12 +64,7 @@ class Tuning:
     @classmethod
     def load(cls, folder: Path) -> Self:
         fields = read_metadata(folder / "tuning.json", _FORMAT)
-        file = folder / "tuning.safetensors"
-        try:
-            return cls(load_file(file), fields["scale"])
-        except SafetensorError as error:
-            remedy = "Restore it with `dvc checkout`, or train it again."
-            raise InputError(f"the weights are damaged ({error})", remedy, file=file) from None
+        return cls(read_tensors(load_file, folder / "tuning.safetensors"), fields["scale"])
 
 
 @torch.no_grad()

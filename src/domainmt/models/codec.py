@@ -6,6 +6,7 @@ from functools import cache, partial
 from typing import Any
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from domainmt.models.families import Framing
 
@@ -71,8 +72,6 @@ def pad_rows(
     rows: Sequence[Ids], pad: int, device: torch.device | str
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """Token ids and the mask of real tokens, both (rows, longest)."""
-    lengths = torch.tensor([len(row) for row in rows])
-    mask = torch.arange(int(lengths.max())) < lengths[:, None]
-    ids = torch.full(mask.shape, pad)
-    ids[mask] = torch.tensor([token for row in rows for token in row])
+    ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], True, pad)
+    mask = torch.arange(ids.shape[1]) < torch.tensor([[len(row)] for row in rows])
     return ids.to(device), mask.to(device)

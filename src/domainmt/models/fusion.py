@@ -7,11 +7,11 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec
+from domainmt.models.loading import read_tensors
 from domainmt.storage import read_metadata, write_metadata
 
 _FORMAT = 1
@@ -109,15 +109,9 @@ class Fusion(torch.nn.Module):
 
     @classmethod
     def load(cls, backbone_folder: Path) -> Self:
-        file = backbone_folder / _WEIGHTS
-        try:
-            stored = load_file(file)
-            projections = {side: stored[side] for side in fused_sides(backbone_folder)}
-            return cls(stored["tokens"], stored["vectors"], projections)
-        except (SafetensorError, FileNotFoundError, KeyError) as error:
-            remedy = "Restore it with `dvc checkout`, or train it again."
-            cause = f"the topic fusion is missing or damaged ({error})"
-            raise InputError(cause, remedy, file=file) from None
+        stored = read_tensors(load_file, backbone_folder / _WEIGHTS)
+        projections = {side: stored[side] for side in fused_sides(backbone_folder)}
+        return cls(stored["tokens"], stored["vectors"], projections)
 
 
 def fused_sides(backbone_folder: Path) -> tuple[str, ...]:

@@ -1,12 +1,24 @@
-"""Why a Hugging Face model cannot be loaded, in words that a user can act on."""
+"""Why a model or its weights cannot be loaded, in words that a user can act on."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
 
 from safetensors import SafetensorError
 
 from domainmt.errors import InputError
+
+_RESTORE = "Restore it with `dvc checkout`, or copy it again."
+
+
+def read_tensors(load_file: Callable[[Path], dict[str, Any]], file: Path) -> dict[str, Any]:
+    """`load_file` is safetensors' own, for torch or for NumPy."""
+    try:
+        return load_file(file)
+    except (SafetensorError, FileNotFoundError) as error:
+        raise InputError(f"it is missing or damaged ({error})", _RESTORE, file=file) from None
 
 
 @contextmanager
@@ -20,7 +32,7 @@ def explained(kind: str, location: str, remedy: str) -> Iterator[None]:
             what = "its weights are" if isinstance(error, SafetensorError) else "a file of it is"
             raise InputError(
                 f"cannot load the {kind}: {what} damaged or cut short ({reason})",
-                "Restore it with `dvc checkout`, or copy it again.",
+                _RESTORE,
                 file=location,
             ) from None
         raise InputError(f"cannot load the {kind} '{location}' ({reason})", remedy) from None
