@@ -30,7 +30,7 @@ Work = Callable[[Ranks], None]
 _PATIENCE = timedelta(days=1)  # the other ranks wait while the leader tokenises, or scores dev
 
 
-def has_team(compute: Compute) -> bool:
+def has_several_workers(compute: Compute) -> bool:
     alone = compute.backend == "local" and local.worker_count(None, compute.workers, None) == 1
     return under_torchrun() or not alone
 

@@ -60,11 +60,11 @@ def connect(address: str | None) -> Any:
 
 @dataclass(frozen=True)
 class Shares:
-    """A cluster, cut into equal workers."""
+    """Ray's nodes, cut into equal workers."""
 
     workers: int
     threads: int
-    gpus: int  # of each worker: 1, or 0 if the cluster has none
+    gpus: int  # of each worker: 1, or 0 if no node has one
 
 
 def share_out(nodes: list[dict[str, float]], most: int | None) -> Shares:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
-_SHARE = 0.5  # of the free memory, since a token's bytes are a guess
+_SHARE = 0.5  # of the free VRAM, since a token's bytes are a guess
 _MOST_TOKENS = 2**16  # a GPU is busy well before this, and longer batches hold more padding
 
 

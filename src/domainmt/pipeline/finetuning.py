@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
-from domainmt.compute.distributed import has_team, run_together
+from domainmt.compute.distributed import has_several_workers, run_together
 from domainmt.compute.local import Cost
 from domainmt.compute.tasks import stays_here
 from domainmt.corpus.table import count_rows, read_table
@@ -54,7 +54,7 @@ def train_logged(
     """Train resumably, data-parallel if there are several workers. Curves go to MLflow."""
     compute, scratch = context.params.compute, context.scratch
     job = TrainingJob(title, backbone, examples, dev, recipe, updates, scratch, on_first_epoch)
-    if not has_team(compute):
+    if not has_several_workers(compute):
         return job.run_here(partial(log_check, context, title))
     with following([job], partial(log_check, context)):
         run_together(_light(job).run_away, compute, scratch)
