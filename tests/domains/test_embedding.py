@@ -34,7 +34,7 @@ def test_a_weighted_vector_is_near_the_exact_one_and_the_same_in_any_batch(
     untrained, monkeypatch, family, native
 ):
     if not native:
-        monkeypatch.setattr("domainmt.domains.native.HAS_BYTES", False)
+        monkeypatch.setattr("domainmt.domains.embedding.native_int8", lambda: False)
     backbone = untrained(family)
     weights = weigh_tokens(backbone.codec, TEXTS)
     encoder, expected = backbone.load_model().get_encoder(), []

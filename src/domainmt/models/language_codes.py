@@ -10,8 +10,8 @@ if TYPE_CHECKING:
 
 # What a model means by these, where CLDR does not say so or takes them for something else.
 _MEANINGS = {
-    "pob": "pt-BR", "pbt": "ps", "quy": "qu", "fuv": "ff", "nob": "no", "nb": "no", "kor_Hang": "ko",
-    "hbs": "und",
+    "pob": "pt-BR", "pbt": "ps", "quy": "qu", "fuv": "ff", "nob": "no", "nb": "no",
+    "kor_Hang": "ko", "hbs": "und",
 }  # fmt: skip
 
 

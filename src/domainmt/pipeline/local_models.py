@@ -40,7 +40,9 @@ def _depend(stage: CommentedMap, paths: list[str]) -> bool:
     added = [path for path in paths if path in earlier or path not in deps]
     if added == earlier:
         return False
-    stage["deps"] = [*(path for path in deps if path not in earlier), *added]
+    for path in set(earlier).intersection(deps):  # in place, which keeps the user's comments
+        deps.remove(path)
+    deps.extend(added)
     stage.setdefault("meta", {})[_KEY] = added
     if not added:
         del stage["meta"][_KEY]
