@@ -1,6 +1,5 @@
 import shutil
 from contextlib import chdir
-from dataclasses import replace
 from unittest import mock
 
 import numpy as np
@@ -41,9 +40,8 @@ def choose(trained, untrained, ensemble, tmp_path):
 
     def choose(model, **changes):
         tree = read_yaml(template(paths.PARAMS))
-        overlay(tree, changes)
+        overlay(tree, {"ensemble": {"fallback": model}, **changes})
         params = check_settings(tree, Params, paths.PARAMS)
-        params = replace(params, ensemble=replace(params.ensemble, fallback=model))
         context = Context("fallback", params, mock.Mock(), paths.STATE)
         metrics = fallback.run(context)
         return fallback.chosen_fallback(context), metrics["bleu"]
@@ -126,6 +124,7 @@ def test_auto_takes_the_best_on_general_text(choose):
     assert bleu["backbone"] > 50 > bleu["concat"] == bleu["topic"]
 
 
+@pytest.mark.slow
 def test_auto_otherwise_scores_a_cluster_that_no_candidate_has_trained_on(choose, monkeypatch):
     blend, bleu = choose("auto")  # its clusters are too small, so only shares are scored
     assert isinstance(blend, dict)
@@ -145,6 +144,7 @@ def test_auto_otherwise_scores_a_cluster_that_no_candidate_has_trained_on(choose
     assert set(CLUSTERS[train.rows]) == set(CLUSTERS[dev.rows]) == {0, 1, 2} - {scored}
 
 
+@pytest.mark.slow
 def test_a_robust_model_with_text_of_its_own_has_a_stand_in(choose, monkeypatch):
     monkeypatch.setattr(fallback_trial, "_LEAST_PAIRS", 4)
     for folder in (paths.DENOISED / "fused", paths.ROBUST):

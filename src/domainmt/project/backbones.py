@@ -58,8 +58,9 @@ def choose_backbone(src: str, tgt: str, asked: str | None) -> tuple[Backbone, bo
     # OPUS-MT has a thousand more pairs than are listed here, and only the hub can say which.
     first = listed or (known if "en" in pair else None) or _OPUS + "-".join(pair)
     for name in dict.fromkeys(filter(None, (first, _T5 if pair in _T5_PAIRS else known))):
+        backbone = Backbone(name, src, tgt)
         try:
-            backbone = _checked(Backbone(name, src, tgt))
+            _checked(backbone)
         except InputError as error:
             log.warning("warning: %s.", error.cause)
             continue
