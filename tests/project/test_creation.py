@@ -39,7 +39,9 @@ def test_a_project_is_committed_and_has_the_checkouts_pipeline(init, tmp_path):
     for name in theirs:
         stage, original = (stages[name].get("do", stages[name]) for stages in (ours, theirs))
         kept = [path for path in original["deps"] if not path.startswith("src/")]
-        assert dict(stage) == {**original, "deps": [*kept, "domainmt.version"]}
+        local = stage.pop("meta", {}).get("local_models", [])
+        assert local == [params.backbone.name] * (name == "backbone")
+        assert dict(stage) == {**original, "deps": [*kept, "domainmt.version", *local]}
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,7 @@ def test_the_project_reads_the_same_text_and_labels_as_the_paths_given(init, tmp
     assert copied == list(read_corpus(paths, "en", "de"))
 
 
+@pytest.mark.slow
 def test_another_installed_version_stops_the_stages_until_upgrade(init, cli, tmp_path, monkeypatch):
     init()
     monkeypatch.chdir(tmp_path / "project")
@@ -77,6 +80,8 @@ def test_another_installed_version_stops_the_stages_until_upgrade(init, cli, tmp
     assert "Run `domainmt upgrade`" in cli("stage", "import").err
     assert cli("upgrade").code == 0
     assert (pin.read_text(), pipeline.read_text()) == before
+    assert "edits" not in cli("upgrade").out
+    assert pipeline.read_text() == before[1]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import re
 from dataclasses import asdict
 from importlib import import_module
+from pathlib import Path
 
 from domainmt.compute.settings import under_torchrun
 from domainmt.errors import InputError, suggest
@@ -10,6 +11,7 @@ from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.feasibility import check_corpus, check_models, check_recipe
 from domainmt.pipeline.inputs import stage_inputs
+from domainmt.pipeline.local_models import watch_local_models
 from domainmt.pipeline.params import Params, load_params
 from domainmt.pipeline.pin import check_pin, installed_version
 from domainmt.pipeline.run_names import run_name
@@ -33,6 +35,7 @@ def run_stage(name: str) -> None:
 def _run(name: str) -> None:
     check_pin()
     params = load_params(paths.PARAMS)
+    watch_local_models(Path(), params)
     inputs = stage_inputs(name).get(name)
     if inputs is None:
         raise InputError(f"there is no stage '{name}'", suggest(name, stage_inputs()))

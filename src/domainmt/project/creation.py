@@ -13,7 +13,8 @@ from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.reading import read_corpus
 from domainmt.errors import InputError
 from domainmt.models.architecture import SCRATCH
-from domainmt.pipeline.params import Languages, Params
+from domainmt.pipeline.local_models import watch_local_models
+from domainmt.pipeline.params import Languages, Params, load_params
 from domainmt.pipeline.paths import DATA, PARAMS, PARTS
 from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.progress import progress
@@ -154,6 +155,7 @@ def _start_version_control(root: Path) -> None:
         _call(*dvc, "init", "--quiet")
         write_text(Path(".dvc/config"), "[core]\n    analytics = false\n    check_update = false\n")
         write_pipeline(Path())
+        watch_local_models(Path(), load_params(PARAMS))
         _call(*dvc, "add", "--quiet", str(DATA))
         _call("git", "add", "--all")
         # `dvc exp run` needs a first commit, even where git has not been told who its user is.
