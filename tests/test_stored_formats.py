@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from domainmt.formats.receipts import keep_receipt
 from domainmt.translation import ensemble
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -22,6 +23,8 @@ VERSIONED = [name for name in FILES if b'"format": ' in (TODAY / name).read_byte
 @pytest.fixture
 def translate(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("DOMAINMT_CACHE", str(tmp_path / "cache"))  # no engine from before
+    # The stored output is that of the weights, and these tiny models cannot translate half a line.
+    monkeypatch.setattr("domainmt.translation.safeguards._MOST_CUTS", 0)
 
     def run(folder, *options, like=TODAY):
         expected = json.loads(like.with_suffix(".json").read_text(encoding="utf-8"))
@@ -49,12 +52,18 @@ def test_a_stored_ensemble_gives_its_stored_output(translate, name, engine):
 
 
 # transformers does without the generation settings, which domainmt never reads.
-@pytest.mark.parametrize("name", [name for name in FILES if "generation_config" not in name])
+@pytest.mark.parametrize(
+    "name",
+    [name for name in FILES if "generation_config" not in name]
+    + ["fallback/backbone.json", "fallback/config.json", "fallback/model.safetensors"],
+)
 def test_a_truncated_file_is_named_and_the_earlier_output_stays(translate, name, tmp_path):
-    folder, output = shutil.copytree(TODAY, tmp_path / "model"), tmp_path / "out.txt"
+    stored = TODAY if name in FILES else FIXTURES / "ensemble-3"  # whose fallback is a whole model
+    folder, output = shutil.copytree(stored, tmp_path / "model"), tmp_path / "out.txt"
     os.truncate(folder / name, (folder / name).stat().st_size // 2)
     output.write_text("earlier")
-    ran, _ = translate(folder, "-o", output)
+    keep_receipt(output)
+    ran, _ = translate(folder, "-o", output, like=stored)
 
     assert ran.code == 2
     assert str((folder / name).parent) in ran.err

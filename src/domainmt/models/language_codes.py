@@ -41,7 +41,8 @@ def related_code(language: str, codes: Iterable[str]) -> str | None:
 
     by_tag = {str(own): code for code in sorted(codes, reverse=True) if (own := _read(code))}
     wanted = _read(language_tag(language))
-    return by_tag.get(langcodes.closest_match(wanted.language, by_tag, 9)[0]) if wanted else None
+    base = (wanted and wanted.language) or "und"
+    return by_tag.get(langcodes.closest_match(base, list(by_tag), max_distance=9)[0])
 
 
 def _read(code: str) -> "Language | None":
