@@ -19,6 +19,9 @@ class Backwards:
     def fits(self, sentence):
         return True
 
+    def matches(self, sentence):
+        return ()
+
     def decode(self, sentences, *, retry=False):
         return [[re.sub(r"[A-Za-z]+", self._translate, sentence)] for sentence in sentences]
 

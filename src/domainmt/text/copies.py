@@ -20,7 +20,9 @@ def with_copies(
     for span in src_spans:
         if span not in fixed and span.kind != "code":
             loose[span.text].append(span)
-    rest, copies, as_prose = _without(tgt, tgt_spans), [], set()
+    rest = _without(tgt, tgt_spans)
+    copies: list[Span] = []
+    as_prose: set[Span] = set()
     for text in sorted(loose, key=len, reverse=True):
         spans = loose[text]
         starts = list(_starts(text, rest, whole=spans[0].kind == "literal"))

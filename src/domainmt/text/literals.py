@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import regex
 
-from domainmt.text.markup import Span, blank_out
+from domainmt.text.markup import Span, blank_out, span_of
 
 # In the outline of a text, a placeholder may be part of a word (`%s.txt`), and a tag ends one.
 _VALUE, _TAG = "\ufffc", "\t"
@@ -115,16 +115,16 @@ def _find_arguments(text: str) -> Iterator[Span]:
     numbers = {int(match[1]) for match in found}
     for match in found:
         if numbers.issuperset(range(1, int(match[1]))):
-            yield Span(*match.span(), "literal", match[0])
+            yield span_of(match, "literal")
 
 
 def _find_emphasis(text: str) -> Iterator[Span]:
     for match in _EMPHASIS.finditer(text):
-        yield Span(*match.span(1), "open", match[1])
-        yield Span(*match.span(2), "close", match[2])
+        yield span_of(match, "open", 1)
+        yield span_of(match, "close", 2)
 
 
 def _find_code(text: str) -> Iterator[Span]:
     for match in _LITERAL.finditer(text):
         for part in _VALUES.finditer(text, *match.span()):
-            yield Span(*part.span(), str(match.lastgroup), part[0])
+            yield span_of(part, str(match.lastgroup))

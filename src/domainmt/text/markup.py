@@ -29,11 +29,15 @@ class Span(NamedTuple):
     text: str  # what stands for it in the translation
 
 
+def span_of(match: regex.Match[str], kind: str, group: int = 0) -> Span:
+    return Span(match.start(group), match.end(group), kind, match[group])
+
+
 def find_markup(text: str) -> list[Span]:
     """Spans of kind address, separator, open, close, placeholder and code, in order."""
     found = list(MARKUP.finditer(text)) if SIGN_OF_MARKUP.search(text) else []
     closed = {match[0].replace("/", "") for match in found if match[0].startswith("{/")}
-    return [Span(match.start(), match.end(), _kind(match, closed), match[0]) for match in found]
+    return [span_of(match, _kind(match, closed)) for match in found]
 
 
 def _kind(match: regex.Match[str], closed: set[str]) -> str:

@@ -19,7 +19,7 @@ from domainmt.text.accelerators import (
 )
 from domainmt.text.copies import with_copies
 from domainmt.text.literals import find_literals, outline
-from domainmt.text.markup import Span, find_markup, gaps
+from domainmt.text.markup import Span, find_markup, gaps, span_of
 from domainmt.text.slots import (
     Slot,
     match_slots,
@@ -193,7 +193,7 @@ def _add(text: str, spans: list[Span], find: Finder) -> list[Span]:
 
 
 def _find_lookalikes(text: str, start: int, end: int) -> Iterator[Span]:
-    return (Span(*m.span(), "code", m[0]) for m in _LOOKALIKE.finditer(text, start, end))
+    return (span_of(match, "code") for match in _LOOKALIKE.finditer(text, start, end))
 
 
 def _outside(literals: list[Span], find_terms: Finder) -> Finder:
