@@ -58,6 +58,7 @@ CHANGES = {
         ("en de", "Disable the plugin", "Das Plugin deaktivieren", "deakt", "akt"),
         ("en de", "Enable the plugin", "Das Plugin aktivieren", "akt", "deakt"),
         ("en de", "Unmute the call", "Stummschaltung aufheben", "Stummschaltung aufheben", "Anruf stummschalten"),
+        ("en de", "Unlink the account", "Verknüpfung lösen", "Verknüpfung lösen", "Das Konto verknüpfen"),
         ("en de", "Hide the toolbar", "Symbolleiste ausblenden", "ausblenden", "anzeigen"),
         ("de en", "Das Plugin deaktivieren", "Disable the plugin", "Disable", "Enable"),
         ("en fr", "Do not open the door.", "N'ouvrez pas la porte.", "N'ouvrez pas", "Ouvrez"),
