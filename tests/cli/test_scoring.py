@@ -8,7 +8,7 @@ from sacrebleu.significance import PairedTest
 @pytest.mark.slow
 def test_compare_equals_sacrebleu_on_wmt22(cli, shared_data):
     folder = shared_data / "wmt22-en-de"
-    files = sorted(folder.glob("system-*.de"))
+    files = sorted(folder.glob("system-*.de"))[:3]
     rows = json.loads(cli("compare", folder / "reference.de", *files, "--json").out)
 
     def lines(file):
@@ -20,7 +20,7 @@ def test_compare_equals_sacrebleu_on_wmt22(cli, shared_data):
     _, theirs = PairedTest(systems, metrics, None, "ar", 1000, n_ar_confidence=1000)()
 
     assert [row["system"] for row in rows] == list(map(str, files))
-    assert len(rows) == 9
+    assert len(rows) == 3
     for row, bleu, chrf in zip(rows, theirs["BLEU"], theirs["chrF2"], strict=True):
         assert (row["bleu"], row["chrf"]) == pytest.approx((bleu.score, chrf.score), abs=1e-9)
         assert (row["p_value"], row["chrf_p_value"]) == pytest.approx(

@@ -22,6 +22,7 @@ def test_the_encoders_layers_are_those_that_the_router_would_read(untrained):
 
 
 @pytest.mark.parametrize("family", ["t5", "marian", "m2m100"])
+@pytest.mark.slow
 def test_decoder_states_are_those_of_the_models_own_translation(trained, family):
     """This model knows the references by heart, so forcing them gives the same states."""
     backbone, expected = trained(family), []

@@ -37,10 +37,10 @@ def run(context: Context) -> None:
         if can_serve(system_named(name)) and (system_named(name).on_baseline or name == winner)
     }
     parent.log_ensembles(servable, params.decode)
-    for file, name in {hashes_name(name): name for name in servable}.items():
+    for hashes, name in {hashes_name(name): name for name in servable}.items():
         table = paths.PAIRS if system_named(name).memory else paths.part_table("train")
-        np.save(context.scratch / file, np.unique(source_hashes(table)))
-        parent.log_files(context.scratch / file)
+        np.save(context.scratch / hashes, np.unique(source_hashes(table)))
+        parent.log_files(context.scratch / hashes)
     for name in systems:
         experts = paths.EXPERTS / name
         if not can_serve(system_named(name)) and experts.exists():
