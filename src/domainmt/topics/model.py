@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from domainmt.errors import InputError
+from domainmt.models.loading import read_tensors
 from domainmt.storage import atomic, read_metadata, write_metadata
 
 _FORMAT = 1
@@ -82,11 +81,6 @@ class TopicModel:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        remedy = "Restore it with `dvc checkout`, or make it again with `dvc repro`."
-        try:
-            size = read_metadata(folder / _METADATA, _FORMAT)["size"]
-            arrays = load_file(folder / _WEIGHTS)
-        except (FileNotFoundError, SafetensorError) as error:
-            cause = f"the topic model is missing or damaged ({error})"
-            raise InputError(cause, remedy, file=folder) from None
+        arrays = read_tensors(load_file, folder / _WEIGHTS)
+        size = read_metadata(folder / _METADATA, _FORMAT)["size"]
         return cls(**arrays, size=size, summary=Summary.load(folder))
