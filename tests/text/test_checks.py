@@ -90,6 +90,7 @@ CHANGES = {
     ],
     "untranslated": [
         ("en de", "Then reject the order.", "Dann lehne den Auftrag ab.", "lehne den Auftrag ab", "reject the order"),
+        ("en de", 'He said: "It is getting worse by the week."', 'Er sagte: "Es wird jede Woche schlimmer."', "Es wird jede Woche schlimmer", "It is getting worse by the week"),
         ("en de", "Exit", "Beenden", "Beenden", "Exit"),
         ("en de", "Save As", "Speichern unter", "unter", "As"),
         ("en de", "Maintenance dose", "Erhaltungsdosis", "Erhaltungsdosis", "Maintenance dose"),
@@ -113,6 +114,7 @@ def test_a_right_translation_passes_and_a_changed_one_fails(
     ("languages", "source", "translation"),
     [
         ("en de", "Status", "Status"),
+        ("en de", "She lives at No 10 now.", "Sie wohnt jetzt in Nummer 10."),
         ("en de", "I read The Lord of the Rings.", "Ich las The Lord of the Rings."),
         ("en de", "Delete [1] of [2] files", "[2] Dateien: [1] löschen"),
         ("en de", "It is not only cheap.", "Es ist mehr als billig."),

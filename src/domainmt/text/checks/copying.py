@@ -7,9 +7,9 @@ import regex
 
 from domainmt.text.checks.lexicon import WORD, Wording, classes_of
 
-# Quotations, and words that are part of a name in code, are rightly copied.
+# Short quotations, and words that are part of a name in code, are rightly copied.
 _VERBATIM = regex.compile(
-    r"""["“„«][^"“”„«»]{1,80}+["“”»] | (?<!\w)['‘‚][^'‘]{1,80}+['‘](?!\w)
+    r"""["“„«][^"“”„«»]{1,30}+["“”»] | (?<!\w)['‘‚][^'‘]{1,30}+['‘](?!\w)
       | (?<!\S)(?:-|[^\s_/=@|]*+[_/=@|]|\w++-\w|\w++\.\w)\S*+""",
     regex.VERBOSE,
 )

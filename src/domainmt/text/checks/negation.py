@@ -6,6 +6,8 @@ from domainmt.text.checks.lexicon import Wording
 _ONE_NEGATOR_EACH = frozenset({"en", "de", "nl"})
 # A longer sentence has words such as "out" and "open" by chance.
 _LONG = 13  # words
+# Translators merge and reword the negations of a sentence so long.
+_REWORDED = 25  # words
 # Everyday opposites, which are no sign of a reversed word, and which long sentences have by chance.
 _PLAIN = frozenset({"before", "left", "most", "import", "upload", "increase", "yes"})
 
@@ -28,7 +30,7 @@ def has_unconfirmed_prefix(source: Wording, translation: Wording) -> bool:
 
 def _unmatched_negators(first: Wording, second: Wording) -> int:
     negations = first.classes["negators"]
-    if first.language not in _ONE_NEGATOR_EACH:
+    if first.language not in _ONE_NEGATOR_EACH or len(first.words) >= _REWORDED:
         negations = min(negations, 1)
     return negations - second.classes["negators"]
 
@@ -40,7 +42,9 @@ def _loses_negator(source: Wording, translation: Wording) -> bool:
 
 
 def _loses_prefix(source: Wording, translation: Wording) -> bool:
-    if not source.classes["reversed"] or _unmatched_negators(translation, source) > 0:
+    if not source.classes["reversed"] or len(source.words) >= _REWORDED:
+        return False
+    if _unmatched_negators(translation, source) > 0:
         return False
     signs = {"negatives", "undoing"} | ({"separating"} if len(source.words) < _LONG else set())
     signs |= {name for name in translation.classes if name[0] == "-" and name[1:] not in _PLAIN}

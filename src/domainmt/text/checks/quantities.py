@@ -75,7 +75,7 @@ def with_local_thousands(source: str, translation: str, src: str, tgt: str) -> s
     group, decimal = regex.escape(ours.group), regex.escape(ours.decimal)
     # Four groups may be an IP address.
     grouped = regex.compile(rf"[1-9]\d{{0,2}}(?:{group}\d{{3}}){{1,2}}(?:{decimal}\d+)?")
-    local = {}
+    local: dict[str, str] = {}
     for number in filter(grouped.fullmatch, _NUMBER.findall(source)):
         spaced, wanted = (
             number.translate({ord(ours.group): mark, ord(ours.decimal): theirs.decimal})
