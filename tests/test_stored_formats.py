@@ -23,7 +23,9 @@ VERSIONED = [name for name in FILES if b'"format": ' in (TODAY / name).read_byte
 @pytest.fixture
 def translate(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("DOMAINMT_CACHE", str(tmp_path / "cache"))  # no engine from before
-    # The stored output is that of the weights, and these tiny models cannot translate half a line.
+    # The stored output is that of the weights, before any check of their made-up language.
+    monkeypatch.setattr("domainmt.translation.hypotheses.failed_checks", lambda *_: ())
+    monkeypatch.setattr("domainmt.translation.hypotheses.is_suspect", lambda *_: False)
     monkeypatch.setattr("domainmt.translation.safeguards._MOST_CUTS", 0)
 
     def run(folder, *options, like=TODAY):
