@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from domainmt.domains.units import Side
-from domainmt.errors import InputError
+from domainmt.models.loading import read_tensors
 from domainmt.storage import atomic, read_metadata, write_metadata
 
 _FORMAT = 1
@@ -51,11 +50,7 @@ class LayerStudy:
     @classmethod
     def load(cls, folder: Path) -> Self:
         stored = read_metadata(folder / "layers.json", _FORMAT)
-        try:
-            arrays = load_file(folder / "layers.safetensors")
-        except SafetensorError as error:
-            remedy = "Restore it with `dvc checkout`, or make it again with `dvc repro`."
-            raise InputError(f"the layer study is damaged ({error})", remedy, file=folder) from None
+        arrays = read_tensors(load_file, folder / "layers.safetensors")
         layers = [
             Layer(**fields | {key: arrays[f"{index}.{key}"] for key in _ARRAYS})
             for index, fields in enumerate(stored["layers"])
