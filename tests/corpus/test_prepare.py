@@ -169,7 +169,7 @@ def test_same_bytes_and_other_files_untouched(run, tmp_path):
     before = contents()
     run(documents(100))
     assert contents() == before
-    assert len(before) == 8
+    assert len(before) == 9
 
 
 @pytest.mark.parametrize(
@@ -271,3 +271,20 @@ def test_a_renamed_file_keeps_its_split_even_if_it_is_edited(run):
     assert sources({"data/new/a.po": one, "data/b.po": two}) == before
     after = sources({"data/c.po": other, "data/x.po": two, "data/y.po": one + documents(9, 5, "d")})
     assert all(before[part] < after[part] for part in PARTS)
+
+
+def test_every_clean_pair_but_general_text_is_for_training_or_held_out(tmp_path):
+    pairs, own, bad = documents(200), documents(1, label="own"), Pair("1", "2")
+    given = {
+        "corpus": [*pairs, bad],
+        "test": [*own, bad],
+        "general_test": [pairs[0], *documents(1, 1, "g")],
+    }
+    for name, rows in given.items():
+        write_table(rows, tmp_path / name)
+    tables, splitting = {name: tmp_path / name for name in given}, Splitting(max_train=9, max_dev=5)
+    prepare(out=tmp_path, src="en", tgt="de", cleaning=Cleaning(), splitting=splitting, **tables)
+    trainable = set(read_table(tmp_path / "pairs.parquet"))
+    expected = [pair for pair in pairs[1:] + own if pair not in trainable]
+    assert list(read_table(tmp_path / "held_out.parquet")) == expected
+    assert len(expected) > 10

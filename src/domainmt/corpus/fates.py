@@ -36,6 +36,7 @@ class Rows:
     source: np.ndarray  # hash of the source text
     document: np.ndarray  # hash of the document id, or else of its first source text
     has_id: np.ndarray
+    is_clean: np.ndarray  # whether it passes the cleaning rules. General text is not tried.
     is_passage: np.ndarray  # whether its document was cut, and the passage stands for one
 
     def having(self, fate: str) -> np.ndarray:

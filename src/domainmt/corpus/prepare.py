@@ -16,10 +16,10 @@ from domainmt.corpus.characters import Characters
 from domainmt.corpus.cleaning import Cleaning, find_faults
 from domainmt.corpus.fates import FATES, KEPT, RULES, Rows, apply_caps, separate_own_parts, split
 from domainmt.corpus.grouping import open_reordering, positions_by_document
-from domainmt.corpus.hashing import hash_texts
+from domainmt.corpus.hashing import hash_texts, is_among
 from domainmt.corpus.renaming import follow_renames
 from domainmt.corpus.similarity import find_near_duplicates
-from domainmt.corpus.splitting import PARTS, Splitting
+from domainmt.corpus.splitting import GENERAL, PARTS, Splitting
 from domainmt.corpus.table import SCHEMA, count_rows, open_writer, read_batches
 from domainmt.errors import InputError
 from domainmt.progress import progress
@@ -37,7 +37,8 @@ def prepare(
 ) -> dict[str, Any]:
     """Write a `.parquet` in `out` for each part and for what is dropped, and return their counts.
 
-    `pairs.parquet` is train without its cap. By the file `record`, a renamed file keeps its split.
+    `pairs.parquet` is train without its cap, and `held_out.parquet` every other clean pair but
+    general text. By the file `record`, a renamed file keeps its split.
 
     `own` has the user's tables for dev, test, general_dev and general_test. They are neither
     cleaned nor capped. A general part that is not given is empty.
@@ -77,13 +78,16 @@ def _survey(tables: dict[str, Path], languages: tuple[str, str], cleaning: Clean
     """Hash every row, and apply the cleaning rules to those of the corpus."""
     total, start = sum(map(count_rows, tables.values())), 0
     source, document = np.empty((2, total), np.uint64)
-    rows = Rows(np.empty(total, np.uint8), source, document, *np.zeros((2, total), bool))
+    rows = Rows(np.empty(total, np.uint8), source, document, *np.zeros((3, total), bool))
     for part, batch in _batches(tables, "cleaning"):
         span, start = slice(start, start + len(batch)), start + len(batch)
         rows.fate[span] = FATES.index(part)
-        if part == "train":
+        if part in PARTS:
             sides = Characters.of(batch["src"]), Characters.of(batch["tgt"])
-            for rule, broken in reversed(find_faults(*sides, languages, cleaning).items()):
+            faults = find_faults(*sides, languages, cleaning)
+            rows.is_clean[span] = ~np.any(list(faults.values()), axis=0)
+        if part == "train":
+            for rule, broken in reversed(faults.items()):
                 rows.fate[span][broken] = FATES.index(rule)  # the first rule is written last
 
         ids = batch["doc"].fill_null("").dictionary_encode()
@@ -140,6 +144,9 @@ def _write(rows: Rows, trainable: np.ndarray, tables: dict[str, Path], out: Path
         for name, mask in masks.items():
             positions = positions_by_document(rows.document[mask], rows.has_id[mask])
             writers[name] = stack.enter_context(open_reordering(out / f"{name}.parquet", positions))
+        general = rows.source[np.concatenate([rows.having(part) for part in GENERAL])]
+        masks["held_out"] = rows.is_clean & ~trainable & ~is_among(rows.source, general)
+        writers["held_out"] = stack.enter_context(open_writer(out / "held_out.parquet")).write
         with_rule = SCHEMA.append(pa.field("rule", pa.string()))
         dropped = stack.enter_context(open_writer(out / "dropped.parquet", with_rule))
 

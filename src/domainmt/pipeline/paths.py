@@ -16,6 +16,7 @@ ARTIFACTS = Path("artifacts")
 IMPORTED = ARTIFACTS / "imported"
 CORPUS = ARTIFACTS / "corpus"
 PAIRS = CORPUS / "pairs.parquet"  # train without its cap
+HELD_OUT_PAIRS = CORPUS / "held_out.parquet"  # every other clean pair, but general text
 BACKBONE = ARTIFACTS / "backbone"
 TOPICS = ARTIFACTS / "topics"
 BASELINE = ARTIFACTS / "baseline"
