@@ -155,6 +155,23 @@ stages:
     plots:
       - results/plots/baseline.csv: {cache: false, x: update, y: dev_loss}
 
+  memory:
+    cmd: domainmt stage memory
+    deps:
+      - artifacts/baseline
+      - artifacts/corpus/pairs.parquet
+      - artifacts/corpus/held_out.parquet
+      - src/domainmt/pipeline/stages/memory.py
+      - src/domainmt/memory
+      - src/domainmt/evaluation
+      - src/domainmt/engines
+      - src/domainmt/models
+      - src/domainmt/text
+    params: [systems]
+    outs: [artifacts/memory]
+    metrics:
+      - results/metrics/memory.json: {cache: false}
+
   embed:
     cmd: domainmt stage embed
     deps:
@@ -207,6 +224,7 @@ stages:
       - src/domainmt/pipeline/vectors.py
       - src/domainmt/domains
       - src/domainmt/evaluation
+      - src/domainmt/models
       - src/domainmt/text
     params: [embed, outside.layer, cluster, systems]
     outs: [artifacts/clusters]
@@ -221,6 +239,7 @@ stages:
       cmd: domainmt stage experts@${item}
       deps:
         - artifacts/baseline
+        - artifacts/clusters/${item}/parts.json
         - artifacts/clusters/${item}/train.npy
         - artifacts/clusters/${item}/dev.npy
         - artifacts/corpus/train.parquet
@@ -275,6 +294,7 @@ stages:
       - artifacts/robust
       - artifacts/clusters
       - artifacts/experts
+      - artifacts/memory
       - artifacts/corpus/dev.parquet
       - artifacts/fallback.json
       - src/domainmt/pipeline/stages/assemble.py
@@ -285,6 +305,7 @@ stages:
       - src/domainmt/pipeline/stages/fallback.py
       - src/domainmt/pipeline/stages/robust.py
       - src/domainmt/translation
+      - src/domainmt/memory
       - src/domainmt/domains
       - src/domainmt/training
       - src/domainmt/evaluation
@@ -333,7 +354,6 @@ stages:
       - src/domainmt/pipeline/stages/evaluate.py
       - src/domainmt/report
       - src/domainmt/translation
-      - src/domainmt/domains
       - src/domainmt/evaluation
       - src/domainmt/text
     params: [languages, systems, evaluate]
@@ -364,6 +384,7 @@ stages:
       - src/domainmt/domains
       - src/domainmt/topics
       - src/domainmt/evaluation
+      - src/domainmt/models
       - src/domainmt/text
     params: [languages, clean, backbone.name, embed.layer, cluster.method, topics.models, robustness.starts, systems, evaluate, tracking.name]
     outs: [artifacts/report]

@@ -167,7 +167,8 @@ ensemble:
 # Also: routed-document, outside-sentence, outside-document, oracle, random.
 # A k of a system's own goes at the end of its name: routed-document-k8.
 # With -paper after that, it follows the published recipe: routed-sentence-paper.
-systems: [backbone, concat, concat-cont, routed-sentence]
+# With -memory at the very end, the stored pairs steer it, and it contains their text.
+systems: [backbone, concat, concat-cont, routed-sentence, concat-cont-memory, routed-sentence-memory]
 
 decode:
   beam: 5

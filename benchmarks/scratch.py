@@ -95,7 +95,7 @@ def chrf(backbone: Backbone, pairs: list[Pair]) -> float:
     decoder = TextDecoder(
         open_engine(backbone, key, backbone.load_model, "auto"), codec, Decoding()
     )
-    masker = Masker(codec.knows, codec.writes)
+    masker = Masker.of(codec)
     masked = [masker.mask(pair.src) for pair in pairs]
     best = (found[0] if found else "" for found in decoder.decode([each.text for each in masked]))
     outputs = [masker.restore(each, text) or text for each, text in zip(masked, best, strict=True)]

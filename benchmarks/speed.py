@@ -20,7 +20,6 @@ ROWS = {
     "translation": "translate",
     "domains": "speed_domains",
     "training": "speed_training",
-    "scoring": "speed_scoring",
     "storage": "speed_storage",
 }
 MODEL = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"

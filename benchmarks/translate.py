@@ -24,7 +24,7 @@ from domainmt.engines.settings import Decoding
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.codec import Codec
 from domainmt.text.masking import Masker
-from domainmt.text.segment import Route, Segment, Translation
+from domainmt.text.segment import Match, Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
 from domainmt.translation.safeguards import translate_safely
 from domainmt.translation.translator import Translator
@@ -53,6 +53,9 @@ class Peer:
         self.seconds += time.perf_counter() - started
         return found
 
+    def matches(self, sentence: str) -> Sequence[Match]:
+        return ()
+
     def fits(self, sentence: str) -> bool:
         return True
 
@@ -78,7 +81,7 @@ def generate(model: Any, codec: Codec, sentences: Sequence[str]) -> list[list[st
 
 
 def through(peer: Peer, codec: Codec, texts: Sequence[str]) -> Timed:
-    found = translate_safely(texts, peer, Masker(codec.knows, codec.writes), "en", "de")
+    found = translate_safely(texts, peer, Masker.of(codec), "en", "de")
     return Timed(found, peer.seconds)
 
 

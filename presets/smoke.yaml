@@ -23,7 +23,7 @@ experts:
 ensemble:
   blend: false
 
-systems: [backbone, concat, concat-cont, oracle, random, routed-sentence, routed-document]
+systems: [backbone, concat, concat-cont, oracle, random, routed-sentence, routed-document, routed-document-memory]
 
 decode:
   beam: 2

@@ -12,7 +12,8 @@ from domainmt.training.recipe import Recipe
 from domainmt.translation.ensemble import Ensemble
 from tests.tiny import KNOWN, WORDS
 
-SAYINGS = {0: "Arzt Blut Fieber.", 1: "Preis Kunde Korb."}
+# Long enough to pass the check for omissions.
+SAYINGS = {0: "Pfleger Patient Blut Fieber Spritze.", 1: "Preis Kunde Zahlung Karte Rechnung."}
 
 
 def assemble(backbone, folder):

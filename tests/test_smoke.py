@@ -1,12 +1,13 @@
 """The smoke preset in a copy of the checkout: t5-small, real DVC and real MLflow."""
 
 import json
+import re
 import shutil
 import sys
 
 import pytest
 
-from domainmt.evaluation.systems import system_named
+from domainmt.evaluation.systems import system_named, trained_as
 from domainmt.pipeline.settings import read_yaml
 from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.store import Store
@@ -40,7 +41,11 @@ def test_every_stage_runs_once_and_the_table_is_printed(smoke):
 
 
 def test_every_system_with_experts_gets_the_same_updates(smoke):
-    trained = [name for name in SYSTEMS if system_named(name).parts != "none"]
+    trained = [
+        name
+        for name in SYSTEMS
+        if system_named(name).parts != "none" and trained_as(name, SYSTEMS) == name
+    ]
     updates = {metrics(smoke[0], f"experts-{name}")["updates"] for name in trained}
     assert updates == {metrics(smoke[0], "baseline")["updates"]}
     assert metrics(smoke[0], "experts-oracle")["experts"] == len(tiny.WORDS)
@@ -89,7 +94,11 @@ def test_one_parent_run_has_a_child_for_each_stage(smoke):
 
 def test_the_promoted_ensemble_translates(smoke):
     root, _, promoted = smoke
-    assert "Candidate: routed-" in promoted
+    dev = metrics(root, "evaluate")["dev"]
+    serving = [name for name in SYSTEMS if system_named(name).routing != "given"]
+    [candidate] = re.findall(r"Candidate: ([\w-]+)", promoted)
+    assert dev[candidate]["bleu"] == max(dev[name]["bleu"] for name in serving)
+    assert "Routing gave" in promoted
     assert "is now version 1" in promoted
     text = "Your order has been cancelled.\n\n  Hello {name}, see <b>%d tickets</b> 🙂\n"
     first, blank, marked = sh(root, "domainmt", "translate", stdin=text).splitlines()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from domainmt.cli import models
-from domainmt.cli.options import open_store, require_files
+from domainmt.cli.options import Encoding, open_store, require_files
 from domainmt.engines.settings import Decoding
 from domainmt.serving.limits import Limits
 from domainmt.serving.listening import TOKEN_VARIABLE, listen, read_token
@@ -17,11 +17,14 @@ from domainmt.storage import digest
 
 if TYPE_CHECKING:
     from domainmt.serving.deployment import Deployment
+    from domainmt.translation.ensemble import Ensemble
     from domainmt.translation.translator import Translator
 
 
 def serve(
     model: models.Model = None,
+    src: models.Src = None,
+    tgt: models.Tgt = None,
     host: Annotated[str, typer.Option(help="Any but loopback needs a token.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
     token_file: Annotated[
@@ -37,7 +40,11 @@ def serve(
         int, typer.Option(min=1, help="Requests that are waiting or in progress.")
     ] = Limits.queue,
     memory: models.Memories = None,
+    show_matches: Annotated[
+        bool, typer.Option("--show-matches", help="Show stored pairs though there is a token.")
+    ] = False,
     glossary: models.Glossary = None,
+    encoding: Encoding = None,
     beam: models.Beam = None,
     engine: models.Engine = None,
     max_loaded: models.MaxLoaded = None,
@@ -53,24 +60,35 @@ def serve(
             memory=memory,
             glossary=glossary,
             loaded=max_loaded,
+            encoding=encoding,
         )
-        deployment = _deploy(model, open_translator)
+        deployment = _deploy(model, partial(models.find_model, src=src, tgt=tgt), open_translator)
         from domainmt.serving.server import run
 
-        run(socket, deployment, Limits(max_bytes, max_segments, max_queue), token, poll)
+        run(
+            socket,
+            deployment,
+            Limits(max_bytes, max_segments, max_queue),
+            token,
+            poll,
+            show_matches,
+        )
 
 
 def _deploy(
-    model: str | None, open_translator: Callable[[Path, Decoding], "Translator"]
+    model: str | None,
+    find: Callable[[str], tuple["Ensemble", Decoding]],
+    open_translator: Callable[["Ensemble", Decoding], "Translator"],
 ) -> "Deployment":
     """An alias is followed. Anything else is one fixed version."""
     if model and not re.fullmatch("models:/.+@.+", model):
-        found = models.find_model(model)
+        ensemble, decoding = find(model)
         from domainmt.serving.deployment import Deployment
 
         numbered = re.fullmatch(r"models:/.+/(\d+)", model)
-        translator = open_translator(*found)
-        version = numbered[1] if numbered else digest(found[0])[:12]
+        translator = open_translator(ensemble, decoding)
+        content = ensemble.backbone_digest if ensemble.alone else digest(ensemble.folder)
+        version = numbered[1] if numbered else content[:12]
         return Deployment(version, lambda _: translator)
 
     from domainmt.tracking.aliases import Alias
@@ -79,6 +97,4 @@ def _deploy(
     version = alias.version()
     from domainmt.serving.deployment import Deployment
 
-    return Deployment(
-        version, lambda new: open_translator(*models.find_model(alias.uri_of(new))), alias.version
-    )
+    return Deployment(version, lambda new: open_translator(*find(alias.uri_of(new))), alias.version)

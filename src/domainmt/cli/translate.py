@@ -31,6 +31,8 @@ Explain = Callable[[Translation], str] | None
 
 def translate(
     model: models.Model = None,
+    src: models.Src = None,
+    tgt: models.Tgt = None,
     source: Annotated[
         Path | None,
         typer.Option(
@@ -70,7 +72,13 @@ def translate(
     elif output:
         _check_stdin_output(output)
     translator = models.open_translator(
-        *models.find_model(model), beam, engine, memory, glossary, max_loaded, encoding=encoding
+        *models.find_model(model, src, tgt),
+        beam,
+        engine,
+        memory,
+        glossary,
+        max_loaded,
+        encoding=encoding,
     )
     explainer = partial(_explained, translator.ensemble) if explain else None
 

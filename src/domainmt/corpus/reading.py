@@ -22,7 +22,11 @@ from domainmt.formats.limits import MAX_SEGMENT, check_segment
 from domainmt.text.languages import MissingLanguage
 from domainmt.text.pair import Pair
 
-__all__ = ["Tally", "read_corpus"]
+__all__ = ["NothingUsable", "Tally", "read_corpus"]
+
+
+class NothingUsable(InputError):
+    """A path that was named has no pair in it."""
 
 
 def read_corpus(
@@ -109,11 +113,11 @@ def _nothing_usable(
 ) -> InputError:
     reasons = {job.name: _why_empty(job.name, tally) for job in jobs}
     if len(reasons) == 1 and jobs[0].named:
-        return InputError(reasons[jobs[0].name], "Give a file that has text in it.", file=path)
+        return NothingUsable(reasons[jobs[0].name], "Give a file that has text in it.", file=path)
     lines = [f"\n  {name}: {reason}" for name, reason in (reasons | passed_over).items()]
     more = f"\n  and {len(lines) - 10:,} more" if len(lines) > 10 else ""
     remedy = f"Check the path and the languages.{''.join(lines[:10])}{more}"
-    return InputError("nothing in it can be read" if lines else "it is empty", remedy, file=path)
+    return NothingUsable("nothing in it can be read" if lines else "it is empty", remedy, file=path)
 
 
 def _why_empty(name: str, tally: Tally) -> str:

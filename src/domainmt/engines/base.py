@@ -2,13 +2,16 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence, Sized
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
-from domainmt.engines.scheduler import Work
+import numpy as np
+
+from domainmt.compute import hardware
+from domainmt.engines.scheduler import Scheduler, Work
 from domainmt.models.codec import Codec, Ids
 
 # The finished hypotheses for one source, best first, without start and end tokens.
@@ -30,6 +33,17 @@ class Search:
     margin: float = math.inf  # the engine may drop what trails the best by this log-probability
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """A pair as token ids. Its target ends in the end token."""
+
+    source: Ids
+    target: Ids
+
+    def __len__(self) -> int:
+        return len(self.source) + len(self.target)
+
+
 class Engine(Protocol):
     description: str
 
@@ -40,6 +54,30 @@ class Engine(Protocol):
     def work(self, search: Search) -> Work:
         """The same, for a scheduler that many threads share."""
         ...
+
+
+@runtime_checkable
+class SteerableEngine(Engine, Protocol):
+    """Its search follows the guide of a source that is `Steered`."""
+
+    def forced_states(self, pairs: Sequence[Encoded]) -> np.ndarray:
+        """The state that predicts each token of the targets, one target after another."""
+        ...
+
+    def scores(self, states: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        """The log-probability of each of a state's `tokens`, which are (states, any number)."""
+        ...
+
+
+def run_alone(work: Work, items: Sequence[Sized]) -> list[Any]:
+    """A result for each item, from workers of this call's own."""
+    stopped = threading.Event()
+    workers = hardware.cores() if hardware.device() == "cpu" else 1
+    with sharing_cores(workers) as cores, closing(Scheduler(cores)) as scheduler:
+        try:
+            return scheduler.run(work, items, stopped)
+        finally:
+            stopped.set()  # else Ctrl-C would wait for all of the text
 
 
 @contextmanager

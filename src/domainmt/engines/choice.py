@@ -26,6 +26,7 @@ def open_engine(
     load_model: Callable[[], Any],
     wanted: EngineName,
     copy_penalty: float = 1.0,
+    steered: bool = False,
 ) -> Engine:
     """An engine for the model that `load_model` gives and `key` identifies."""
     device = hardware.device()
@@ -33,7 +34,7 @@ def open_engine(
         "native": lambda: _native(backbone, load_model),
         "ctranslate2": lambda: _ctranslate(backbone, key, load_model, device, copy_penalty),
     }
-    for name in _preferred(device) if wanted == "auto" else openers.keys() & {wanted}:
+    for name in _preferred(device, steered) if wanted == "auto" else openers.keys() & {wanted}:
         opened = openers[name]()
         if not isinstance(opened, str):
             return opened
@@ -60,7 +61,9 @@ def native_int8() -> bool:
     return HAS_BYTES and int8.available()
 
 
-def _preferred(device: str) -> list[str]:
+def _preferred(device: str, steered: bool) -> list[str]:
+    if steered:  # CTranslate2 does not show its states
+        return ["native"] if device == "cpu" else []
     if device != "cpu":
         return ["ctranslate2"]
     return ["native", "ctranslate2"] if native_int8() else ["ctranslate2", "native"]

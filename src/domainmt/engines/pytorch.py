@@ -1,7 +1,9 @@
 """Decoding with transformers' `generate`, which runs any model."""
 
 import math
-from collections.abc import Sequence
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,7 @@ from domainmt.compute import hardware
 from domainmt.compute.vram import Room
 from domainmt.engines.base import (
     SHARED_TOKENS,
+    Encoded,
     Hypotheses,
     Search,
     copyable,
@@ -19,6 +22,7 @@ from domainmt.engines.base import (
     within_limit,
 )
 from domainmt.engines.scheduler import AtOnce, Work
+from domainmt.engines.steering import NEIGHBOURS, Guide, guide_of
 from domainmt.models.codec import Codec, Ids, pad_rows
 
 _CPU_TOKENS = 2560  # in a batch, counting each source once for each hypothesis
@@ -39,19 +43,41 @@ class TorchEngine:
         return AtOnce(SHARED_TOKENS[self._model.device.type], self.search, (search,))
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
-        def generate(batch: np.ndarray) -> list[list[int]]:
-            with torch.autocast(self._model.device.type, torch.bfloat16, self._bfloat16):
-                return self._generate([sources[row] for row in batch], search)
+        def of_batch(batch: np.ndarray) -> list[list[int]]:
+            with self._precision():
+                return self.generate([sources[row] for row in batch], search)
 
         found: list[Hypotheses] = [[] for _ in sources]
-        for batch, outputs in self._room.map(generate, [len(ids) * search.beam for ids in sources]):
+        for batch, outputs in self._room.map(of_batch, [len(ids) * search.beam for ids in sources]):
             for position, ids in enumerate(outputs):
                 if self._codec.eos in ids:
                     found[batch[position // search.beam]].append(ids[: ids.index(self._codec.eos)])
         return [within_limit(*row, self._codec) for row in zip(found, sources, strict=True)]
 
     @torch.no_grad()
-    def _generate(self, sources: Sequence[Ids], search: Search) -> list[list[int]]:
+    def forced_states(self, pairs: Sequence[Encoded]) -> np.ndarray:
+        codec, start, device = self._codec, self._codec.framing.decoder_start, self._model.device
+        ids, mask = pad_rows([pair.source for pair in pairs], codec.pad, device)
+        fed, real = pad_rows([[*start, *pair.target[:-1]] for pair in pairs], codec.pad, device)
+        real[:, : len(start) - 1] = False
+        with self._precision(), _last_states(self._model) as states:
+            self._model(
+                input_ids=ids, attention_mask=mask.long(), decoder_input_ids=fed, use_cache=False
+            )
+        return np.asarray(states[0][real].float().cpu().numpy())
+
+    @torch.no_grad()
+    def scores(self, states: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        model = self._model
+        rows, wanted = (torch.as_tensor(each, device=model.device) for each in (states, tokens))
+        logits = model.get_output_embeddings()(rows) + getattr(model, "final_logits_bias", 0)
+        return np.asarray(logits.log_softmax(1).gather(1, wanted).cpu().numpy())
+
+    def _precision(self) -> torch.autocast:
+        return torch.autocast(self._model.device.type, torch.bfloat16, self._bfloat16)
+
+    @torch.no_grad()
+    def generate(self, sources: Sequence[Ids], search: Search) -> list[list[int]]:
         codec, start = self._codec, self._codec.framing.decoder_start
         ids, mask = pad_rows(sources, codec.pad, self._model.device)
         beam_settings = {"length_penalty": search.length_penalty}
@@ -71,14 +97,30 @@ class TorchEngine:
             pad_token_id=codec.pad,
             **(beam_settings if search.beam > 1 else {}),
         )
-        outputs = self._model.generate(
-            input_ids=ids,
-            attention_mask=mask.long(),
-            decoder_input_ids=torch.tensor([start] * len(ids), device=ids.device),
-            generation_config=settings,
-            logits_processor=processors,
-        )
+        with _last_states(self._model) as states:
+            if any(guides := list(map(guide_of, sources))):
+                processors.append(_Steering(guides, states))
+            outputs = self._model.generate(
+                input_ids=ids,
+                attention_mask=mask.long(),
+                decoder_input_ids=torch.tensor([start] * len(ids), device=ids.device),
+                generation_config=settings,
+                logits_processor=processors,
+            )
         return list(outputs[:, len(start) :].tolist())
+
+
+@contextmanager
+def _last_states(model: Any) -> Iterator[list[torch.Tensor]]:
+    """A list that holds what this thread last gave the output layer."""
+    thread, states = threading.get_ident(), list[torch.Tensor]()
+
+    def keep(_: Any, inputs: tuple[torch.Tensor, ...]) -> None:
+        if threading.get_ident() == thread:
+            states[:] = inputs
+
+    with model.get_output_embeddings().register_forward_pre_hook(keep):
+        yield states
 
 
 def _token_bytes(model: Any) -> int:
@@ -98,3 +140,36 @@ class _CopyPenalty(LogitsProcessor):
     def __call__(self, input_ids: torch.Tensor, scores: Any) -> Any:
         scores[self._where] += self._change
         return scores
+
+
+class _Steering(LogitsProcessor):
+    def __init__(self, guides: Sequence[Guide | None], states: list[torch.Tensor]) -> None:
+        self._guides, self._states = guides, states
+
+    def __call__(self, input_ids: torch.Tensor, scores: Any) -> Any:
+        """The votes are counted on the CPU, for the whole batch between two transfers."""
+        scores = scores.log_softmax(1) if len(scores) == len(self._guides) else scores  # greedy
+        shape = len(self._guides), -1
+        states = self._states[0][:, -1].float().unflatten(0, shape).cpu().numpy()
+        near = [
+            guide and guide.nearest(own) for guide, own in zip(self._guides, states, strict=True)
+        ]
+        tokens = np.zeros((*states.shape[:2], NEIGHBOURS), np.int64)
+        for own, neighbours in zip(tokens, near, strict=True):
+            if neighbours:
+                own[:] = _filled(neighbours.tokens)
+        where = torch.as_tensor(tokens, device=scores.device).flatten(0, 1)
+        mixed = scores.gather(1, where).unflatten(0, shape).cpu().numpy()
+        losses = np.zeros(states.shape[:2], np.float32)
+        for row, (guide, neighbours) in enumerate(zip(self._guides, near, strict=True)):
+            if guide and neighbours:
+                known = mixed[row, :, : neighbours.tokens.shape[1]]
+                new, losses[row] = guide.mix(neighbours, known)
+                mixed[row] = _filled(new)
+        scores = scores - scores.new_tensor(losses).view(-1, 1)
+        return scores.scatter(1, where, scores.new_tensor(mixed).flatten(0, 1))
+
+
+def _filled(columns: np.ndarray) -> np.ndarray:
+    """A guide with fewer tokens than there are neighbours repeats them."""
+    return columns[:, np.arange(NEIGHBOURS) % columns.shape[1]]

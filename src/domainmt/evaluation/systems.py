@@ -1,6 +1,7 @@
 """The systems that can be compared. Each is an ensemble; they differ in how rows find an expert."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -57,3 +58,9 @@ def system_named(name: str) -> System:
         cause = f"there is no system '{name}'"
         raise InputError(cause, f"{suggest(name, SYSTEMS)} Also, {endings}")
     return replace(system, k=int(k) if k else None, paper=bool(paper), memory=bool(memory))
+
+
+def trained_as(name: str, systems: Collection[str]) -> str:
+    """The system whose experts this one has: itself, or the same one without a memory."""
+    plain = name.removesuffix("-memory")
+    return plain if plain in systems else name

@@ -20,6 +20,7 @@ HELD_OUT_PAIRS = CORPUS / "held_out.parquet"  # every other clean pair, but gene
 BACKBONE = ARTIFACTS / "backbone"
 TOPICS = ARTIFACTS / "topics"
 BASELINE = ARTIFACTS / "baseline"
+MEMORY = ARTIFACTS / "memory"
 FIRST_EPOCH = ARTIFACTS / "first-epoch"  # a tuning of the backbone
 EMBEDDINGS = ARTIFACTS / "embeddings"
 OUTSIDE_ENCODER = EMBEDDINGS / "outside" / "encoder"  # up to the layer that is clustered

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from domainmt.compute import hardware
-from domainmt.evaluation.systems import system_named
+from domainmt.evaluation.systems import system_named, trained_as
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.params import Params
@@ -114,14 +114,16 @@ def estimate_seconds(pairs: int, cost: Cost, params: Params) -> float:
     systems = len(params.systems)
     checked = dev * (params.experts.checks_per_epoch + 1) / 2  # a check has no backward pass
     training = (train + checked) * _passes(params) * cost.training
-    decoding = (dev + test) * systems * params.decode.beam * cost.decoding
+    steered = sum(system_named(name).memory for name in params.systems)  # each takes twice as long
+    decoding = (dev + test) * (systems + steered) * params.decode.beam * cost.decoding
     outside = any(system_named(name).encoder == "outside" for name in params.systems)
     embedding = (train + dev + test) * outside * params.outside.layer * cost.outside
     return training + embedding + decoding + (_STAGES + 2 * systems) * _SECONDS_TO_START
 
 
 def _passes(params: Params) -> float:
-    trained = sum(system_named(name).parts != "none" for name in params.systems)
+    own = {trained_as(name, params.systems) for name in params.systems}
+    trained = sum(system_named(name).parts != "none" for name in own)
     return params.baseline.epochs + trained * params.experts.epochs
 
 

@@ -1,4 +1,4 @@
-"""The ensemble: one self-contained folder with a backbone, a router and experts.
+"""The ensemble: one self-contained folder with a backbone, a router, experts and a memory.
 
 Loading or assembling one needs no torch.
 """
@@ -16,9 +16,10 @@ from domainmt.storage import atomic, copy_folder, digest, digest_of, read_metada
 
 if TYPE_CHECKING:
     from domainmt.domains.embedding import Embedder
+    from domainmt.memory.store import Store
     from domainmt.models.backbone import Backbone
 
-_FORMAT = 4  # in 3, the fallback could not be a blend
+_FORMAT = 4  # in 3, there was no memory, and the fallback could not be a blend
 _SHARED, _FALLBACK = "shared", "fallback"
 METADATA = "ensemble.json"
 
@@ -43,6 +44,8 @@ class Ensemble:
     encoder_digest: str | None = None  # of an outside encoder that the router reads
     fallback_digest: str | None = None  # of a fallback that is a whole model
     strangest: float = 1.0  # text of a higher strangeness goes to the fallback
+    has_memory: bool = False
+    alone: "Backbone | None" = None  # a model that is used where it lies, and has no other parts
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -69,7 +72,16 @@ class Ensemble:
             fields["encoder"],
             fields["fallback"],
             fields["strangest"],
+            fields.get("memory", False),
         )
+
+    @classmethod
+    def of(cls, backbone: "Backbone") -> Self:
+        """An untrained model, in a folder or on the hub, as an ensemble."""
+        folder = Path(backbone.location)
+        weights = digest(folder) if folder.exists() else backbone.config._commit_hash
+        key = digest_of([backbone.location, weights, backbone.src, backbone.tgt])
+        return cls(folder, "none", key, {}, {}, None, None, alone=backbone)
 
     @classmethod
     def assemble(
@@ -84,6 +96,7 @@ class Ensemble:
         shared: Path | None = None,
         fallback: Path | Blend | None = None,
         strangest: float = 1.0,
+        memory: Path | None = None,
     ) -> Self:
         """Copy the saved parts into `folder`, each once.
 
@@ -102,13 +115,14 @@ class Ensemble:
             "encoder": digest(encoder) if encoder else None,
             "fallback": digest(fallback) if fallback else None,
             "strangest": strangest,
+            "memory": bool(memory),
             "experts": {name: digest(tuning) for tuning, name in names.items()},
             "blends": {
                 model: {names[tuning]: share for tuning, share in blend.items()}
                 for model, blend in blends.items()
             },
         }
-        parts = {"backbone": backbone, "router": router, "encoder": encoder}
+        parts = {"backbone": backbone, "router": router, "encoder": encoder, "memory": memory}
         parts |= {f"experts/{name}": tuning for tuning, name in names.items()}
         if fields["fallback"] != fields["backbone"]:
             parts["fallback"] = fallback
@@ -123,7 +137,7 @@ class Ensemble:
     def backbone(self) -> "Backbone":
         from domainmt.models.backbone import Backbone
 
-        return Backbone.open(self.folder / "backbone")
+        return self.alone or Backbone.open(self.folder / "backbone")
 
     @cached_property
     def router(self) -> Router | None:
@@ -139,6 +153,14 @@ class Ensemble:
         outside = OutsideEncoder(str(self.folder / "encoder"))
         source = outside if self.encoder_digest else self.backbone
         return Embedder(source, self.router.layer, token_weights=self.router.token_weights)
+
+    def stores(self, held_out: bool) -> list["Store"]:
+        """The pairs of its memory, with or without the text that it is scored on."""
+        if not self.has_memory:
+            return []
+        from domainmt.memory.folder import open_stores
+
+        return open_stores(self.folder / "memory", held_out)
 
     def backbone_of(self, model: Model) -> "Backbone":
         """The backbone that a model is, or is a tuning of."""

@@ -42,7 +42,9 @@ class ShardTranslator:
 
     @cached_property
     def _translator(self) -> Translator:
-        return Translator(Ensemble.load(self.ensemble), self.decoding, loaded=self.loaded)
+        return Translator(
+            Ensemble.load(self.ensemble), self.decoding, scored=True, loaded=self.loaded
+        )
 
     def __call__(self, shard: Shard) -> tuple[list[Translation], list[str]]:
         """The translations, and the engines used so far."""

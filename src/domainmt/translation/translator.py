@@ -10,10 +10,13 @@ import numpy as np
 
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.units import Level
+from domainmt.engines.base import SteerableEngine
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError, suggest
+from domainmt.memory.guides import Guides
+from domainmt.memory.retrieval import Memory
 from domainmt.text.masking import Masker
 from domainmt.text.segment import Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
@@ -23,7 +26,7 @@ from domainmt.translation.safeguards import Decoder, translate_safely
 from domainmt.translation.windows import CHUNK, Window, chunks, windows
 
 if TYPE_CHECKING:
-    from domainmt.memory.exact import Memory
+    from domainmt.memory.store import Store
     from domainmt.translation.glossary import Glossary
 
 log = logging.getLogger(__name__)
@@ -54,14 +57,15 @@ class Translator:
         decoding: Decoding = Decoding(),  # noqa: B008
         *,
         glossary: "Glossary | None" = None,
-        memory: "Memory | None" = None,
+        memory: "Store | None" = None,  # outranks the ensemble's own
+        scored: bool = False,  # then the ensemble's memory holds no dev or test text
         loaded: int | None = LOADED,
     ) -> None:
         self.ensemble, self.decoding = ensemble, decoding
         self.engines_used: list[str] = []
-        self._glossary, self._memory = glossary, memory
-        codec = ensemble.backbone.codec
-        self._masker = Masker(codec.knows, codec.writes)
+        self._glossary = glossary
+        self._memory = Memory([*ensemble.stores(not scored), *([memory] if memory else [])])
+        self._masker = Masker.of(ensemble.backbone.codec)
         self._open_models = ModelCache[TextDecoder](loaded)
 
     def warm(self) -> None:
@@ -84,12 +88,13 @@ class Translator:
     ) -> Iterator[Translation]:
         """One translation for each segment, in order. The default level is the router's own."""
         for chunk in chunks(windows(segments, self._level(level)), read_ahead):
-            texts = [segment.text for window in chunk for segment in window]
-            routed = list(zip(texts, self._route_chunk(chunk, runner), strict=True))
-            wanted = [(text, route) for text, route in routed if route]
+            own = [segment for window in chunk for segment in window]
+            ready = [self._without_model(segment) for segment in own]
+            routes = self._route_chunk(chunk, ready, runner)
+            wanted = [(each, route) for each, route in zip(own, routes, strict=True) if route]
             done = iter(self._translate_routed(wanted, runner))
-            for text in texts:
-                yield self._without_model(text) or next(done)
+            for translation in ready:
+                yield translation or next(done)
 
     def route(
         self,
@@ -99,14 +104,16 @@ class Translator:
     ) -> Iterator[Route]:
         """Where `translate` would send each segment."""
         for chunk in chunks(windows(segments, self._level(level)), CHUNK):
-            yield from (route or Route() for route in self._route_chunk(chunk, runner))
+            ready = [self._without_model(segment) for window in chunk for segment in window]
+            yield from (route or Route() for route in self._route_chunk(chunk, ready, runner))
 
     def translate_assigned(
         self, texts: Sequence[str], clusters: Sequence[int]
     ) -> list[Translation]:
         """Translate each text with the expert of the cluster given for it."""
         routes = (assigned_route(self.ensemble, cluster) for cluster in clusters)
-        return self._translate_routed(list(zip(texts, routes, strict=True)), Runner())
+        routed = list(zip(map(Segment, texts), routes, strict=True))
+        return self._translate_routed(routed, Runner())
 
     def _level(self, level: Level | None) -> Level:
         if self.ensemble.routing == "given":
@@ -122,7 +129,7 @@ class Translator:
         return level
 
     def _translate_routed(
-        self, routed: Sequence[tuple[str, Route]], runner: Runner
+        self, routed: Sequence[tuple[Segment, Route]], runner: Runner
     ) -> list[Translation]:
         rows_of: dict[Model, list[int]] = {}
         for row, (_, route) in enumerate(routed):
@@ -133,12 +140,13 @@ class Translator:
         def translate_share(model: Model) -> None:
             rows = rows_of[model]
             translations = translate_safely(
-                [routed[row][0] for row in rows],
+                [routed[row][0].text for row in rows],
                 runner.decoder(self._decoder(model)),
                 self._masker,
                 backbone.src,
                 backbone.tgt or "",
                 self._glossary,
+                [routed[row][0].max_length for row in rows],
             )
             for row, translation in zip(rows, translations, strict=True):
                 done[row] = replace(translation, **vars(routed[row][1]))
@@ -150,16 +158,23 @@ class Translator:
         runner.for_each(translate_share, order)
         return [done[row] for row in range(len(routed))]
 
-    def _without_model(self, text: str) -> Translation | None:
-        if self._memory and (match := self._memory.get(text)) is not None:
-            return Translation(match, from_memory=True)
-        return None if any(map(str.isalpha, text)) else Translation(text)
+    def _without_model(self, segment: Segment) -> Translation | None:
+        if self._memory and (stored := self._memory.exact(segment.text)):
+            ready = Translation(stored[0], from_memory=True, matches=stored[1:])
+        elif any(map(str.isalpha, segment.text)):
+            return None
+        else:
+            ready = Translation(segment.text)
+        too_long = segment.max_length is not None and len(ready.text) > segment.max_length
+        return replace(ready, flags=("length",)) if too_long else ready
 
-    def _route_chunk(self, chunk: Sequence[Window], runner: Runner) -> list[Route | None]:
-        """Text that needs no model has no route."""
+    def _route_chunk(
+        self, chunk: Sequence[Window], ready: Sequence[Translation | None], runner: Runner
+    ) -> list[Route | None]:
+        """Text whose translation is `ready` has no route."""
         texts = [segment.text for window in chunk for segment in window]
         units = np.repeat(np.arange(len(chunk)), [len(window) for window in chunk])
-        rows = [row for row, text in enumerate(texts) if self._without_model(text) is None]
+        rows = [row for row, translation in enumerate(ready) if translation is None]
         routes = self._route([texts[row] for row in rows], units[rows], runner)
         found = dict(zip(rows, routes, strict=True))
         return [found.get(row) for row in range(len(texts))]
@@ -183,8 +198,14 @@ class Translator:
             lambda: ensemble.load_model(model),
             self.decoding.engine,
             self.decoding.copy_penalty,
+            steered=bool(self._memory),
         )
         if engine.description not in self.engines_used:
             self.engines_used.append(engine.description)
             log.info("Decoding with %s.", engine.description)
-        return TextDecoder(engine, ensemble.backbone.codec, self.decoding)
+        codec, guides = ensemble.backbone.codec, None
+        if self._memory and isinstance(engine, SteerableEngine):
+            guides = Guides(self._memory, engine, codec, ensemble.model_key(model))
+        elif self._memory:
+            log.warning("warning: CTranslate2 uses only the memory's exact matches.")
+        return TextDecoder(engine, codec, self.decoding, guides)

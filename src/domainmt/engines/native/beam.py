@@ -8,7 +8,7 @@ from typing import NamedTuple
 from domainmt.engines.base import Hypotheses, Search, copyable, output_limit
 from domainmt.engines.native.cache import Lease
 from domainmt.engines.native.kernels import NEVER
-from domainmt.engines.native.vocabulary import Choices, pack_changes
+from domainmt.engines.native.vocabulary import Changes, Choices
 from domainmt.models.codec import Codec, Ids
 
 # Hypotheses that end alike tend to go on alike, so the worse gets only this share of the margin.
@@ -34,7 +34,6 @@ class Beam:
             | dict.fromkeys(copied, math.log(search.copy_penalty))
             | {token: NEVER for token in (codec.unk, codec.pad) if token is not None}
         )
-        self._usual = pack_changes(self._changes)
         self._finished: list[tuple[float, list[int]]] = []  # by normalised score, best first
         self.live = [Hypothesis(0.0, self._start[:1], (lease.slot(),))]  # best first
 
@@ -48,7 +47,7 @@ class Beam:
         begun = len(self.live[0].tokens) > len(self._start)
         return len(self.live) if begun else self._search.beam
 
-    def changes(self, hypothesis: Hypothesis) -> bytes:
+    def changes(self, hypothesis: Hypothesis) -> Changes:
         """What to add to the log-probabilities of its next token."""
         tokens, size = hypothesis.tokens, self._search.no_repeat_ngram
         banned = [self._eos] if len(tokens) == len(self._start) else []
@@ -57,7 +56,7 @@ class Beam:
             for last in range(size - 1, len(tokens)):
                 if tokens[last - size + 1 : last] == ending:
                     banned.append(tokens[last])
-        return pack_changes(self._changes | dict.fromkeys(banned, NEVER)) if banned else self._usual
+        return self._changes | dict.fromkeys(banned, NEVER) if banned else self._changes
 
     def advance(self, choices: Sequence[Choices]) -> None:
         """Extend the live hypotheses, each by one of its choices. None is left at the end."""

@@ -1,24 +1,22 @@
 """Batches that stay full: a new sentence joins at the next step for which there is room."""
 
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
-from threading import Event
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 import torch
 
-from domainmt.compute import hardware
-from domainmt.engines.base import Hypotheses, Search, sharing_cores
+from domainmt.engines.base import Encoded, Hypotheses, Search, run_alone
 from domainmt.engines.native.beam import Beam
 from domainmt.engines.native.cache import Lease
 from domainmt.engines.native.families import read_decoder, read_encoder
 from domainmt.engines.native.layers import Lists, Sight
 from domainmt.engines.native.network import Decoder, Encoder
-from domainmt.engines.native.vocabulary import Output, shared, shared_output
-from domainmt.engines.scheduler import Batch, Order, Scheduler, Work
+from domainmt.engines.native.vocabulary import Choices, Output, shared, shared_output
+from domainmt.engines.scheduler import Batch, Order, Work
+from domainmt.engines.steering import Guide, Neighbours, guide_of
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 
@@ -40,16 +38,22 @@ class NativeEngine:
         self.description = f"the native engine, {'int8' if int8 else 'float32'} on cpu"
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
-        stopped = Event()
-        with sharing_cores(hardware.cores()) as cores, closing(Scheduler(cores)) as scheduler:
-            try:
-                return scheduler.run(self.work(search), sources, stopped)
-            finally:
-                stopped.set()  # else Ctrl-C would wait for all of the text
+        return run_alone(self.work(search), sources)
 
     def work(self, search: Search) -> Work:
         output = self._output(search.shortlist)
         return _Work(self._encoder, self._decoder, output, self._codec, search)
+
+    def forced_states(self, pairs: Sequence[Encoded]) -> np.ndarray:
+        start, sources = self._codec.framing.decoder_start, [pair.source for pair in pairs]
+        fed = [[*start, *pair.target[:-1]] for pair in pairs]
+        states = self._decoder.forced(self._encoder.states(sources), sources, fed)
+        return states[[n >= len(start) - 1 for tokens in fed for n in range(len(tokens))]]
+
+    def scores(self, states: np.ndarray, tokens: np.ndarray) -> np.ndarray:
+        rows = tokens.tolist()
+        _, scores = self._output(True).best(states, [dict.fromkeys(row, 0.0) for row in rows], 1)
+        return _picked(scores, rows)
 
     def _output(self, listed: bool) -> Output:
         shortlist = self._shortlist if listed else None
@@ -122,8 +126,41 @@ class _Batch:
             [each.slots for each in live],
             Sight(Lists.of([sentence.slots for sentence in self._active]), np.array(owners)),
         )
+        rows = [slice(*ends) for ends in pairwise([0, *accumulate(len(b.live) for b in beams)])]
+        guides = [guide_of(sentence.order.item) for sentence in self._active]
+        near = [
+            guide and guide.nearest(states[own]) for guide, own in zip(guides, rows, strict=True)
+        ]
         changes = [beam.changes(each) for beam in beams for each in beam.live]
+        for neighbours, own in zip(near, rows, strict=True):
+            if neighbours:  # a token with a change is scored, even if the shortlist lacks it
+                voted = zip(neighbours.tokens.tolist(), changes[own], strict=True)
+                changes[own] = [dict.fromkeys(tokens, 0.0) | usual for tokens, usual in voted]
         wanted = work.search.beam + 1  # one may be the end
-        choices = iter(work.output.best(states, changes, wanted))
-        for beam in beams:
-            beam.advance(list(islice(choices, len(beam.live))))
+        choices, scores = work.output.best(states, changes, wanted)
+        for beam, guide, neighbours, own in zip(beams, guides, near, rows, strict=True):
+            if guide and neighbours:
+                choices[own] = _steered(choices[own], scores[own], guide, neighbours)
+            beam.advance(choices[own])
+
+
+def _steered(
+    choices: Sequence[Choices], scores: Sequence[dict[int, float]], guide: Guide, near: Neighbours
+) -> list[Choices]:
+    """The model's choices and the tokens with votes, at their mixed log-probabilities."""
+    voted = near.tokens.tolist()
+    mixed, losses = guide.mix(near, _picked(scores, voted))
+    steered = []
+    for usual, tokens, new, loss in zip(
+        choices, voted, mixed.tolist(), losses.tolist(), strict=True
+    ):
+        merged = {token: score - loss for score, token in usual} | dict(
+            zip(tokens, new, strict=True)
+        )
+        steered.append([(score, token) for token, score in merged.items()])
+    return steered
+
+
+def _picked(scores: Sequence[dict[int, float]], tokens: Sequence[Ids]) -> np.ndarray:
+    rows = zip(scores, tokens, strict=True)
+    return np.array([[known[token] for token in row] for known, row in rows], np.float32)

@@ -217,6 +217,7 @@ def choose(
     rescored: int,  # how many others are
     best: ndarray,  # (rows, count) log-probabilities
     chosen: ndarray,  # their tokens
+    changed: ndarray,  # the log-probability of each change's token, after the change
 ) -> None:
     rough = multiply(layer, states)
     highest, places = np.empty(rescored, float32), np.empty(rescored, np.int64)
@@ -247,6 +248,7 @@ def choose(
             exact[n] -= top + np.log(total)
         for n in range(own):
             exact[n] += changes[first + n]["amount"]
+            changed[first + n] = exact[n]
 
         _keep_best(exact, best[row], chosen[row])
         for n in range(best.shape[1]):

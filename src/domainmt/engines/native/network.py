@@ -4,6 +4,7 @@ A whole pass is one compiled call, so threads that make small steps do not wait 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -68,6 +69,17 @@ class Decoder:
         return _run(
             self._stack, self._blocks, table, np.array(tokens), positions, own, sources, stored
         )
+
+    def forced(self, encoded: ndarray, sources: Sequence[Ids], targets: Sequence[Ids]) -> ndarray:
+        """The state after each token of the targets. A token attends to those up to itself."""
+        bounds = Lists.of([*sources, *targets]).bounds
+        cache, slots = self.new_cache(bounds[-1]), np.arange(bounds[-1])
+        self.remember(cache, encoded, range(len(encoded)))
+        spans = list(pairwise(bounds[len(sources) :].tolist()))
+        histories = [range(first, slot + 1) for first, end in spans for slot in range(first, end)]
+        owners = np.arange(len(targets)).repeat([len(ids) for ids in targets])
+        tokens = [token for ids in targets for token in ids]
+        return self.step(cache, tokens, histories, Sight(Lists(slots, bounds), owners))
 
 
 @compiled

@@ -1,7 +1,7 @@
 """The tables that have a row for each token: embeddings, and the output layer."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 from weakref import WeakValueDictionary
@@ -16,6 +16,8 @@ from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 
 Choices = list[tuple[float, int]]  # log-probabilities and tokens, best first
+# What is added to the log-probabilities of tokens. One with a change need not be listed.
+Changes = dict[int, float]
 
 _CHANGE = np.dtype([("token", np.int32), ("amount", np.float32)])
 _SPARE = 4  # more tokens are scored exactly than are wanted, in case the rough order was wrong
@@ -23,14 +25,6 @@ _SPARE = 4  # more tokens are scored exactly than are wanted, in case the rough 
 _lock = threading.Lock()
 _tables: WeakValueDictionary[int, Tensor] = WeakValueDictionary()
 _outputs: WeakValueDictionary[tuple[Any, ...], "Output"] = WeakValueDictionary()
-
-
-def pack_changes(changes: Mapping[int, float]) -> bytes:
-    """What is added to the log-probabilities of tokens. One with a change need not be listed.
-
-    Unlike arrays, bytes are joined without handing the GIL to another thread.
-    """
-    return np.array(list(changes.items()), _CHANGE).tobytes()
 
 
 def shared(table: Tensor) -> Tensor:
@@ -79,16 +73,22 @@ class Output:
         tokens = {other for token in source for other in self._borrowed.get(token, ())}
         return sorted(t for t in tokens if t < len(self._columns) and self._columns[t] < 0)
 
-    def best(self, states: np.ndarray, changes: Sequence[bytes], count: int) -> list[Choices]:
-        """Each row's likeliest tokens, after its changes."""
-        bounds = np.array([0, *accumulate(len(row) // _CHANGE.itemsize for row in changes)])
+    def best(
+        self, states: np.ndarray, changes: Sequence[Changes], count: int
+    ) -> tuple[list[Choices], list[dict[int, float]]]:
+        """Each row's likeliest tokens after its changes, and the scores of the changed ones."""
+        bounds = np.array([0, *accumulate(map(len, changes))])
+        packed = np.fromiter((item for row in changes for item in row.items()), _CHANGE, bounds[-1])
         scores = np.empty((len(states), count), np.float32)
         tokens = np.empty(scores.shape, np.int64)
+        changed = np.empty(bounds[-1], np.float32)
         kernels.choose(
             self._rough, self._listed, self._columns,
             states, self._weight, self._bias,
-            bounds, np.frombuffer(b"".join(changes), _CHANGE), count + _SPARE,
-            scores, tokens,
+            bounds, packed, count + _SPARE,
+            scores, tokens, changed,
         )  # fmt: skip
         rows = zip(scores.tolist(), tokens.tolist(), strict=True)
-        return [list(zip(*row, strict=True)) for row in rows]
+        choices = [list(zip(*row, strict=True)) for row in rows]
+        own = iter(changed.tolist())
+        return choices, [dict(zip(row, own, strict=False)) for row in changes]

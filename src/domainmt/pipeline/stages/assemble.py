@@ -1,8 +1,9 @@
 """Put each system's parts together as an ensemble."""
 
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from domainmt.evaluation.systems import system_named
+from domainmt.evaluation.systems import system_named, trained_as
 from domainmt.models.blend import Blend
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.paths import (
@@ -11,36 +12,41 @@ from domainmt.pipeline.paths import (
     CLUSTERS,
     ENSEMBLES,
     EXPERTS,
+    MEMORY,
     OUTSIDE_ENCODER,
 )
 from domainmt.pipeline.stages.fallback import chosen_fallback
 from domainmt.storage import atomic
 from domainmt.translation.ensemble import Ensemble
 
-_CONTINUED = "concat-cont"
+_CONTINUED = ("concat-cont", "concat-cont-memory")
 
 
 def run(context: Context) -> Metrics:
+    systems = context.params.systems
+    trained = [name for name in systems if trained_as(name, systems) == name]
+    serving = {name: _serving(name, context) for name in trained}
     with atomic(ENSEMBLES) as root:
-        found = {name: _assemble(name, root / name, context) for name in context.params.systems}
-    return {name: figures for name, figures in found.items() if figures}
+        for name in systems:
+            _assemble(name, root / name, serving[trained_as(name, systems)][0], context)
+    return {name: figures for name, (_, figures) in serving.items() if figures}
 
 
-def _assemble(name: str, folder: Path, context: Context) -> Metrics:
-    params = context.params
-    system, settings = system_named(name), params.ensemble
-    tunings = _tunings(name)
-    experts: dict[int, Path | Blend] = dict(tunings)
-    routed, improved = system.routing == "router", system.routing != "none" and not system.paper
-    # Training kept its best checkpoint, the untrained one included, so it is no worse than concat.
-    continued = _tunings(_CONTINUED).get(0) if _CONTINUED in params.systems else None
-    shared = continued if improved and settings.gate else None
-    metrics: Metrics = {}
-    if improved and tunings and (settings.blend or settings.gate):
+def _serving(name: str, context: Context) -> tuple[Mapping[int, Path | Blend], Metrics]:
+    """The experts that serve, and the figures that decided it."""
+    params, tunings = context.params, _tunings(name)
+    if _is_improved(name) and tunings and (params.ensemble.blend or params.ensemble.gate):
         from domainmt.pipeline.gating import choose_experts
 
-        blends, metrics = choose_experts(name, tunings, continued, params)
-        experts = dict(blends)
+        return choose_experts(name, tunings, _continued(params.systems), params)
+    return tunings, {}
+
+
+def _assemble(
+    name: str, folder: Path, experts: Mapping[int, Path | Blend], context: Context
+) -> None:
+    system, settings = system_named(name), context.params.ensemble
+    routed, improved = system.routing == "router", _is_improved(name)
     falls_back = routed and improved
     Ensemble.assemble(
         folder,
@@ -50,11 +56,23 @@ def _assemble(name: str, folder: Path, context: Context) -> Metrics:
         CLUSTERS / name / "router" if routed else None,
         # DVC follows it through its digest, which is among the system's clusters.
         OUTSIDE_ENCODER if system.encoder == "outside" else None,
-        shared=shared,
+        shared=_continued(context.params.systems) if improved and settings.gate else None,
         fallback=chosen_fallback(context) if falls_back else None,
         strangest=settings.strangest if falls_back else 1.0,
+        memory=MEMORY / "stores" if system.memory else None,
     )
-    return metrics
+
+
+def _is_improved(name: str) -> bool:
+    """Whether it gets the blending, the gate and the fallback, which the published recipe lacks."""
+    system = system_named(name)
+    return system.routing != "none" and not system.paper
+
+
+def _continued(systems: Collection[str]) -> Path | None:
+    """Training kept its best checkpoint, even an untrained one, so it is no worse than concat."""
+    name = next((name for name in _CONTINUED if name in systems), None)
+    return _tunings(name).get(0) if name else None
 
 
 def _tunings(name: str) -> dict[int, Path]:

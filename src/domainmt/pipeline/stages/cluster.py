@@ -19,7 +19,7 @@ from domainmt.domains.listing import cluster_table
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.router import Router
 from domainmt.domains.units import Level
-from domainmt.evaluation.systems import Encoder, system_named
+from domainmt.evaluation.systems import Encoder, system_named, trained_as
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import (
@@ -55,16 +55,17 @@ def run(context: Context) -> Metrics:
             k, fields = system.k or params.cluster.k, {"parts": str(system.parts)}
             if system.encoder == "outside":
                 fields["encoder"] = digest(OUTSIDE_ENCODER)
+            if (twin := trained_as(name, params.systems)) != name:
+                fields["experts"] = twin
             write_metadata(folder / "parts.json", _FORMAT, fields)
             if system.parts == "cluster":
                 method = method_of(system, params)
                 router, assigned = clustered(system.encoder, method, system.level, k)
                 router.save(folder / "router")
-                sizes += [
-                    (f"{name} {n}", cluster.size) for n, cluster in enumerate(router.clusters)
-                ]
                 metrics[name] = {"k": len(router.clusters), **_purities(assigned)}
-                log.info("%s:\n%s", name, cluster_table(router.clusters))
+                if twin == name:
+                    sizes += [(f"{name} {n}", each.size) for n, each in enumerate(router.clusters)]
+                    log.info("%s:\n%s", name, cluster_table(router.clusters))
             elif system.parts == "chance":
                 if k == "auto":
                     k = len(clustered("baseline", params.cluster.method, "sentence", k)[0].clusters)

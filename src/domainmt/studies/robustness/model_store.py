@@ -132,7 +132,7 @@ class ModelStore:
 def _translate(texts: Sequence[str], decoder: TextDecoder) -> list[str]:
     """A text that is too long for the model, or whose translation never ends, gets none."""
     codec = decoder.codec
-    masker = Masker(codec.knows, codec.writes)
+    masker = Masker.of(codec)
     masked = [masker.mask(text) for text in texts]
     sources = codec.encode_source([each.text for each in masked])
     rows = [row for row, ids in enumerate(sources) if len(ids) <= codec.max_length]

@@ -1,0 +1,116 @@
+"""From a sentence's similar pairs to the guide that steers one model's search."""
+
+import threading
+from collections.abc import Sequence, Set
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from domainmt.engines.base import Encoded, SteerableEngine
+from domainmt.engines.decoder import Schedule
+from domainmt.engines.scheduler import AtOnce
+from domainmt.engines.steering import Guide, Steered, Weights, Whitening
+from domainmt.memory.forcing import FORCED_TOKENS, encode_pair, force
+from domainmt.memory.retrieval import Memory
+from domainmt.models.codec import Codec, Ids
+from domainmt.storage import atomic, cache_folder, digest_of
+from domainmt.text.masking import Masker
+from domainmt.text.segment import Match
+
+# By maximum likelihood on dev text of software, five public domains and news, with t5-small.
+WEIGHTS = Weights(-4.6, 1.7, -0.21, 5.3, 2.8, 0.28, 0.18)
+
+_KEPT = 2048  # pairs whose states a model keeps, at some 30 kB each
+_PROBES, _PROBE_TOKENS = 160, 12
+
+Texts = tuple[str, str]  # a source and its translation
+
+
+class _Traced(NamedTuple):
+    """A stored pair, as one model sees it."""
+
+    keys: np.ndarray
+    tokens: np.ndarray
+    scores: np.ndarray
+
+
+class Guides:
+    """One model's use of a memory. `key` names the model's weights."""
+
+    def __init__(self, memory: Memory, engine: SteerableEngine, codec: Codec, key: str) -> None:
+        self._engine, self._codec, self._key = engine, codec, key
+        self._masker = Masker.of(codec)
+        self._traced: dict[Texts, _Traced | None] = {}  # the longest unused first
+        self._lock = threading.Lock()
+        self.matches = lru_cache(2 * _KEPT)(memory.similar)
+
+    def steer(self, sentences: Sequence[str], sources: Sequence[Ids], run: Schedule) -> list[Ids]:
+        """The sources, each with its guide if the memory has anything for it."""
+        matches = [self.matches(sentence) for sentence in sentences]
+        traced = self._trace({(m.src, m.tgt) for own in matches for m in own}, run)
+        steered: list[Ids] = []
+        for source, own in zip(sources, matches, strict=True):
+            usable = [(match, one) for match in own if (one := traced[match.src, match.tgt])]
+            steered.append(Steered(source, self._guide(usable)) if usable else source)
+        return steered
+
+    def _guide(self, pairs: Sequence[tuple[Match, _Traced]]) -> Guide:
+        matches, traced = zip(*pairs, strict=True)
+        keys, tokens, scores = map(np.concatenate, zip(*traced, strict=True))
+        similarity = np.repeat([m.similarity for m in matches], [len(t.tokens) for t in traced])
+        facts = np.stack([np.ones(len(tokens)), similarity, scores], 1).astype(np.float32)
+        return Guide(keys, tokens, facts, self._whitening, np.array(WEIGHTS, np.float32))
+
+    def _trace(self, pairs: Set[Texts], run: Schedule) -> dict[Texts, _Traced | None]:
+        with self._lock:
+            known = {pair: self._traced[pair] for pair in pairs if pair in self._traced}
+        new = {
+            pair: ids
+            for pair in sorted(pairs - known.keys())
+            if (ids := encode_pair(*pair, self._masker, self._codec))
+        }
+        if new:
+            _ = self._whitening  # here, and not in every worker at once
+            found = run(AtOnce(FORCED_TOKENS, self._force), list(new.values()))
+            known |= zip(new, found, strict=True)
+        traced = {pair: known.get(pair) for pair in pairs}
+        with self._lock:
+            for pair in traced:
+                self._traced.pop(pair, None)
+            self._traced |= traced
+            while len(self._traced) > _KEPT:
+                del self._traced[next(iter(self._traced))]
+        return traced
+
+    def _force(self, pairs: Sequence[Encoded]) -> list[_Traced]:
+        return [
+            _Traced(self._whitening(states), np.array(pair.target), scores)
+            for pair, (states, scores) in zip(pairs, force(self._engine, pairs), strict=True)
+        ]
+
+    @cached_property
+    def _whitening(self) -> Whitening:
+        """Fitted to copies of random tokens, so it is the same for any memory, however small.
+
+        That fits dev text nearly as well as one that is fitted to 400 stored pairs.
+        """
+        file = cache_folder("whitening") / digest_of([self._key, self._engine.description])
+        with suppress(OSError, SafetensorError, TypeError):
+            return Whitening(**load_file(file))
+        codec, framing = self._codec, self._codec.framing
+        tokenizer = codec.tokenizer
+        size = min(len(tokenizer), len(getattr(tokenizer, "target_encoder", tokenizer)))
+        drawn = np.random.default_rng(0).integers(size, size=(_PROBES, _PROBE_TOKENS)).tolist()
+        probes = [
+            Encoded([*framing.task, *framing.before, *ids, *framing.after], [*ids, codec.eos])
+            for ids in drawn
+        ]
+        parts = [self._engine.forced_states(probes[n : n + 16]) for n in range(0, _PROBES, 16)]
+        whitening = Whitening.fit(np.concatenate(parts))
+        with suppress(OSError, SafetensorError), atomic(file) as scratch:
+            save_file(whitening._asdict(), scratch)
+        return whitening
