@@ -7,7 +7,15 @@ from dataclasses import replace
 from domainmt.corpus.table import read_table
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.paths import BACKBONE, DENOISED, PARTS, ROBUSTNESS, TOPICS, part_table
+from domainmt.pipeline.paths import (
+    BACKBONE,
+    DENOISED,
+    PARTS,
+    ROBUSTNESS,
+    TOPICS,
+    held_out_tables,
+    part_table,
+)
 from domainmt.storage import atomic, write_metadata
 from domainmt.studies.robustness.analyses import analyse
 from domainmt.studies.robustness.design import Start
@@ -34,7 +42,13 @@ def run(context: Context) -> Metrics:
     tests = {name: domains.parts["test"][name] for name in domains.names}
     results = score(tests, outputs, params.languages.tgt, params.evaluate)
     if design.denoised:
-        documents = read_documents(params.monolingual, params.languages.src, part_table("train"))
+        documents = read_documents(
+            params.monolingual,
+            params.languages.src,
+            part_table("train"),
+            params.data.encoding,
+            held_out_tables(),
+        )
         analyses = analyse(domains, documents, TopicModel.load(TOPICS), starts["backbone"].codec)
         results = replace(results, analyses=analyses)
     with atomic(ROBUSTNESS) as folder:
