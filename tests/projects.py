@@ -1,6 +1,7 @@
 """Projects for tests, and two ways to run their pipelines."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -98,6 +99,12 @@ def sh(folder, *command, stdin="", env=None):
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
     return done.stdout
+
+
+def systems_in(text):
+    """The rows of the first table of scores that the text has."""
+    [rows, *_] = re.findall(r"(?ms)^system +BLEU.*?$(.*?)\n\n", text)
+    return re.findall(r"(?m)^\w\S*", rows)
 
 
 def stages_run(output):

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import lxml.html
 import pytest
 
 from domainmt.evaluation.systems import system_named, trained_as
@@ -12,7 +13,17 @@ from domainmt.pipeline.settings import read_yaml
 from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.store import Store
 from tests import tiny
-from tests.projects import CHECKOUT, copy_checkout, environment, sh, stage_names, stages_run
+from tests.projects import (
+    CHECKOUT,
+    copy_checkout,
+    environment,
+    sh,
+    stage_names,
+    stages_run,
+    systems_in,
+)
+
+pytestmark = pytest.mark.slow
 
 SYSTEMS = read_yaml(CHECKOUT / "presets" / "smoke.yaml")["systems"]
 
@@ -35,7 +46,7 @@ def test_every_stage_runs_once_and_the_table_is_printed(smoke):
     root, printed, _ = smoke
     assert sorted(stages_run(printed)) == sorted(stage_names(root))
     table = printed[printed.index("Test results") :]
-    assert all(f"\n{system} " in table for system in SYSTEMS)
+    assert systems_in(table) == SYSTEMS
     assert "domainmt promote" in table
     assert stages_run(sh(root, "dvc", "repro")) == []
 
@@ -53,13 +64,13 @@ def test_every_system_with_experts_gets_the_same_updates(smoke):
 
 def test_the_report_shows_every_system(smoke):
     [page] = (smoke[0] / "artifacts" / "report").glob("*.html")
-    assert all(system in page.read_text(encoding="utf-8") for system in SYSTEMS)
+    table = lxml.html.parse(page).find('.//table[@class="systems"]')
+    assert table.xpath('.//th[@scope="row"]/text()') == SYSTEMS
 
 
 def test_dvc_shows_metrics_and_plots(smoke):
-    assert "test.oracle.bleu" in sh(
-        smoke[0], "dvc", "metrics", "show", "--md", "results/metrics/evaluate.json"
-    )
+    shown = sh(smoke[0], "dvc", "metrics", "show", "--md", "results/metrics/evaluate.json")
+    assert sorted(re.findall(r" test\.([\w-]+)\.bleu ", shown)) == sorted(SYSTEMS)
     plots = json.loads(sh(smoke[0], "dvc", "plots", "show", "--json"))
     assert not plots.get("errors")
     assert {"results/plots/baseline.csv", "results/plots/layers.csv"} <= set(plots["data"])

@@ -174,7 +174,8 @@ def test_one_cluster_too_little_text_and_an_unfair_rival_are_each_pointed_out(tm
     page = report(tmp_path, runs.corpus(documents=8), errors=errors, changes=changes)
 
     assert verdict(page).endswith("ahead, on too little text to tell that from chance.")
-    assert "With one cluster" in page and "The experts had more training than concat" in page
+    assert "With one cluster" in page
+    assert re.findall(r"The experts had more training than ([\w-]+)", page) == ["concat"]
 
 
 @pytest.mark.slow
@@ -205,7 +206,9 @@ def test_a_loss_to_the_baseline_and_forgetting_are_shown(tmp_path):
     }
     page = report(tmp_path, errors=errors, changes=changes)
 
-    assert re.search(r"routed-sentence, <bdi>shop</bdi>: It scores [\d.]+ BLEU below concat", page)
+    assert re.search(
+        r"routed-sentence, <bdi>shop</bdi>: It scores [\d.]+ BLEU below concat[^-]", page
+    )
     assert "<h3>Forgetting</h3>" in page
     gains = {r["system"]: r["gain"] for r in table(tmp_path, "general") if r["metric"] == "bleu"}
     assert float(gains["routed-sentence"]) < float(gains["concat"]) < 0

@@ -3,17 +3,19 @@
 import csv
 import io
 import re
+from itertools import product
 
 import pytest
 
 from domainmt.tracking.candidates import rank_candidates
 from domainmt.tracking.store import Store
 from tests.browser import open_tab
-from tests.projects import sh
+from tests.projects import sh, systems_in
 from tests.services import mlflow_serving
 
 pytestmark = pytest.mark.slow
 
+SYSTEMS = ["concat", "routed-sentence"]
 BLEU, PURITY = "test.routed-sentence.bleu", "cluster.routed-sentence.test_purity"
 
 
@@ -43,7 +45,10 @@ def test_experiments_have_the_same_names_and_scores_in_dvc_and_mlflow(project):
         assert run.info.run_name == f"{shown[k]['Experiment']} cluster.k={k}"
         assert run.data.metrics[BLEU] == float(shown[k][BLEU])
         assert run.data.tags["git.changed"] == "params.yaml"
-    assert len(rank_candidates(Store(root, "domainmt"), None)) == 3
+    offered = [
+        (each.run_id, each.system) for each in rank_candidates(Store(root, "domainmt"), None)
+    ]
+    assert sorted(offered) == sorted(product((run.info.run_id for run in runs.values()), SYSTEMS))
 
 
 def test_experiments_put_no_outputs_into_git(project):
@@ -66,7 +71,7 @@ def test_plain_mlflow_ui_shows_a_moved_projects_runs_side_by_side(project, tmp_p
             open_tab(2400, 700) as tab,
         ):
             table = {"run_uuid": pair[0].info.run_id, "path": "comparison/test.txt"}
-            assert "routed-sentence" in server.get("/get-artifact", params=table).text
+            assert systems_in(server.get("/get-artifact", params=table).text) == SYSTEMS
             listed = server.get(
                 "/api/2.0/mlflow/artifacts/list", params={"run_id": table["run_uuid"]}
             )

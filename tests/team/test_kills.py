@@ -52,4 +52,4 @@ def test_a_run_killed_in_each_stage_ends_as_an_unbroken_one(first_run, env, tmp_
     assert (root / "dvc.lock").read_text() == (first_run.root / "dvc.lock").read_text()
     assert waiting_records(root) == []
     assert set(statuses) == {"FINISHED", "KILLED"}
-    assert rank_candidates(store, None)[0].system == "routed-sentence"
+    assert {each.system for each in rank_candidates(store, None)} == {"concat", "routed-sentence"}

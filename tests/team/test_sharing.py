@@ -9,6 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from domainmt.pipeline.paths import ENSEMBLES
 from domainmt.tracking import registry
 from domainmt.tracking.journal import waiting_records
 from domainmt.tracking.store import Store
@@ -128,14 +129,8 @@ def test_a_colleague_pulls_runs_no_stage_and_translates_alike(team):
 def test_the_server_alone_is_enough_to_translate(team, cli, tmp_path, monkeypatch):
     monkeypatch.setenv("MLFLOW_TRACKING_URI", team.user["MLFLOW_TRACKING_URI"])
     monkeypatch.chdir(team.a)
-    inside = cli(
-        "translate",
-        "--model",
-        "artifacts/ensembles/routed-sentence",
-        "--beam",
-        2,
-        stdin=TEXT.encode(),
-    )
+    folder = ENSEMBLES / registry.champion(team.store).tags["system"]
+    inside = cli("translate", "--model", folder, "--beam", 2, stdin=TEXT.encode())
     monkeypatch.chdir(tmp_path)
     assert cli("translate", stdin=TEXT.encode())[:2] == (0, inside.out)
 
