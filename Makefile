@@ -3,8 +3,8 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-# A file's tests share fixtures, so they stay in one process.
-PYTEST := "$(BIN)/pytest" --numprocesses 2 --dist loadfile --no-loadscope-reorder
+# tests/conftest.py groups the tests that share fixtures, and puts the longest groups first.
+PYTEST := "$(BIN)/pytest" --numprocesses 2 --dist loadgroup --no-loadscope-reorder
 
 .PHONY: repro test test-full lint install
 

@@ -14,10 +14,30 @@ settings.load_profile("seeded")
 
 Ran = namedtuple("Ran", "code out err")
 
+# These start first, so that the short tests that are left fill both processes until the end.
+LONGEST = [
+    "team",
+    "test_smoke.py",
+    "project/test_installs.py",
+    "pipeline/test_reruns.py",
+    "project/test_released.py",
+    "project/test_presets.py",
+    "tracking/test_promotion.py",
+    "compute/test_backends.py",
+]
+
+
+def _group(item):
+    """Tests that share costly fixtures, and so a process: those of a file, or all of team/."""
+    path = item.path.relative_to(Path(__file__).parent)
+    return "team" if path.parts[0] == "team" else path.as_posix()
+
 
 def pytest_collection_modifyitems(items):
-    """The longest file starts first, so that the other process has work until it ends."""
-    items.sort(key=lambda item: item.path.name != "test_smoke.py")
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_group(item)))
+    ranks = {group: rank for rank, group in enumerate(LONGEST)}
+    items.sort(key=lambda item: ranks.get(_group(item), len(ranks)))
 
 
 @pytest.fixture(scope="session", autouse=True)

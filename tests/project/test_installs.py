@@ -25,6 +25,7 @@ def clean(tmp_path_factory):
 def test_init_repro_promote_and_translate(clean, trained, origin, tmp_path):
     env = environment(clean)
     env.pop("PYTHONPATH", None)
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # or every stage would compile torch again
     source = copy_checkout(tmp_path / "source")
     package = f"git+{source.as_uri()}"
     if origin == "wheel":
