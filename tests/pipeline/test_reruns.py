@@ -1,4 +1,4 @@
-"""What real DVC runs again, after a kill and after a change."""
+"""A tiny model through real DVC and MLflow, and what runs again after a kill or a change."""
 
 import os
 import signal
@@ -7,16 +7,32 @@ import time
 
 import pytest
 
+from domainmt.corpus.table import read_table
+from domainmt.pipeline import paths
+from domainmt.storage import read_json
+from domainmt.tracking import registry
 from domainmt.tracking.journal import waiting_records
 from domainmt.tracking.store import Store
-from tests.projects import environment, make_project, set_params, sh, stages_run
+from domainmt.translation.outputs import read_outputs
+from tests import tiny
+from tests.projects import (
+    environment,
+    make_project,
+    set_params,
+    sh,
+    stage_names,
+    stages_run,
+    systems_in,
+)
+
+SYSTEMS = ["concat", "concat-memory", "routed-sentence"]
 
 
 @pytest.fixture(scope="module")
 def killed(untrained, tmp_path_factory):
     """A project whose first run was killed while it trained, and what then lay in artifacts/."""
     root = make_project(tmp_path_factory.mktemp("killed"), untrained("t5"))
-    set_params(root, {"baseline": {"epochs": 15}})
+    set_params(root, {"baseline": {"epochs": 15}, "systems": SYSTEMS})
     process = subprocess.Popen(
         ["dvc", "repro", "-q"], cwd=root, env=environment(), start_new_session=True
     )
@@ -38,6 +54,54 @@ def test_a_kill_leaves_no_partial_output_and_no_run_stuck(killed):
     assert statuses == ["FINISHED"] * (len(statuses) - 2) + ["KILLED"] * 2  # the stage, its parent
 
 
+def test_the_stages_that_were_left_run_once_and_the_table_is_printed(killed):
+    root, *_, printed = killed
+    names = stage_names(root)
+
+    assert sorted(stages_run(printed)) == sorted(names[names.index("baseline") :])
+    assert systems_in(printed) == SYSTEMS
+    assert stages_run(sh(root, "dvc", "repro")) == []
+
+
+def test_the_parent_run_has_a_child_for_each_stage_and_dvcs_scores(killed):
+    root, store, _, printed = killed
+    [parent] = store.runs("tags.dev LIKE '%'")
+    children = store.runs(f"tags.`mlflow.parentRunId` = '{parent.info.run_id}'")
+    scores = read_json(root / paths.metrics_file("evaluate"))["test"]
+
+    assert sorted(run.info.run_name for run in children) == sorted(stages_run(printed))
+    assert {name: parent.data.metrics[f"test.{name}.bleu"] for name in SYSTEMS} == {
+        name: scored["bleu"] for name, scored in scores.items()
+    }
+
+
+def test_the_best_on_dev_is_promoted_and_translates_as_its_ensemble_does(killed, cli, monkeypatch):
+    root, store, *_ = killed
+    monkeypatch.chdir(root)
+    dev = read_json(paths.metrics_file("evaluate"))["dev"]
+    text = "".join(f"{pair.src}\n" for pair in tiny.corpus(1, seed=5)).encode()
+
+    assert "is now version 1" in cli("promote").out
+    system = registry.champion(store).tags["system"]
+    assert dev[system]["bleu"] == max(dev[name]["bleu"] for name in SYSTEMS) > 0
+    own = cli("translate", "--model", paths.ENSEMBLES / system, "--beam", 2, stdin=text).out
+    assert len(set(own.splitlines())) >= 3
+    assert cli("translate", stdin=text)[:2] == (0, own)
+
+
+def test_the_memory_has_the_test_pairs_in_service_but_not_when_it_is_scored(killed, cli):
+    root, *_ = killed
+    pairs = list(read_table(root / paths.part_table("test")))
+    text, references = "\n".join(pair.src for pair in pairs), [pair.tgt for pair in pairs]
+    served = cli(
+        "translate", "--model", root / paths.ENSEMBLES / "concat-memory", stdin=text.encode()
+    )
+
+    assert served.out.splitlines() == references
+    assert read_outputs(root / paths.TRANSLATIONS / "concat-memory" / "test.jsonl") != references
+
+
+@pytest.mark.slow
 def test_changing_k_reruns_only_what_depends_on_it_and_the_parent_is_still_whole(killed):
     root, store, *_ = killed
     set_params(root, {"cluster": {"k": 2}})
