@@ -23,7 +23,7 @@ GIB = 2**30
 def _machine(monkeypatch):
     monkeypatch.setattr(hardware, "gpus", list)
     monkeypatch.setattr(hardware, "cores", lambda: 4)
-    monkeypatch.setattr(hardware, "memory", lambda: 8 * GIB)
+    monkeypatch.setattr(hardware, "ram", lambda: 8 * GIB)
 
 
 def test_workers_share_the_cores_keep_their_work_and_answer_in_order(tmp_path):
