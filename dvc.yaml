@@ -158,14 +158,11 @@ stages:
   memory:
     cmd: domainmt stage memory
     deps:
-      - artifacts/baseline
       - artifacts/corpus/pairs.parquet
       - artifacts/corpus/held_out.parquet
       - src/domainmt/pipeline/stages/memory.py
       - src/domainmt/memory
       - src/domainmt/evaluation
-      - src/domainmt/engines
-      - src/domainmt/models
       - src/domainmt/text
     params: [systems]
     outs: [artifacts/memory]

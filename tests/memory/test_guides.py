@@ -7,12 +7,13 @@ from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.native.engine import NativeEngine
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.engines.settings import Decoding
-from domainmt.memory.audit import outranked, rival_translations
 from domainmt.memory.forcing import force
 from domainmt.memory.guides import Guides
 from domainmt.memory.retrieval import Memory
 from domainmt.memory.store import Store
 from domainmt.text.pair import Pair
+from domainmt.text.segment import Segment
+from domainmt.translation.translator import Translator
 from tests.tiny import FAMILIES, KNOWN
 
 
@@ -62,11 +63,14 @@ def test_auto_takes_no_engine_that_would_ignore_the_memory(trained, monkeypatch)
     assert (plain.description[:11], steered.description[:5]) == ("CTranslate2", "torch")
 
 
-def test_the_audit_drops_a_translation_only_for_a_far_better_rival(trained):
-    backbone = trained("marian")
-    junk = KNOWN[0]._replace(tgt=" ".join(pair.tgt for pair in KNOWN[4:8]))
-    variant = KNOWN[1]._replace(tgt=KNOWN[1].tgt.rstrip("."))
-    lone = junk._replace(src="doctor")
-    rivals = rival_translations(lambda: [*KNOWN, KNOWN[2], junk, variant, lone])
-    assert rivals == [[KNOWN[0], junk], [KNOWN[1], variant]]
-    assert outranked(rivals, engines(backbone)[0], backbone.codec) == [junk]
+def test_an_exact_match_is_given_as_stored_and_is_checked(ensemble):
+    pairs = [Pair("Take 50 mg a day.", "Täglich 5 mg nehmen."), Pair("Save %s", "%s speichern")]
+    translator = Translator(ensemble, memory=Store.anew(pairs))
+    found = translator.translate(
+        [Segment(pairs[0].src), Segment("Save %s"), Segment("Save %s", max_length=9)]
+    )
+    assert [(each.text, each.flags, each.from_memory) for each in found] == [
+        (pairs[0].tgt, ("number",), True),
+        ("%s speichern", (), True),
+        ("%s speichern", ("length",), True),
+    ]

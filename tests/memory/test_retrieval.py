@@ -23,7 +23,7 @@ def memory_of(*stores):
 
 
 def exact(memory, text):
-    return (memory.exact(text) or [None])[0]
+    return (found := memory.exact(text)) and found.text
 
 
 def test_matches_are_exact_and_keep_outer_space():
@@ -43,11 +43,13 @@ def test_the_later_file_wins(tmp_path):
     memory = Memory([read_store([tmp_path / "old.tsv", tmp_path / "new.csv"], "en", "de")])
     assert (exact(memory, "Save"), exact(memory, "Open")) == ("Speichern", "Auf")
     assert [match.tgt for match in memory.similar("Save all")] == ["Speichern"]
+    assert (memory.exact("Save").flags, memory.exact("Open").flags) == (("ambiguous",), ())
 
 
 def test_the_later_store_wins():
     memory = memory_of([Pair("Save", "Sichern")], [Pair("Save", "Speichern")])
     assert exact(memory, "Save") == memory.similar("Save all")[0].tgt == "Speichern"
+    assert memory.exact("Save").flags == ()
 
 
 def test_pairs_are_chosen_to_cover_the_sentence():

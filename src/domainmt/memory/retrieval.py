@@ -8,7 +8,7 @@ import numpy as np
 
 from domainmt.memory.index import terms_of, words_of
 from domainmt.text.pair import Pair
-from domainmt.text.segment import Match
+from domainmt.text.segment import Match, Translation
 
 if TYPE_CHECKING:
     from domainmt.memory.store import Store
@@ -36,17 +36,19 @@ class Memory:
     def __len__(self) -> int:
         return sum(map(len, self.stores))
 
-    def exact(self, text: str) -> tuple[str, Match] | None:
+    def exact(self, text: str) -> Translation | None:
         """The stored translation, inside the text's own leading and trailing space."""
         core = text.strip()
-        pairs = (pair for store in reversed(self.stores) for pair in store.equal_to(core))
-        if not core or (pair := next(pairs, None)) is None:
+        found = (list(store.equal_to(core)) for store in reversed(self.stores))
+        if not core or not (pairs := next(filter(None, found), [])):
             return None
-        target = pair.tgt.strip()
+        target = pairs[0].tgt.strip()
+        flags = ("ambiguous",) if any(pair.tgt.strip() != target for pair in pairs) else ()
         if len(core.splitlines()) == 1:  # one line in is one line out
             target = " ".join(target.splitlines())
         before, _, after = text.partition(core)
-        return before + target + after, _match(pair, 1.0)
+        matches = (_match(pairs[0], 1.0),)
+        return Translation(before + target + after, from_memory=True, flags=flags, matches=matches)
 
     def similar(self, sentence: str) -> list[Match]:
         """Pairs that cover the sentence: each is chosen for what the earlier ones lack."""

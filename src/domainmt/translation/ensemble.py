@@ -78,9 +78,17 @@ class Ensemble:
     @classmethod
     def of(cls, backbone: "Backbone") -> Self:
         """An untrained model, in a folder or on the hub, as an ensemble."""
+        from transformers.utils import cached_file
+
         folder = Path(backbone.location)
-        weights = digest(folder) if folder.exists() else backbone.config._commit_hash
-        key = digest_of([backbone.location, weights, backbone.src, backbone.tgt])
+        if (
+            backbone.config and not folder.exists()
+        ):  # reading the config fetches it, or says why not
+            folder = Path(cached_file(backbone.location, "config.json")).parent
+            weights = str(folder)  # the hub's cache names it after its commit
+        else:
+            weights = digest(folder)
+        key = digest_of([weights, backbone.src, backbone.tgt])
         return cls(folder, "none", key, {}, {}, None, None, alone=backbone)
 
     @classmethod

@@ -17,6 +17,7 @@ from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError, suggest
 from domainmt.memory.guides import Guides
 from domainmt.memory.retrieval import Memory
+from domainmt.text.checks import failed_checks
 from domainmt.text.masking import Masker
 from domainmt.text.segment import Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
@@ -159,14 +160,18 @@ class Translator:
         return [done[row] for row in range(len(routed))]
 
     def _without_model(self, segment: Segment) -> Translation | None:
-        if self._memory and (stored := self._memory.exact(segment.text)):
-            ready = Translation(stored[0], from_memory=True, matches=stored[1:])
+        if ready := self._memory.exact(segment.text) if self._memory else None:
+            # People's translations go wrong too, and a memory may be misaligned.
+            source, target = (self._masker.mask(text).text for text in (segment.text, ready.text))
+            backbone = self.ensemble.backbone
+            failed = failed_checks(source, target, backbone.src, backbone.tgt or "")
+            ready = replace(ready, flags=failed + ready.flags)
         elif any(map(str.isalpha, segment.text)):
             return None
         else:
             ready = Translation(segment.text)
         too_long = segment.max_length is not None and len(ready.text) > segment.max_length
-        return replace(ready, flags=("length",)) if too_long else ready
+        return replace(ready, flags=(*ready.flags, "length")) if too_long else ready
 
     def _route_chunk(
         self, chunk: Sequence[Window], ready: Sequence[Translation | None], runner: Runner

@@ -1,42 +1,32 @@
-"""Index every clean pair, for the systems that end in -memory. With none, this needs no torch."""
+"""Index every clean pair, whatever the cap on training, if a system ends in -memory."""
 
-from collections.abc import Iterator, Set
-from itertools import chain
+from collections.abc import Iterator
 from pathlib import Path
 
 from domainmt.corpus.table import read_table, write_table
 from domainmt.evaluation.systems import system_named
+from domainmt.memory.audit import ambiguous_sources
 from domainmt.memory.folder import write_stores
+from domainmt.memory.store import exact_key
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.paths import BASELINE, HELD_OUT_PAIRS, MEMORY, PAIRS
+from domainmt.pipeline.paths import HELD_OUT_PAIRS, MEMORY, PAIRS
 from domainmt.storage import atomic
 from domainmt.text.pair import Pair
 
 
 def run(context: Context) -> Metrics:
     wanted = any(system_named(name).memory for name in context.params.systems)
-    dropped = _audited() if wanted else []
-    left_out = {pair[:2] for pair in dropped}
-    train, held_out = (
-        _kept(table, left_out) if wanted else () for table in (PAIRS, HELD_OUT_PAIRS)
-    )
-    with atomic(MEMORY) as folder:
-        write_table(dropped, folder / "dropped.parquet")
-        return {**write_stores(train, held_out, folder / "stores"), "dropped": len(dropped)}
 
-
-def _audited() -> list[Pair]:
-    from domainmt.engines.choice import trial_engine
-    from domainmt.memory.audit import outranked, rival_translations
-    from domainmt.models.backbone import Backbone
+    def pairs(*tables: Path) -> Iterator[Pair]:
+        return (pair for table in tables if wanted for pair in read_table(table))
 
     # No source is in both tables, so held-out text decides nothing about a training pair.
-    rivals = rival_translations(lambda: chain(read_table(PAIRS), read_table(HELD_OUT_PAIRS)))
-    if not rivals:
-        return []
-    baseline = Backbone.open(BASELINE)
-    return outranked(rivals, trial_engine(baseline, baseline.load_model()), baseline.codec)
-
-
-def _kept(table: Path, left_out: Set[tuple[str, str]]) -> Iterator[Pair]:
-    return (pair for pair in read_table(table) if pair[:2] not in left_out)
+    ambiguous = ambiguous_sources(lambda: pairs(PAIRS, HELD_OUT_PAIRS))
+    train, held_out = (
+        (pair for pair in pairs(table) if exact_key(pair.src) not in ambiguous)
+        for table in (PAIRS, HELD_OUT_PAIRS)
+    )
+    dropped = (pair for pair in pairs(PAIRS, HELD_OUT_PAIRS) if exact_key(pair.src) in ambiguous)
+    with atomic(MEMORY) as folder:
+        counts = write_stores(train, held_out, folder / "stores")
+        return counts | {"dropped": write_table(dropped, folder / "dropped.parquet")}
