@@ -114,7 +114,7 @@ def _translate_stdin(
 ) -> None:
     from domainmt.formats.base import Source
     from domainmt.formats.encoding import read_lines
-    from domainmt.formats.plain.filler import segments_of
+    from domainmt.formats.plain import segments_of
     from domainmt.formats.receipts import keep_receipt
 
     with tempfile.TemporaryDirectory() as folder:

@@ -13,7 +13,7 @@ from domainmt.corpus.walking import File, is_hidden, neighbours, walk
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
 from domainmt.formats.endings import CONVERSIONS, FORMATS
-from domainmt.formats.plain.reader import read_aligned, read_monolingual
+from domainmt.formats.plain import read_aligned, read_monolingual
 from domainmt.text.languages import best_match, language_of
 from domainmt.text.pair import Pair
 

@@ -32,7 +32,7 @@ class Format:
         _function(self.merger)(job, existing, out)
 
 
-TEXT = Format("plain.reader:read_text", "plain.filler:fill_text")
+TEXT = Format("plain:read_text", "plain:fill_text")
 _TABLE = {
     ".tmx": Format("tmx.reader:read_tmx", "tmx.filler:fill_tmx"),
     ".xlf .xliff .sdlxliff .mqxliff .mxliff": Format(

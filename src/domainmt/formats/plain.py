@@ -1,14 +1,19 @@
 """Plain text, a segment a line: one language, or two files that are aligned line by line."""
 
-from collections.abc import Iterator
-from itertools import dropwhile, islice, zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, islice, tee, zip_longest
+from typing import IO
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
 from domainmt.formats.columns import HEAD_ROWS, NoColumns
 from domainmt.formats.delimited import read_delimited
-from domainmt.formats.encoding import read_lines
+from domainmt.formats.encoding import encoding_of, read_lines
+from domainmt.formats.job import Job
+from domainmt.formats.limits import check_segment
+from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.pair import Pair
+from domainmt.text.segment import Segment
 
 
 def read_text(source: Source, request: Request) -> Iterator[Pair]:
@@ -79,3 +84,30 @@ def _lengths(source: Source) -> tuple[int, int]:
         if line and not line.isspace():
             filled = total
     return filled, total
+
+
+def segments_of(lines: Iterable[str], file: str) -> Iterator[Segment]:
+    """A segment for each line, without its ending. A blank line ends a document."""
+    document = 1
+    for number, line in enumerate(lines, 1):
+        text, _ = split_ending(line)
+        check_segment(text, file, number)
+        yield Segment(text, str(document))
+        if not text.strip():
+            document += 1
+
+
+def fill_text(job: Job, out: IO[bytes]) -> None:
+    save_or_widen(_lines(job), out, job.source, encoding_of(job.source))
+
+
+def _lines(job: Job) -> Iterator[str]:
+    ahead, behind = tee(read_lines(job.source, keepends=True))
+    translations = job.translate(segments_of(ahead, job.source.name))
+    for line, translation in zip(behind, translations, strict=True):
+        text, ending = split_ending(line)
+        if text.strip():
+            job.count(translation)
+            yield translation.text.replace("\n", " ") + ending
+        else:
+            yield line

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from domainmt.formats.plain.filler import segments_of
+from domainmt.formats.plain import segments_of
 
 
 def test_a_blank_line_ends_a_document():
