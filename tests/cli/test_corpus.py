@@ -72,6 +72,20 @@ def test_no_command_writes_over_what_it_reads(cli, tmp_path, command, path, outp
     assert {name: (tmp_path / name).read_text() for name in files} == files
 
 
+@pytest.mark.parametrize("name", ["all.jsonl", "all.parquet"])
+def test_an_output_in_the_input_folder_is_not_read_by_the_next_run(cli, tmp_path, name):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    for rows in (1, 2):
+        (folder / f"{rows}.tsv").write_text("en\tde\nYes\tJa\n")
+        ran = cli("import", folder, *LANGUAGES, "-o", folder / name)
+        assert ran.err == f"Read {rows} rows: {rows} kept.\n"
+    assert "also read" in cli("import", folder / name, *LANGUAGES, "-o", folder / name).err
+    with (folder / name).open("a") as edited:
+        edited.write('{"src": "No", "tgt": "Nein"}\n')
+    assert "also read" in cli("import", folder, *LANGUAGES, "-o", folder / name).err
+
+
 @pytest.mark.parametrize("command", ["import", "discover"])
 def test_an_output_that_cannot_be_written_is_noticed_before_reading(cli, tmp_path, command):
     (tmp_path / "out.jsonl").touch(0o444)
@@ -80,6 +94,7 @@ def test_an_output_that_cannot_be_written_is_noticed_before_reading(cli, tmp_pat
     assert "read-only" in ran.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("k", "level"), [("3", "sentence"), ("auto", "document")])
 def test_discover_finds_the_domains_and_gives_each_row_its_cluster(
     cli, trained, tmp_path, k, level

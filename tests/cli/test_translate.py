@@ -9,7 +9,6 @@ import pytest
 from domainmt.cli import models
 from domainmt.cli import translate as command
 from domainmt.errors import InputError
-from domainmt.formats.receipts import keep_receipt
 from domainmt.text.segment import Translation
 from tests.ensembles import SAYINGS
 from tests.tiny import KNOWN
@@ -89,8 +88,6 @@ def test_bad_usage(cli, tmp_path, monkeypatch, options, message):
         ("-i a.txt -o link.txt", "also read"),
         ("-i a.csv -o terms.csv --glossary terms.csv", "also read"),
         ("-i a.csv -o terms.csv --memory .", "also read"),
-        ("-i a.txt -o edited.txt", "it has been edited"),
-        ("-o edited.txt", "it has been edited"),
         ("-i a.csv -o locked.csv", "read-only"),
         ("-i a.txt -o loop", "symbolic links"),
         ("-i loop", "no such file"),
@@ -101,7 +98,7 @@ def test_bad_usage(cli, tmp_path, monkeypatch, options, message):
 )
 def test_files_are_checked_before_the_model_is_sought(cli, tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
-    names = ["a.txt", "a.csv", "terms.csv", "edited.txt", "locked.csv", "en.yml", "app.ts"]
+    names = ["a.txt", "a.csv", "terms.csv", "locked.csv", "en.yml", "app.ts"]
     for name in names:
         Path(name).write_text("work")
     Path("locked.csv").chmod(0o444)
@@ -116,7 +113,6 @@ def test_files_are_checked_before_the_model_is_sought(cli, tmp_path, monkeypatch
 def test_an_output_that_is_also_stdin_is_refused(tmp_path, monkeypatch):
     file = tmp_path / "a.txt"
     file.write_text("earlier output")
-    keep_receipt(file)
     with file.open() as stdin, pytest.raises(InputError, match="also read"):
         monkeypatch.setattr(sys, "stdin", stdin)
         command.translate("nowhere", output=file)
@@ -132,6 +128,7 @@ def shouting(cli, monkeypatch):
 
     ensemble = SimpleNamespace(backbone=SimpleNamespace(src="en", tgt="de"))
     translator = SimpleNamespace(translate=translate, ensemble=ensemble)
+    monkeypatch.setattr(models, "find_model", lambda *_: ())
     monkeypatch.setattr(models, "open_translator", lambda *_, **__: translator)
     return lambda *options, **stdin: cli("translate", "--model", ".", *options, **stdin)
 
@@ -150,6 +147,15 @@ def test_stdin_in_a_named_encoding_into_a_compressed_file_twice(shouting, tmp_pa
         assert shouting("--encoding", "windows-1250", "-o", output, stdin=czech).code == 0
     assert lzma.decompress(output.read_bytes()).decode() == "ŘEKA\n"
     assert shouting("-i", output).out == "ŘEKA\n"
+
+
+def test_text_from_stdin_replaces_an_unknown_output_and_says_where_that_is_kept(shouting, tmp_path):
+    output = tmp_path / "out.txt"
+    output.write_text("Kater\n")
+    assert f"kept as {output}.~1~." in shouting("-o", output, stdin=b"cat\n").err
+    assert shouting("-o", output, stdin=b"dog\n").err == ""
+    files = {file.name: file.read_text() for file in tmp_path.glob("out*")}
+    assert files == {"out.txt": "DOG\n", "out.txt.~1~": "Kater\n"}
 
 
 def test_the_limit_on_a_segment_holds_on_stdin(shouting):

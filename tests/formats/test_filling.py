@@ -43,7 +43,9 @@ def test_compression_in_and_out(fill, ending, codec):
     assert codec.decompress(packed) == b"en\tde\tdomainmt_de\nyes\tYES\tmachine\n"
 
 
-@pytest.mark.parametrize("name", ["a.TXT", "a.text", "a.en", "a.en-GB", "a.src", "a.de.txt"])
+@pytest.mark.parametrize(
+    "name", ["a.TXT", "a.text", "a.en", "a.en-GB", "a.src", "a.de.txt", "news"]
+)
 def test_text_is_known_by_its_ending(fill, name):
     assert fill(name, "one\n") == "ONE\n"
 
@@ -51,10 +53,31 @@ def test_text_is_known_by_its_ending(fill, name):
 NOT_TEXT = "yml properties strings arb resx ftl ts html vtt md pl de mo yml.gz"
 
 
-@pytest.mark.parametrize("name", [*(f"a.{ending}" for ending in NOT_TEXT.split()), "Makefile"])
+@pytest.mark.parametrize(
+    "name", [*(f"a.{ending}" for ending in NOT_TEXT.split()), "Makefile", ".env"]
+)
 def test_any_other_file_is_refused(fill, name):
     with pytest.raises(InputError, match=r"cannot be translated.*name it \.txt"):
         fill(name, "key: one\n")
+
+
+def test_a_script_with_no_ending_is_refused(fill):
+    with pytest.raises(InputError, match="code cannot be translated"):
+        fill("deploy", "#!/bin/sh\necho one\n")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("en\tde\ncat\t\n", "en\tde\tdomainmt_de\ncat\tCAT\tmachine\n"),
+        ("id\ttext\nk1\tcat\n", "id\ttext\tde\tdomainmt_de\nk1\tcat\tCAT\tmachine\n"),
+        ("A\tEin\nOr\tOder\nNo\t\n", "A\tEin\t\nOr\tOder\t\nNo\tNO\tdomainmt: machine\n"),
+        ("Ann:\tHello\nBob:\tBye\n", "ANN:\tHELLO\nBOB:\tBYE\n"),
+        ("Source:\tthe wire\n\tIt rains.\n", "SOURCE:\tTHE WIRE\n\tIT RAINS.\n"),
+    ],
+)
+def test_a_txt_file_is_filled_as_a_table_if_it_is_one(fill, before, after):
+    assert fill("a.txt", before) == after
 
 
 @pytest.mark.parametrize(

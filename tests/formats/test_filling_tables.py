@@ -6,8 +6,10 @@ import pytest
 from openpyxl.comments import Comment
 from openpyxl.styles import Font
 
+from domainmt.corpus.reading import Tally, read_corpus
 from domainmt.errors import InputError
 from domainmt.text.segment import Translation
+from domainmt.translation.term_lists import read_entries
 
 
 @pytest.mark.parametrize(
@@ -27,7 +29,11 @@ from domainmt.text.segment import Translation
             'en\tfr\tde\tdomainmt_de\n"a 5" pin\tb\t"A 5" PIN\tmachine\n',
         ),
         ("a.tsv", "en\tde\tdomainmt_de\nyes\n", "en\tde\tdomainmt_de\nyes\tYES\tmachine\n"),
-        ("a.tsv", "cat\tKatze\ndog\tHund\nowl\t\n", "cat\tKatze\ndog\tHund\nowl\tOWL\n"),
+        (
+            "a.tsv",
+            "cat\tKatze\ndog\tHund\nowl\t\n",
+            "cat\tKatze\t\ndog\tHund\t\nowl\tOWL\tdomainmt: machine\n",
+        ),
         ("a.csv", "en,de\nyes,ja\n", "en,de\nyes,ja\n"),
         (
             "a.jsonl",
@@ -68,7 +74,7 @@ def test_a_spreadsheets_error_is_a_gap_and_no_source(fill):
         ),
         (
             "a.tsv",
-            "domainmt_de_note\ten\tde\tDomainmt_DE\nstale\tno\t\t\n\t6 feet\t\t\n",
+            "domainmt_de_note\ten\tde\tDomainmt_DE\ndomainmt: check units\tno\t\t\n\t6 feet\t\t\n",
             "domainmt_de_note\ten\tde\tDomainmt_DE\n\tno\tNO\tmachine\n"
             "domainmt: check units, length\t6 feet\t6 Meter\tmachine\n",
         ),
@@ -229,3 +235,26 @@ def test_shared_strings_and_cells_that_state_no_place(fill):
         ("en", "de", "domainmt_de"),
         ("red car", "RED CAR", "machine"),
     ]
+
+
+@pytest.mark.parametrize("name", ["a.tsv", "a.csv", "a.txt", "a.xlsx", "a.en-de.tsv"])
+def test_machine_rows_of_a_table_with_no_header_are_not_read_back(fill, name):
+    rows = [["A cat", "Eine Katze"]] * 40 + [["An owl", ""], ["6 feet", ""]]
+    fill.answers["6 feet"] = Translation("6 Meter", flags=("units",))
+    separator = "," if name.endswith(".csv") else "\t"
+    for order in (rows, rows[::-1]):
+        content = "".join(separator.join(row) + "\n" for row in order).encode()
+        if name.endswith(".xlsx"):
+            book, saved = openpyxl.Workbook(), io.BytesIO()
+            for row in order:
+                book.active.append(row)
+            book.save(saved)
+            content = saved.getvalue()
+        result, tally = fill(name, content), Tally()
+        assert {pair.tgt for pair in read_corpus([fill.target], "en", "de", tally)} == {
+            "Eine Katze"
+        }
+        assert tally.as_dict()["skipped"] == {"machine translated": 2}
+        assert {entry.target for entry in read_entries(fill.target, "en", "de")} == {"Eine Katze"}
+        assert name.endswith(".xlsx") or b"domainmt: machine; check units" in result
+        assert fill(name, result) == result

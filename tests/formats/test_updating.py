@@ -52,6 +52,10 @@ class Files:
         self.target.write_text(self.target.read_text().replace(old, new, 1))
         return self.target.read_text()
 
+    @property
+    def backups(self):
+        return [file.read_bytes() for file in sorted(self.fill.folder.glob("*~"))]
+
     def refuses(self, content, message):
         before = self.target.read_bytes()
         with pytest.raises(InputError, match=message):
@@ -71,6 +75,7 @@ def test_an_untouched_output_is_written_anew(files):
     result = files.run(["cat", "hen"])
     assert "Katze" in result
     assert "dog" not in result.lower()
+    assert not files.backups
 
 
 def test_a_draft_that_still_has_the_machines_mark_is_kept(files):
@@ -78,6 +83,7 @@ def test_a_draft_that_still_has_the_machines_mark_is_kept(files):
     edited = files.edit("CAT", "Kater")
     assert files.run(["cat", "dog"]) == edited
     assert not files.fill.seen
+    assert not files.backups
 
 
 def test_work_is_carried_into_an_input_that_has_grown_and_stays_on_later_runs(files):
@@ -90,10 +96,38 @@ def test_work_is_carried_into_an_input_that_has_grown_and_stays_on_later_runs(fi
     assert "Kater" in files.run(["cat", "dog", "owl"])
 
 
-def test_a_translation_with_no_place_stops_the_run(files):
+@pytest.mark.parametrize("is_carried_first", [False, True])
+def test_a_translation_with_no_place_is_kept_in_a_backup(files, is_carried_first):
     files.run(["cat", "dog"])
-    files.edit("CAT", "Kater")
-    files.refuses(["dog", "hen"], "translation of 'cat', which the input lacks, would be lost")
+    files.edit("DOG", "Hund")
+    before = files.edit("CAT", "Kater")
+    if is_carried_first:
+        before = files.run(["cat", "dog", "owl"])
+    result = files.run(["dog", "hen"])
+    assert "Hund" in result
+    assert "Kater" not in result
+    assert files.backups[-1] == before.encode()
+    assert files.run(["dog", "hen"]) == result
+    assert len(files.backups) == 1 + is_carried_first
+
+
+@pytest.mark.parametrize(
+    ("ending", "old", "new"),
+    [
+        (".xlf", "cat</source>", "cat</source><note>Which cat?</note>"),
+        (".xliff", '"cat">', '"cat"><notes><note>Which cat?</note></notes>'),
+        (".tmx", "<tu>", "<tu><note>Which cat?</note>"),
+        (".tsv", "de\ncat\t", "de\tdomainmt_de_note\ncat\t\tWhich cat?"),
+        (".jsonl", '"cat"', '"cat", "domainmt_de_note": "Which cat?"'),
+    ],
+)
+def test_a_note_on_an_untranslated_unit_stays(fill, ending, old, new):
+    files = Files(fill, ending)
+    files.target.write_text(INPUTS[ending](["cat"]).replace(old, new))
+    for texts in (["dog", "cat"], ["cat", "hen"]):
+        result = files.run(texts)
+        assert "CAT" in result
+        assert result.count("Which cat?") == 1
 
 
 def test_an_output_that_cannot_be_read_is_left_alone(files):
@@ -119,12 +153,20 @@ def test_a_repeated_text_keeps_the_translation_of_its_own_row(fill):
     assert [row.split(",")[2] for row in rows] == ["ORDER", "Bestellen", "Bestellung"]
 
 
-@pytest.mark.parametrize("column", ["fr", "remark"])
-def test_a_column_of_the_reviewers_own_is_kept_or_stops_the_run(fill, column):
+def test_another_languages_column_is_kept_or_stops_the_run(fill):
     files = Files(fill, ".csv")
-    files.target.write_text(f"en,de,{column}\ncat,Katze,chat\ndog,,chien\n")
+    files.target.write_text("en,de,fr\ncat,Katze,chat\ndog,,chien\n")
     assert "dog,DOG,chien,machine" in files.run("en\ncat\ndog\n")
-    files.refuses("en\ncat\ndog\nhen\n", f"its column '{column}' for 'cat' would be lost")
+    files.refuses("en\ncat\ndog\nhen\n", "its column 'fr' for 'cat' would be lost")
+
+
+def test_a_column_of_the_reviewers_own_is_kept_in_the_output_or_in_a_backup(fill):
+    files = Files(fill, ".csv")
+    files.target.write_text("en,de,remark\ncat,Katze,agreed\ndog,,ask\n")
+    before = files.run("en\ncat\ndog\n")
+    assert "dog,DOG,ask,machine" in before
+    assert "cat,Katze" in files.run("en\ncat\ndog\nhen\n")
+    assert files.backups == [before.encode()]
 
 
 def test_a_correction_in_the_input_reaches_an_untouched_output(fill):
@@ -134,7 +176,7 @@ def test_a_correction_in_the_input_reaches_an_untouched_output(fill):
     assert "cat,Katze" in files.run("en,de\ncat,\ndog,\n")
 
 
-def test_a_reviewed_workbook_is_filled_or_left_alone(fill):
+def test_a_reviewed_workbook_keeps_its_translations(fill):
     def save(path, *rows):
         book = openpyxl.Workbook()
         for row in (("en", "de"), *rows):
@@ -149,16 +191,27 @@ def test_a_reviewed_workbook_is_filled_or_left_alone(fill):
     files.run(None)
     column = openpyxl.load_workbook(files.target).active["B"]
     assert [cell.value for cell in column] == ["de", "Kater", "DOG"]
-    save(files.source, ["cat"], ["dog"], ["hen"])
-    files.refuses(None, "would be lost")
+    assert not files.backups
+
+    save(files.source, ["hen"], ["cat"], ["dog"])
+    save(files.target, ["cat", "Kater"], ["dog", "=B2"])
+    before = files.target.read_bytes()
+    files.run(None)
+    column = openpyxl.load_workbook(files.target).active["B"]
+    assert [cell.value for cell in column] == ["de", "HEN", "Kater", "DOG"]
+    assert files.backups == [before]
 
 
-def test_text_is_replaced_only_while_it_is_untouched(fill):
+def test_text_that_is_not_known_to_be_untouched_is_kept_in_a_backup(fill):
     files = Files(fill, ".txt")
+    files.target.write_text("CAT\n")
     files.run("cat\n")
     assert files.run("dog\n") == "DOG\n"
-    files.edit("DOG", "Hund")
-    files.refuses("dog\n", "it has been edited")
+    assert not files.backups
+    for word in ("Hund", "Rüde"):
+        files.edit("DOG", word)
+        assert files.run("dog\n") == "DOG\n"
+    assert files.backups == [b"Hund\n", "Rüde\n".encode()]
 
 
 def test_an_output_that_is_saved_during_the_run_is_left_alone(fill, tmp_path):

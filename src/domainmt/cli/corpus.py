@@ -14,6 +14,8 @@ from domainmt.storage import check_output, json_line
 
 log = logging.getLogger(__name__)
 
+_FROM_ITS_FOLDER = b"folder"  # the receipt of an output that lies among the files it was made from
+
 
 def import_files(
     paths: Paths,
@@ -29,7 +31,7 @@ def import_files(
 
     _check_output(output, paths, src, tgt)
     tally = Tally()
-    pairs = read_corpus(paths, src, tgt, tally, encoding=encoding)
+    pairs = read_corpus(paths, src, tgt, tally, encoding=encoding, output=output)
     ending = output.suffix.lower() if output else ""
     if output and ending == ".parquet":
         from domainmt.corpus.table import write_table
@@ -41,6 +43,7 @@ def import_files(
         raise InputError(
             "import writes Parquet or JSON Lines", "End it in .parquet or .jsonl.", file=output
         )
+    _note_output(output, paths)
     tally.report()
 
 
@@ -103,7 +106,7 @@ def discover(
     clustering, tally = Clustering("auto" if k == "auto" else int(k), method, seed=seed), Tally()
     with tempfile.TemporaryDirectory() as folder:
         table = Path(folder) / "corpus.parquet"
-        write_table(read_corpus(paths, src, tgt, tally, encoding=encoding), table)
+        write_table(read_corpus(paths, src, tgt, tally, encoding=encoding, output=output), table)
         tally.report()
 
         from domainmt.domains.discovery import find_domains
@@ -125,6 +128,7 @@ def discover(
         if output:
             rows = zip(read_table(table), assigned.tolist(), strict=True)
             write_lines((json_line({**pair._asdict(), "cluster": n}) for pair, n in rows), output)
+            _note_output(output, paths)
 
     if as_json:
         found = {"k": len(router.clusters), "clusters": [asdict(each) for each in router.clusters]}
@@ -143,8 +147,18 @@ def discover(
 
 def _check_output(output: Path | None, paths: list[str], src: str, tgt: str | None) -> None:
     from domainmt.corpus.pairing import with_partners
+    from domainmt.formats.receipts import receipt_for
 
     if output:
-        check_output(
-            output, (file for path in paths for file in with_partners(Path(path), src, tgt))
-        )
+        check_output(output)
+        files = [file for path in paths for file in with_partners(Path(path), src, tgt)]
+        is_ours = receipt_for(output) == _FROM_ITS_FOLDER
+        check_output(output, (file for file in files if not (is_ours and file.is_dir())))
+
+
+def _note_output(output: Path | None, paths: list[str]) -> None:
+    """Let the same command run again, and tell its last output from the folder's own files."""
+    from domainmt.formats.receipts import keep_receipt
+
+    if output and any(output.resolve().is_relative_to(Path(path).resolve()) for path in paths):
+        keep_receipt(output, _FROM_ITS_FOLDER)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from domainmt.errors import InputError
-from domainmt.storage import atomic, cache_folder
+from domainmt.storage import cache_folder
 
 if TYPE_CHECKING:
     from domainmt.tracking.store import Store
@@ -43,20 +43,14 @@ def require_files(*files: Path | None) -> None:
             raise InputError("there is no such file", "Check the path.", file=file)
 
 
-def write_lines(lines: Iterable[str], file: Path | None) -> None:
-    """To stdout, or to a file that appears when it is complete, compressed as its name says."""
-    from domainmt.formats.archives import compressing
-    from domainmt.formats.endings import compression_of
+def write_lines(lines: Iterable[str], file: Path | None, back_up: bool = False) -> None:
+    from domainmt.formats.saving import writing
 
     if file is None:
         for line in lines:
             print(line)
         return
-    with (
-        atomic(file) as scratch,
-        scratch.open("wb") as packed,
-        compressing(packed, compression_of(file)) as stream,
-    ):
+    with writing(file, back_up) as stream:
         stream.writelines(f"{line}\n".encode() for line in lines)
 
 

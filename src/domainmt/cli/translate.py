@@ -68,7 +68,7 @@ def translate(
     in_place = source and output and output.exists() and output.samefile(source)
     check_output(output, [] if in_place else [glossary, *(memory or ())])
     if source:
-        check_files(source, output)
+        check_files(source, output, encoding)
     elif output:
         _check_stdin_output(output)
     translator = models.open_translator(
@@ -97,12 +97,9 @@ def translate(
 
 
 def _check_stdin_output(output: Path) -> None:
-    from domainmt.formats.receipts import check_untouched
-
     with suppress(OSError):  # the output may be new, and stdin no file
         if os.path.samestat(os.fstat(sys.stdin.fileno()), output.stat()):
             check_output(output, [output])
-    check_untouched(output)
 
 
 def _translate_stdin(
@@ -115,7 +112,7 @@ def _translate_stdin(
     from domainmt.formats.base import Source
     from domainmt.formats.encoding import read_lines
     from domainmt.formats.plain import segments_of
-    from domainmt.formats.receipts import keep_receipt
+    from domainmt.formats.receipts import is_untouched, keep_receipt
 
     with tempfile.TemporaryDirectory() as folder:
         if sys.stdin.isatty():  # answer each line as it is typed
@@ -130,7 +127,8 @@ def _translate_stdin(
                 pass
             segments = segments_of(read_lines(source), "stdin")
             translations = _watched(translator.translate(segments, level), by_line=True)
-        write_lines(map(explain or (lambda each: each.text), translations), output)
+        lines = map(explain or (lambda each: each.text), translations)
+        write_lines(lines, output, back_up=bool(output and not is_untouched(output)))
     if output:
         keep_receipt(output)
 
@@ -148,7 +146,7 @@ def _translate_file(
     from domainmt.formats.filling import translate_file
     from domainmt.formats.preflight import check_files
 
-    by_line = check_files(source, None) is TEXT
+    by_line = check_files(source, None, encoding) is TEXT
 
     def explaining(segments: Iterable[Segment]) -> Iterator[Translation]:
         for translation in _watched(translate(segments), by_line):

@@ -7,7 +7,7 @@ from http.client import HTTPException
 from pathlib import Path
 
 from domainmt.errors import InputError
-from domainmt.formats.archives import decompressed
+from domainmt.formats.archives import unpacked
 from domainmt.formats.base import Request, Source
 from domainmt.progress import progress
 from domainmt.storage import atomic, cache_folder
@@ -39,7 +39,7 @@ def read_paracrawl(name: str, request: Request) -> Iterator[Pair]:
             raise InputError(f"it is not in {mirror}", f"Expected {file_name} there.", file=name)
     elif not (file := cache_folder("paracrawl") / release / file_name).is_file():
         _download(f"{_RELEASES[release]}/{file_name}", file)
-    return read_tmx(decompressed(Source.from_path(file), ".gz"), request)
+    return read_tmx(unpacked(Source.from_path(file), file), request)
 
 
 def _download(url: str, file: Path) -> None:

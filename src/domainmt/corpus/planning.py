@@ -44,11 +44,16 @@ class Plan:
 
 
 def plan_reading(
-    paths: Sequence[Path], src: str, tgt: str | None, stack: ExitStack, encoding: str | None = None
+    paths: Sequence[Path],
+    src: str,
+    tgt: str | None,
+    stack: ExitStack,
+    encoding: str | None,
+    output: Path | None,
 ) -> Plan:
     """Plan to read each file once, even if several paths lead to it."""
     local = [path for path in paths if not str(path).startswith(REMOTE)]
-    found = {path: list(walk(path, stack, encoding)) for path in local}
+    found = {path: list(walk(path, stack, encoding, output)) for path in local}
     files = {file.path: file for path in reversed(found) for file in found[path]}
     unrelated = {file: reason for file in files.values() if (reason := _unrelated(file, files))}
     related = [file for file in files.values() if file not in unrelated]

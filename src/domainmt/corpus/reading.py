@@ -37,11 +37,13 @@ def read_corpus(
     *,
     encoding: str | None = None,
     check_languages: bool = True,
+    output: Path | None = None,
 ) -> Iterator[Pair]:
     """Every pair under `paths`, in a fixed order, labelled, with ids unique across files.
 
     With no `tgt`, only source text is read. `tally` is complete once the stream has ended.
-    `encoding` is that of the files that declare none and are not UTF-8.
+    `encoding` is that of the files that declare none and are not UTF-8. The command's own
+    `output` is not read.
     """
     if not paths:
         raise InputError("no files were given", "Name a file or a folder.")
@@ -51,7 +53,7 @@ def read_corpus(
         check_encoding(encoding)
     tally = Tally() if tally is None else tally
     with ExitStack() as stack:
-        plan = plan_reading([Path(path) for path in paths], src, tgt, stack, encoding)
+        plan = plan_reading([Path(path) for path in paths], src, tgt, stack, encoding, output)
         done: set[Job] = set()
         keys: Counter[str] = Counter()
         for path, jobs in plan.jobs.items():

@@ -11,8 +11,8 @@ from domainmt.errors import InputError, suggest
 from domainmt.formats.archives import (
     DECOMPRESSORS,
     ZIP_ENDINGS,
-    decompressed,
     reporting_faults,
+    unpacked,
     zip_members,
 )
 from domainmt.formats.base import Source
@@ -37,10 +37,12 @@ class File:
         return self.path.suffix.lower()
 
 
-def walk(path: Path, stack: ExitStack, encoding: str | None = None) -> Iterator[File]:
+def walk(path: Path, stack: ExitStack, encoding: str | None, output: Path | None) -> Iterator[File]:
     """The files at or under `path`. Those in archives can be read until `stack` closes."""
     if path.is_dir():
         for found in _descend(path, frozenset()):
+            if output and _is_output(found, output):
+                continue
             inner = found.relative_to(path)
             file = _on_disk(found, f"{_key(path)}/{inner.as_posix()}".removeprefix("./"), encoding)
             yield from _unpack(replace(file, folders=inner.parts[:-1]), stack)
@@ -60,8 +62,14 @@ def neighbours(path: Path, encoding: str | None = None) -> list[File]:
 
 
 def is_hidden(name: str) -> bool:
-    """Whether a file or folder is a tool's own, such as Excel's lock file `~$terms.xlsx`."""
-    return name.startswith((".", "~$")) or name in ("__MACOSX", "__pycache__")
+    """Whether a file or folder is a tool's own: a backup, or Excel's lock file `~$terms.xlsx`."""
+    return name.startswith((".", "~$")) or name.endswith("~") or name in ("__MACOSX", "__pycache__")
+
+
+def _is_output(file: Path, output: Path) -> bool:
+    """Whether it is the output, or the hidden file in which that is being written."""
+    is_same = file.exists() and output.exists() and file.samefile(output)
+    return is_same or file.name.startswith(f".{output.name}.")
 
 
 def _absolute(path: Path) -> Path:
@@ -99,7 +107,7 @@ def _descend(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
 def _decompress(file: File) -> File:
     if file.ending not in DECOMPRESSORS:
         return file
-    source, key = decompressed(file.source, file.ending), file.key[: -len(file.ending)]
+    source, key = unpacked(file.source, file.path), file.key[: -len(file.ending)]
     return replace(file, source=source, path=file.path.with_suffix(""), key=key)
 
 

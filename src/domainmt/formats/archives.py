@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from domainmt.errors import InputError
@@ -42,8 +42,14 @@ def reporting_faults(name: str) -> Iterator[None]:
         raise InputError(cause, "Copy or download it again.", file=name) from None
 
 
-def decompressed(source: Source, ending: str) -> Source:
-    """The contents of a file that has one of the endings in `DECOMPRESSORS`."""
+def compression_of(path: PurePath) -> str | None:
+    return path.suffix.lower() if path.suffix.lower() in DECOMPRESSORS else None
+
+
+def unpacked(source: Source, path: PurePath) -> Source:
+    """The contents of a file, which is compressed if its path says so."""
+    if not (ending := compression_of(path)):
+        return source
     return replace(source, open=lambda: io.BufferedReader(_Unpacking(source, ending), 2**16))
 
 

@@ -3,6 +3,7 @@
 import re
 
 LONGEST_STAND_IN = 30  # characters, with room for a date; longer cells are text
+OPAQUE = "="  # stands for a workbook's cell that is no gap, and cannot be copied as text
 
 # What a spreadsheet would take for a formula, also once it has removed quotes. -5 is a number.
 _FORMULA = re.compile(r'[\s"]*(?:[=@]|[-+](?![\d.,]+\s*\Z))')

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from domainmt.errors import InputError
@@ -14,6 +14,7 @@ from domainmt.text.languages import best_match, language_of, missing_language
 log = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # how far below titles and notes a header is looked for
+MARK = "domainmt:"  # starts a mark in a table with no header, where it is the third cell
 
 # What a column may be called, in lower case and with no separators. Earlier names win.
 _SOURCE = ("src", "sourcetext", "srctext", "sourcesegment", "sourcesentence", "sourcestring",
@@ -83,7 +84,7 @@ def find_header(
     for at, names in enumerate(head):
         # Titles are narrower than the header. Below a row as full, one name may be just a word.
         filled = sum(map(bool, names))
-        likely, fullest = filled > fullest or _is_header(names), max(filled, fullest)
+        likely, fullest = filled > fullest or is_header(names), max(filled, fullest)
         if likely and (columns := match_columns(names, request, file)):
             return columns, at + 1
     return None
@@ -91,9 +92,10 @@ def find_header(
 
 def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> Columns | None:
     """The columns of a headerless table: source and target, or as in the name `x.de-en.tsv`."""
-    rows = [row for row in head if any(row)]
-    if not rows or any(any(row[2:]) for row in rows) or any(map(_is_header, rows[:3])):
+    rows = [unmarked(row) for row in head if any(row)]
+    if not rows or any(any(row[2:]) for row in rows) or any(map(is_header, rows[:3])):
         return None
+    marks = (2,) if request.tgt else ()
     worded = sum(len(row) > 1 and has_letters(row[0]) and has_letters(row[1]) for row in rows)
     identifiers = [all(re.fullmatch(r"[a-z\d_]*", cell) for cell in row) for row in rows]
     if worded * 2 <= len(rows) or (identifiers[0] and sum(identifiers) * 2 <= len(rows)):
@@ -101,20 +103,25 @@ def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -
     named = re.search(r"(?<![a-z])([a-z]{2})[-_]([a-z]{2})\.", PurePath(file).name)
     if not (named and named[1] != named[2] and all(map(language_of, named.groups()))):
         log.warning("%s has no header, so its first column is taken as '%s'.", file, request.src)
-        return Columns(0, 1 if request.tgt else None)
+        return Columns(0, 1 if request.tgt else None, marks=marks)
     columns = match_columns(named.groups(), request, file)
     if columns is None:
         raise no_columns([named.groups()], request, file)
-    return columns
+    return replace(columns, marks=marks)
+
+
+def unmarked(row: Sequence[str]) -> Sequence[str]:
+    """A row of a table with no header, without its mark."""
+    return [*row[:2], *row[3:]] if len(row) > 2 and row[2].lstrip().startswith(MARK) else row
 
 
 def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> InputError:
     """The error for a table in which the wanted columns were not found."""
     rows = [[cell.strip() for cell in row if cell.strip()] for row in head]
-    header = next(filter(_is_header, rows), None) or max(rows, key=len, default=[])
+    header = next(filter(is_header, rows), None) or max(rows, key=len, default=[])
     if not header:
         return NoColumns("it is empty", file=file)
-    if _is_header(header) and (found := _languages(header)):
+    if is_header(header) and (found := _languages(header)):
         has_source = match_columns(header, Request(request.src, None), file)
         lacking = request.tgt if has_source else request.src
         return missing_language(lacking or request.src, found, file)
@@ -148,7 +155,7 @@ def _languages(names: Sequence[str]) -> list[str]:
     return [tag for tag in map(_language_in, names) if tag and tag.lower() not in _ROW_NUMBER]
 
 
-def _is_header(row: Sequence[str]) -> bool:
+def is_header(row: Sequence[str]) -> bool:
     """Whether two cells differ and are column names. One may be chance: `Source` and `Quelle`."""
     languages = set(map(language_of, _languages(row)))
     known = _KNOWN.intersection(map(plain_name, row))

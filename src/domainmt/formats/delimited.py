@@ -5,11 +5,11 @@ In filling, the other cells keep their spelling, quotes included.
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, islice
+from itertools import islice
 from pathlib import PurePath
 from typing import IO, NamedTuple
 
@@ -23,6 +23,7 @@ from domainmt.formats.columns import (
     assume_columns,
     find_header,
     no_columns,
+    unmarked,
 )
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Gap, Job
@@ -71,26 +72,30 @@ def fill_delimited(job: Job, out: IO[bytes]) -> None:
 def read_records(lines: Iterable[str], separator: str, quoted: bool, file: str) -> Iterator[Record]:
     """Records from lines, with or without their endings."""
     numbered = enumerate(lines, 1)
+    first: list[str] = []
+    taken: list[str] = []
 
-    def ended(line: str, taken: list[str]) -> Iterator[str]:
-        """A record's first line and as many more as `csv` asks for, each with an ending."""
-        for text in chain([line], (more for _, more in numbered)):
-            taken.append(text)
-            yield text if text.endswith(("\n", "\r")) else text + "\n"
+    def next_line() -> str | None:
+        """A record's first line and then as many more as `csv` asks for, each with an ending."""
+        line = first.pop() if first else next((more for _, more in numbered), None)
+        if line is None:
+            return None
+        taken.append(line)
+        return line if line.endswith(("\n", "\r")) else line + "\n"
 
+    reader = csv.reader(
+        iter(next_line, None), delimiter=separator, skipinitialspace=True, strict=True
+    )
     for number, line in numbered:
-        cells = line.rstrip("\r\n").split(separator)
         if not quoted or '"' not in line:
-            yield Record(number, cells, line)
+            yield Record(number, line.rstrip("\r\n").split(separator), line)
             continue
-        taken: list[str] = []
+        first.append(line)
+        taken.clear()
         try:
-            cells = next(
-                csv.reader(
-                    ended(line, taken), delimiter=separator, skipinitialspace=True, strict=True
-                )
-            )
+            cells = next(reader)
         except csv.Error:
+            cells = line.rstrip("\r\n").split(separator)
             # People type `"Save" button` as a cell. That is clear if no quote spans a separator.
             if len(taken) > 1 or any(cell.count('"') % 2 for cell in cells):
                 cause = "a quote opens a cell, and none closes it just before a separator"
@@ -122,7 +127,7 @@ def _find_layout(source: Source, request: Request) -> Layout:
     for separator in "\t;," if is_csv else "\t":
         quoted = separator != "\t" or _tabs_are_quoted(source, 2)
         if columns := assume_columns(_head(lines, separator, quoted), request, source.name):
-            return Layout(separator, quoted, columns, 0, 2)
+            return Layout(separator, quoted, columns, 0, 3)
     widest = max(heads.values(), key=lambda head: sum(len(row) > 1 for row in head))
     raise no_columns(widest, request, source.name)
 
@@ -171,16 +176,21 @@ def _tabs_are_quoted(source: Source, width: int) -> bool:
 
 def _fit_cells(record: Record, layout: Layout, file: str) -> list[str]:
     """A record's cells, as many as the table has columns."""
-    cells, width = record.cells, layout.width
-    if len(cells) == width:
-        return cells
+    cells: Sequence[str] = record.cells
+    width = layout.width
+    if not layout.start:  # with no header, there are two columns and then only a mark
+        if len(cells) == 2:
+            return [*cells, ""]
+        cells, width = unmarked(cells), 2
+    elif len(cells) == width:
+        return record.cells
     if any(cell.strip() for cell in cells[width:]):
         cause = f"the row has {len(cells)} cells, and the table has {width} columns"
         remedy = (
             f"Put quotes around text that holds {layout.separator!r}, or remove the extra cell."
         )
         raise InputError(cause, remedy, file=file, line=record.line)
-    return (cells + [""] * width)[:width]
+    return (record.cells + [""] * layout.width)[: layout.width]
 
 
 def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
@@ -209,7 +219,7 @@ def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
 def _row(record: Record, layout: Layout, new: dict[int, str]) -> str:
     text, ending = split_ending(record.text)
     cells = _spellings(text, record.cells, layout.separator)
-    cells += [""] * (max(new, default=0) + 1 - len(cells))
+    cells += [""] * (max(new, default=0 if layout.start else 2) + 1 - len(cells))
     quote_all = all(cell.endswith('"') for cell in cells if cell)
     for at, cell in new.items():
         cells[at] = cell and _spell(guarded(cell), layout, quote_all)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import IO, Any
 
-from domainmt.formats.archives import DECOMPRESSORS
+from domainmt.formats.archives import compression_of
 from domainmt.formats.base import Request, Source
 from domainmt.formats.job import Job
 from domainmt.text.pair import Pair
@@ -19,7 +19,6 @@ class Format:
     reader: str | None = None
     filler: str | None = None
     merger: str | None = None  # joins an input and an existing output, if `Job.carry` will not do
-    portable: bool = True  # whether its units hold all of a reviewer's work, and so can be carried
 
     def read(self, source: Source, request: Request) -> Iterator[Pair]:
         pairs: Iterator[Pair] = _function(self.reader)(source, request)
@@ -41,7 +40,7 @@ _TABLE = {
     ".po .pot": Format("po.reader:read_po", "po.filler:fill_po", "po.merging:merge_po"),
     ".mo": Format("po.reader:read_mo"),
     ".tsv .tab .csv": Format("delimited:read_delimited", "delimited:fill_delimited"),
-    ".xlsx .xlsm": Format("xlsx.reader:read_xlsx", "xlsx.filler:fill_xlsx", portable=False),
+    ".xlsx .xlsm": Format("xlsx.reader:read_xlsx", "xlsx.filler:fill_xlsx"),
     ".jsonl .ndjson": Format("jsonl:read_jsonl", "jsonl:fill_jsonl"),
     ".parquet": Format("parquet:read_parquet"),
     ".txt": TEXT,
@@ -55,10 +54,6 @@ CONVERSIONS = {
     ".sdltm": "Export it as TMX.",
     ".json": "Write one object on each line, and name it .jsonl.",
 }
-
-
-def compression_of(path: PurePath) -> str | None:
-    return path.suffix.lower() if path.suffix.lower() in DECOMPRESSORS else None
 
 
 def ending_of(path: PurePath) -> str:

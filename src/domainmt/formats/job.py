@@ -14,7 +14,6 @@ from domainmt.text.languages import best_match
 from domainmt.text.segment import Segment, Translate, Translation
 
 Piece = TypeVar("Piece")
-Work = TypeVar("Work")
 
 
 @dataclass(frozen=True)
@@ -35,12 +34,14 @@ class Origin(IntEnum):
 
 @dataclass(frozen=True)
 class Unit:
-    """A row or an XML unit, as `Job.carry` was told of it."""
+    """A row or an XML unit, as far as updating an output needs to know it."""
 
     text: str
-    work: Any
-    key: Hashable
-    context: Mapping[str, str]
+    work: Any  # its translation with all that belongs to it, in the filler's own form
+    is_translated: bool
+    key: Hashable = None  # two units are the same if their source `text` and this are
+    context: Mapping[str, str] = field(default_factory=dict)  # a row's other cells, by column
+    notes: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -66,24 +67,16 @@ class Job:
                 yield piece
         next(translations, None)  # lets the translator finish
 
-    def carry(
-        self,
-        text: str,
-        work: Work | None,
-        key: Hashable = None,
-        context: Mapping[str, str] | None = None,
-    ) -> Work | None:
+    def carry(self, unit: Unit) -> Any:
         """The work that an existing output has for this unit, to be written in place of its own.
 
-        A filler calls it once for every unit, in order. `work` is its translation with all that
-        belongs to it, or None. Two units are the same if their source `text` and `key` are.
-        `context` holds a row's other cells that are not blank, by the names of their columns.
+        A filler calls it once for every unit, in order.
         """
-        earlier: Work | None = self.carried.get(len(self.origins))
-        own = Origin.MODEL if work is None else Origin.INPUT
+        earlier = self.carried.get(len(self.origins))
+        own = Origin.INPUT if unit.is_translated else Origin.MODEL
         self.origins.append(own if earlier is None else Origin.OUTPUT)
         if self.units is not None:
-            self.units.append(Unit(text, work, key, context or {}))
+            self.units.append(unit)
         return earlier
 
     def count(self, translation: Translation) -> None:

@@ -1,12 +1,12 @@
 """Plain text, a segment a line: one language, or two files that are aligned line by line."""
 
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, islice, tee, zip_longest
+from itertools import chain, dropwhile, islice, tee, zip_longest
 from typing import IO
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request, Source
-from domainmt.formats.columns import HEAD_ROWS, NoColumns
+from domainmt.formats.columns import HEAD_ROWS, NoColumns, is_header, unmarked
 from domainmt.formats.delimited import read_delimited
 from domainmt.formats.encoding import encoding_of, read_lines
 from domainmt.formats.job import Job
@@ -19,7 +19,7 @@ from domainmt.text.segment import Segment
 def read_text(source: Source, request: Request) -> Iterator[Pair]:
     """A .txt file: a table if it has tabs, as Excel's "Unicode Text" does, or else one language."""
     head = [line.strip() for line in islice(read_lines(source), HEAD_ROWS) if line.strip()]
-    if sum("\t" in line for line in head) * 2 > len(head):
+    if sum("\t" in line for line in head) * 2 > len(head) or is_table_to_fill(source):
         return read_delimited(source, request)
     if request.tgt:
         remedy = (
@@ -27,6 +27,21 @@ def read_text(source: Source, request: Request) -> Iterator[Pair]:
         )
         raise NoColumns("it is plain text with no translation", remedy, file=source.name)
     return read_monolingual(source, request)
+
+
+def is_table_to_fill(source: Source) -> bool:
+    """Whether a .txt file has a header, or is two columns of which the second has gaps or marks.
+
+    Tabs alone do not show it: prose has them too, after a number or a speaker's name.
+    """
+    rows = (line.split("\t") for line in read_lines(source) if line.strip())
+    head = list(islice(rows, HEAD_ROWS))
+    tabbed = [row for row in head if len(row) > 1]
+    if tabbed and is_header(tabbed[0]) and (head[0] is tabbed[0] or len(tabbed) * 2 > len(head)):
+        return True
+    if sum(len(row) > 1 and bool(row[0] and row[1]) for row in head) * 2 <= len(head):
+        return False
+    return any(row[1:] == [""] or unmarked(row) != row for row in chain(head, rows))
 
 
 def read_monolingual(source: Source, request: Request) -> Iterator[Pair]:

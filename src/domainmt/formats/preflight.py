@@ -1,20 +1,27 @@
 """What is asked of an input and an output before a model loads."""
 
+import re
 from pathlib import Path
 
 from domainmt.errors import InputError
+from domainmt.formats.archives import reporting_faults, unpacked
+from domainmt.formats.base import Source
 from domainmt.formats.endings import CONVERSIONS, FORMATS, TEXT, Format, ending_of
-from domainmt.formats.receipts import check_untouched
+from domainmt.formats.plain import is_table_to_fill
 from domainmt.storage import check_output
 from domainmt.text.languages import best_match, language_of
 
-_TEXT_ENDINGS = (".txt", ".text", ".src", ".source", ".tgt", ".trg", ".target")
+_TEXT_ENDINGS = ("", ".txt", ".text", ".src", ".source", ".tgt", ".trg", ".target", ".tok", ".raw")
+# Of the files with no ending, these are settings or code: .env, Dockerfile.
+_NO_PROSE = re.compile(r"\..*|[A-Z]\w*file|makefile|dockerfile|config")
 _NO_LANGUAGES = (".ts", ".sh")  # Tsonga and Serbo-Croatian, but far more often code
 # An output may have any other name, such as de.po.new. These promise what it would not be.
 _NEVER_WRITTEN = {*CONVERSIONS, ".docx", ".odt", ".pdf", ".xml", ".zip"}
 
 
-def check_files(source: Path, target: Path | None, src: str | None = None) -> Format:
+def check_files(
+    source: Path, target: Path | None, encoding: str | None, src: str | None = None
+) -> Format:
     """The format to fill, if the output can take it.
 
     An ending such as .en is text. Once `src` is known it must name that language: .pl is Perl too.
@@ -24,6 +31,10 @@ def check_files(source: Path, target: Path | None, src: str | None = None) -> Fo
     if source.is_dir():
         raise InputError("it is a folder", "Name a file.", file=source)
     format = _format_of(source, src)
+    if ending_of(source) == ".txt" and source.is_file():
+        with reporting_faults(str(source)):
+            if is_table_to_fill(unpacked(Source.from_path(source, encoding), source)):
+                format = FORMATS[".tsv"]
     if target is None:
         return format
     check_output(target, [source] if format is TEXT else [])
@@ -32,8 +43,6 @@ def check_files(source: Path, target: Path | None, src: str | None = None) -> Fo
         cause = f"the output has the format of {source.name}, which is not {theirs}"
         remedy = f"End its name in {'.txt' if format is TEXT else ours}."
         raise InputError(cause, remedy, file=target)
-    if format is TEXT:
-        check_untouched(target)
     return format
 
 
@@ -42,13 +51,19 @@ def _format_of(path: Path, src: str | None) -> Format:
     ending = ending_of(path)
     if ending in FORMATS and FORMATS[ending].filler:
         return FORMATS[ending]
-    is_language = ending not in (*FORMATS, *_NO_LANGUAGES) and (
-        best_match(src, [ending[1:]]) if src else language_of(ending[1:])
-    )
-    is_stream = not ending and (not path.is_file() or path.parts[:2] == ("/", "dev"))
-    if ending in _TEXT_ENDINGS or is_language or is_stream:
+    is_language = ending not in (*FORMATS, *_NO_LANGUAGES) and language_of(ending[1:])
+    if is_language and (not src or best_match(src, [ending[1:]])):
+        return TEXT
+    if ending in _TEXT_ENDINGS and (ending or not _is_code(path)):
         return TEXT
     known = ", ".join(ending for ending, format in FORMATS.items() if format.filler)
     remedy = f"These can: {known}. If it is plain prose, name it .txt or give it on stdin."
-    kind = f"{ending} files" if ending else "files with no ending"
-    raise InputError(f"{kind} cannot be translated", remedy, file=path)
+    cause = f"{ending} files cannot be translated" if ending else "code cannot be translated"
+    raise InputError(f"{cause} from '{src}'" if is_language else cause, remedy, file=path)
+
+
+def _is_code(path: Path) -> bool:
+    if not path.is_file() or path.parts[:2] == ("/", "dev"):  # a stream can be read only once
+        return False
+    with reporting_faults(str(path)), path.open("rb") as stream:
+        return bool(_NO_PROSE.fullmatch(path.name)) or stream.read(2).startswith((b"#!", b"<?"))

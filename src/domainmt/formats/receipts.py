@@ -1,13 +1,13 @@
 """Receipts, by which an output is known to be untouched since it was written.
 
-A mark in the file cannot show that: a reviewer's draft keeps the mark, and text has none.
+A mark in the file cannot show that: a reviewer's draft keeps the mark, and text has none. Without
+receipts, a better model or a new glossary could never replace an earlier run's translations.
 """
 
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
-from domainmt.errors import InputError
 from domainmt.storage import atomic, cache_folder, digest
 
 
@@ -30,11 +30,9 @@ def receipt_for(output: Path) -> bytes | None:
         return None
 
 
-def check_untouched(output: Path) -> None:
-    """For text, whose lines do not say what they translate."""
-    if (origins := receipt_for(output)) is None or any(origins):
-        cause = "it has been edited, or was not written by domainmt here, and would be lost"
-        raise InputError(cause, "Write to another file, or delete this one.", file=output)
+def is_untouched(output: Path) -> bool:
+    """Whether all that it holds can be made again."""
+    return (origins := receipt_for(output)) is not None and not any(origins)
 
 
 def _place(output: Path) -> Path:

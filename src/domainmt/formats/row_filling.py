@@ -1,18 +1,20 @@
 """What filling means for a row of named columns, whatever the format."""
 
 import pickle
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from domainmt.formats.cells import Value, is_missing
-from domainmt.formats.columns import Columns, plain_name
-from domainmt.formats.job import Gap, Job, status_of
+from domainmt.formats.cells import OPAQUE, Value, is_missing
+from domainmt.formats.columns import MARK, Columns, plain_name
+from domainmt.formats.job import Gap, Job, Unit, status_of
 from domainmt.formats.rows import name_in
 from domainmt.text.segment import Segment, Translation
 
 _PARTNERS = {"src": "tgt", "source": "target", "Source": "Target", "SOURCE": "TARGET"}
+_OUR_NOTE = re.compile(rf"(?:; )?{MARK} check [\w, -]*$")
 
 
 class Spelled(NamedTuple):
@@ -31,19 +33,19 @@ Write = Callable[[dict[int, str]], str]  # spells a row, given its new texts by 
 
 @dataclass(frozen=True)
 class Table:
-    """The columns of a table that is being filled. One with no header has no marks or notes."""
+    """The columns of a table that is being filled. With no header, a mark holds its note."""
 
     columns: Columns
     tgt: int
-    mark: int | None = None
+    mark: int
     note: int | None = None
     names: Sequence[str] = ()  # the header's, and then those of the new columns
-    width: int = 2  # without the new columns
+    width: int = 3  # without the new columns
 
     @classmethod
     def plan(cls, header: Sequence[str], columns: Columns, job: Job) -> Self:
         if not header:
-            return cls(columns, 1 if columns.tgt is None else columns.tgt)
+            return cls(columns, 1 if columns.tgt is None else columns.tgt, mark=2)
         names = list(header)
 
         def place(name: str) -> int:
@@ -65,27 +67,28 @@ class Table:
 
     def piece(self, cells: Sequence[str], job: Job, write: Write) -> Spelled | Gap[Spelled]:
         """A row that has every old column."""
-        columns = self.columns
-        text, old = cells[columns.src], "" if columns.tgt is None else cells[columns.tgt]
-        is_gap = is_missing(old, text)
-        if earlier := job.carry(
-            text, None if is_gap else self._work(cells), context=self._context(cells)
-        ):
-            job.counts["kept"] += 1
-            return self.row(write, earlier)
+        columns, own = self.columns, self._work(cells)
+        text, (old, _, note) = cells[columns.src], own
+        is_translated = old != OPAQUE and not is_missing(old, text)
+        notes = frozenset(filter(None, [note]))
+        earlier = job.carry(Unit(text, own, is_translated, None, self._context(cells), notes)) or ()
+        old, _, note = earlier or own
         if isinstance(text, Value) or is_missing(text, ""):
-            return self.row(write)
+            return self.row(write, earlier)
         if columns.languages and not job.suits(*(cells[at] for at in columns.languages)):
             job.pass_over(*(cells[at] for at in columns.languages))
-            return self.row(write)
-        if not is_gap:
+            return self.row(write, earlier)
+        if not is_missing(old, text):
             job.counts["kept"] += 1
-            return self.row(write)
+            return self.row(write, earlier)
 
         def filled(translations: Sequence[Translation]) -> Spelled:
             [new] = translations
             job.count(new)
-            return self.row(write, (new.text, status_of(new), new.note or ""))
+            mark, notes = status_of(new), _joined(_OUR_NOTE.sub("", note), new.note)
+            if not self.names:
+                mark = _joined(f"{MARK} {mark}", notes.removeprefix(f"{MARK} "))
+            return self.row(write, (new.text, mark, notes))
 
         return Gap([Segment(text, name_in(cells, columns.doc))], filled)
 
@@ -119,6 +122,10 @@ class Table:
     def _spelled(self, write: Write, new: dict[int, str]) -> Spelled:
         plain = {at: text for at, text in new.items() if at != self.note or at < self.width}
         return Spelled(write(plain), write(new))
+
+
+def _joined(*notes: str | None) -> str:
+    return "; ".join(filter(None, notes))
 
 
 def with_notes_if_any(pieces: Iterable[Spelled]) -> Iterator[str]:

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
 from domainmt.formats.cells import LONGEST_STAND_IN, cell_of, is_missing, unguarded
-from domainmt.formats.columns import Columns
+from domainmt.formats.columns import MARK, Columns
 from domainmt.text.languages import best_match
 from domainmt.text.pair import Pair
 
 # A reviewer accepts a row by clearing its mark, or by writing anything but these.
-_MACHINE = re.compile(r"(?i)\s*(?:machine|memory|mt)\b")
+_MACHINE = re.compile(r"(?i)(?:machine|memory|mt)\b")
 _REJECTED = re.compile(
-    r"(?i)\s*(?:reject|draft|fuzzy|needs|unreviewed|(?:no|not|false|wrong|bad|todo|pending)\b)"
+    r"(?i)(?:reject|draft|fuzzy|needs|unreviewed|(?:no|not|false|wrong|bad|todo|pending)\b)"
 )
 
 
@@ -70,9 +70,11 @@ def _why_skipped(src: str, tgt: str, request: Request) -> str | None:
 
 def why_unaccepted(row: Sequence[str], columns: Columns) -> str | None:
     for at in columns.marks:
-        if _MACHINE.match(row[at]):
+        if not (mark := row[at].strip().removeprefix(MARK).lstrip()):
+            continue
+        if _MACHINE.match(mark):
             return "machine translated"
-        if _REJECTED.match(row[at]):
+        if _REJECTED.match(mark):
             return "rejected"
     return None
 

@@ -1,12 +1,39 @@
-"""Writing text in the encoding of the file that it came from."""
+"""Writing an output whole, and in the encoding of the file that it came from."""
 
 import codecs
+import filecmp
+import logging
 import re
+import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
 from typing import IO
 
+from domainmt.formats.archives import compressing, compression_of
 from domainmt.formats.base import Source
+from domainmt.storage import atomic
+
+log = logging.getLogger(__name__)
+
+
+@contextmanager
+def writing(file: Path, back_up: bool = False) -> Iterator[IO[bytes]]:
+    """A stream to a file that appears when it is complete, compressed as its name says.
+
+    With `back_up`, a different file that was there is kept, numbered as by `cp --backup`.
+    """
+    with atomic(file) as scratch:
+        with scratch.open("wb") as packed, compressing(packed, compression_of(file)) as stream:
+            yield stream
+        if back_up and file.is_file() and not filecmp.cmp(file, scratch, shallow=False):
+            names = (file.with_name(f"{file.name}.~{number}~") for number in count(1))
+            backup = next(name for name in names if not name.exists())
+            with atomic(backup) as copy:
+                shutil.copy2(file, copy)
+            log.warning("The earlier %s may hold a person's work: it is kept as %s.", file, backup)
 
 
 def save(

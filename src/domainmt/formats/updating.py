@@ -15,40 +15,37 @@ def has_everything(existing: Sequence[Unit], wanted: Sequence[Unit]) -> bool:
     return len(existing) == len(wanted) and all(
         (old.text, old.key) == (new.text, new.key)
         and new.context.items() <= old.context.items()
-        and (new.work is None or old.work is not None)
+        and (old.is_translated or not new.is_translated)
         for old, new in zip(existing, wanted, strict=True)
     )
 
 
 def work_to_carry(
     existing: Sequence[Unit], wanted: Sequence[Unit], origins: bytes | None, file: str
-) -> dict[int, Any]:
-    """The output's work by the number of the input's unit, or an error if any would be lost.
+) -> tuple[dict[int, Any], bool]:
+    """The output's work by the number of the input's unit, and whether it may hold more.
 
-    `origins` is the output's receipt. With one, what the model wrote there is written anew.
+    `origins` is the output's receipt. With one, what the model wrote there is written anew. With
+    none, a person may have written anywhere in it, also outside its units.
     """
-    places, carried = _places(existing, wanted), {}
+    places, carried, is_partial = _places(existing, wanted), {}, origins is None
     for number, old in enumerate(existing):
-        new = wanted[places[number]] if number in places else None
-        if origins is None and (column := _lost_column(old, new)):
-            raise would_lose(f"its column '{column}' for {_quoted(old)}", file)
         origin = origins[number] if origins and number < len(origins) else Origin.OUTPUT
-        is_superseded = origin == Origin.INPUT and new and new.work is not None
-        if old.work is None or origin == Origin.MODEL or is_superseded:
+        if origin == Origin.MODEL:
             continue
-        if new is None:
-            raise would_lose(f"its translation of {_quoted(old)}, which the input lacks,", file)
-        if new.work != old.work:
+        if number not in places:
+            is_partial = True
+            continue
+        new = wanted[places[number]]
+        if origins is None:
+            _check_other_languages(old, new, file)
+        if old.is_translated:
+            is_newer = origin == Origin.OUTPUT or not new.is_translated
+        else:
+            is_newer = not (new.is_translated or old.notes <= new.notes)
+        if is_newer and new.work != old.work:
             carried[places[number]] = old.work
-    return carried
-
-
-def would_lose(what: str, file: str) -> InputError:
-    remedy = (
-        "Write to another file, with this one as --memory. "
-        "To fill its own gaps, give it as both input and output."
-    )
-    return InputError(f"{what} would be lost", remedy, file=file)
+    return carried, is_partial
 
 
 def _places(existing: Sequence[Unit], wanted: Sequence[Unit]) -> dict[int, int]:
@@ -71,15 +68,13 @@ def _places(existing: Sequence[Unit], wanted: Sequence[Unit]) -> dict[int, int]:
     return places
 
 
-def _lost_column(old: Unit, new: Unit | None) -> str | None:
-    """A cell that a person may have written: another language, or one that the input lacks."""
-    for name, cell in old.context.items():
-        theirs = new.context.get(name) if new else None
-        is_translation = name.lower() not in ("id", "no") and language_of(name)
-        if theirs != cell and (is_translation or (new and theirs is None)):
-            return name
-    return None
-
-
-def _quoted(unit: Unit) -> str:
-    return repr(shorten(unit.text, 60, placeholder="..."))
+def _check_other_languages(old: Unit, new: Unit, file: str) -> None:
+    """A run for that language would put a machine's text where a person's had been."""
+    for name in old.context:
+        if name not in new.context and name.lower() not in ("id", "no") and language_of(name):
+            text = shorten(old.text, 60, placeholder="...")
+            raise InputError(
+                f"its column '{name}' for {text!r} would be lost",
+                "Add the new rows to it, and give it as both input and output.",
+                file=file,
+            )

@@ -17,6 +17,7 @@ from domainmt.formats.columns import (
     assume_columns,
     find_header,
     no_columns,
+    unmarked,
 )
 from domainmt.formats.delimited import Record, read_records
 from domainmt.formats.encoding import read_lines
@@ -86,10 +87,10 @@ def _entries(records: list[Record], request: Request, file: str) -> Iterator[Ent
     rows = [(line, cells) for line, cells in rows if any(cells)]
     columns, start, width = _layout([cells for _, cells in rows], request, file)
     for line, cells in rows[start:]:
-        if any(cells[width:]):
+        if any((cells if start else unmarked(cells))[width:]):
             cause = f"the row has {len(cells)} cells, and the table has {width} columns"
             raise InputError(cause, "Put quotes around a term with a comma.", file=file, line=line)
-        padded = cells + [""] * width
+        padded = cells + [""] * (width + 1)
         term, target = padded[columns.src], "" if columns.tgt is None else padded[columns.tgt]
         # An empty target says that the term stays. One such as #N/A says nothing.
         is_broken = is_missing(term, "") or (target and is_missing(target, term))
@@ -110,11 +111,11 @@ def _layout(rows: list[list[str]], request: Request, file: str) -> tuple[Columns
     if not any(any(row[1:]) for row in rows):
         first = head[0][0].lower() if head else ""
         return Columns(0), first in (*_LIST_HEADERS, request.src.lower()), 1
-    first_full = next(row for row in rows if any(row[1:]))
+    first_full = next(unmarked(row) for row in rows if any(row[1:]))
     languages = {language_of(cell) for cell in first_full if cell}
     if any(first_full[2:]) or (len(languages) > 1 and None not in languages):
         raise no_columns(head, request, file)
-    return assume_columns(head, request, file) or Columns(0, 1), 0, 2
+    return assume_columns(head, request, file) or Columns(0, 1, marks=(2,)), 0, 2
 
 
 def _find_header(head: list[list[str]], request: Request, file: str) -> tuple[Columns, int] | None:

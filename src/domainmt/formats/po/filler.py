@@ -8,7 +8,7 @@ from typing import IO
 
 from domainmt.errors import InputError
 from domainmt.formats.encoding import encoding_of
-from domainmt.formats.job import Gap, Job
+from domainmt.formats.job import Gap, Job, Unit
 from domainmt.formats.po import catalog, plurals
 from domainmt.formats.po import header as po_header
 from domainmt.formats.po.syntax import CHARSET, Entry, read_entries, spell
@@ -56,8 +56,9 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
                 continue
         if not entry.is_header:
             # A catalog has a merge of its own, so this only tells which entries came translated.
-            work = entry.translations if any(entry.translations) or entry.is_obsolete else None
-            job.carry(entry.fields.get("msgid", ""), work, entry.fields.get("msgctxt"))
+            text, key = entry.fields.get("msgid", ""), entry.fields.get("msgctxt")
+            is_translated = any(entry.translations) or entry.is_obsolete
+            job.carry(Unit(text, entry.translations, is_translated, key))
             job.counts["kept"] += sum(map(bool, entry.translations))
         if originals := _originals(entry, rule):
             segments = [Segment(text, doc, _room(entry)) for text in originals.values()]

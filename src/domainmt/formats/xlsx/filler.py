@@ -14,7 +14,7 @@ from openpyxl.utils.cell import column_index_from_string, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
 from domainmt.formats.base import Request
-from domainmt.formats.cells import Value
+from domainmt.formats.cells import OPAQUE, Value
 from domainmt.formats.columns import HEAD_ROWS, assume_columns, find_header, no_columns
 from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job
@@ -145,10 +145,10 @@ def _cells(texts: list[str], row: Element, table: Table) -> list[str]:
     for at in cells.keys() & {src, tgt}:
         if texts[at] and (kind := cells[at].get("t")) not in ("s", "str", "inlineStr"):
             texts[at] = "" if kind in ("b", "e") else Value(texts[at])
-    if re.search(r"\d", texts[src]):  # Excel makes a value of a translation such as `10 €`
-        texts[tgt] = str(texts[tgt])
-    if tgt in cells and child(cells[tgt], "f") is not None:
-        texts[tgt] = "="  # a formula is no gap, even if it is blank or fails
+    # Excel makes a value of a translation such as `10 €`. A formula is no gap, even if it fails.
+    is_amount = isinstance(texts[tgt], Value) and re.search(r"\d", texts[src])
+    if is_amount or (tgt in cells and child(cells[tgt], "f") is not None):
+        texts[tgt] = OPAQUE
     return texts
 
 

@@ -54,7 +54,7 @@ def _read(sheets: list[Any], request: Request, name: str) -> Iterator[Pair]:
         raise no_columns(list(chain(*heads.values())), request, name)
 
     for sheet, (columns, start) in tables.items():
-        header = heads[sheet][start - 1] if start else ["", ""]
+        header = heads[sheet][start - 1] if start else ["", "", ""]
         rows = (row + [""] * (len(header) - len(row)) for row in islice(_rows(sheet), start, None))
         for pair in to_pairs(rows, header, columns, request):
             yield pair._replace(doc=f"{sheet.title}/{pair.doc}") if pair.doc else pair

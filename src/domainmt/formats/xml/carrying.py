@@ -1,24 +1,25 @@
 """An XML unit is carried over from an existing output whole, with its state and its notes."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from xml.etree.ElementTree import Element
 
-from domainmt.formats.job import Job
+from domainmt.formats.job import Job, Unit
 from domainmt.formats.xml.edits import Fragment
 from domainmt.formats.xml.stream import child, local
 
+_NOTES = ("note", "comment")  # the second is memoQ's
+
 
 def carried_xliff(job: Job, fragment: Fragment) -> Fragment:
-    """The unit to go on with: the existing output's if that has a translation, else this one."""
+    """The unit to go on with: the existing output's if that has work in it, else this one."""
     unit, file = fragment.element, fragment.parents[:2][-1]
     sources, targets = (list(_sides(unit, name)) for name in ("source", "target"))
     states = {element.get("state") for element in (unit, *unit, *targets)}
     is_copy = bool(states & {"new", "initial", "needs-translation"}) and (
         _text(targets) == _text(sources)
     )
-    work = fragment if _text(targets) and not is_copy else None
     key = local(unit.tag), file.get("original") or file.get("id"), unit.get("id"), _codes(sources)
-    return job.carry(_text(sources), work, key) or fragment
+    return _carried(job, fragment, sources, bool(_text(targets)) and not is_copy, key)
 
 
 def carried_tmx(job: Job, fragment: Fragment, src: int | None) -> Fragment:
@@ -28,7 +29,14 @@ def carried_tmx(job: Job, fragment: Fragment, src: int | None) -> Fragment:
     sources = [] if source is None else [source]
     others = [seg for seg in unit.iter() if local(seg.tag) == "seg" and seg is not source]
     key = unit.get("tuid"), _codes(sources)
-    return job.carry(_text(sources), fragment if _text(others) else None, key) or fragment
+    return _carried(job, fragment, sources, bool(_text(others)), key)
+
+
+def _carried(
+    job: Job, fragment: Fragment, sources: list[Element], is_translated: bool, key: Hashable
+) -> Fragment:
+    notes = frozenset(_text([it]) for it in fragment.element.iter() if local(it.tag) in _NOTES)
+    return job.carry(Unit(_text(sources), fragment, is_translated, key, notes=notes)) or fragment
 
 
 def _sides(unit: Element, name: str) -> Iterator[Element]:
