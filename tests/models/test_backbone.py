@@ -46,7 +46,7 @@ def test_truncated_weights_are_named(tmp_path):
     Tuning({"weight": torch.ones(99)}, None).save(tmp_path / "expert")
     file = tmp_path / "expert" / "tuning.safetensors"
     file.write_bytes(file.read_bytes()[:-8])
-    with pytest.raises(InputError, match=r"tuning\.safetensors: the weights are damaged"):
+    with pytest.raises(InputError, match=r"tuning\.safetensors: it is missing or damaged"):
         Tuning.load(tmp_path / "expert")
 
 

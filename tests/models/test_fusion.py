@@ -151,5 +151,5 @@ def test_lost_fusion_weights_are_named(untrained, tmp_path):
     plain = untrained("t5")
     plain.save(tiny.fused_model(plain), tmp_path / "fused")
     (tmp_path / "fused" / "fusion.safetensors").write_bytes(b"cut")
-    with pytest.raises(InputError, match=r"fusion.safetensors: the topic fusion is missing"):
+    with pytest.raises(InputError, match=r"fusion.safetensors: it is missing or damaged"):
         replace(plain, location=str(tmp_path / "fused")).load_model()
