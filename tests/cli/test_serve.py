@@ -119,6 +119,7 @@ def answers(server, path):
         return False
 
 
+@pytest.mark.slow
 def test_the_server_follows_the_champion_and_drains_on_sigterm(store, tmp_path):
     log = tmp_path / "log"
     with started(log, "domainmt", "serve", "--port", 0, "--poll", 0.1) as process:
