@@ -11,6 +11,7 @@ from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
 from domainmt.pipeline import fallback_blend, fallback_trial, paths
 from domainmt.pipeline.context import Context
+from domainmt.pipeline.feasibility import check_recipe
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.settings import check_settings, overlay, read_yaml
 from domainmt.pipeline.stages import fallback
@@ -27,6 +28,7 @@ ROBUST = {
     "denoise": {"models": ["fused"]},
     "robust": {"models": ["fused"]},
 }
+SCRATCH = {"backbone": {"name": "scratch"}, "baseline": {"method": "full"}}
 SYSTEM = paths.CLUSTERS / "routed-sentence"
 
 
@@ -42,6 +44,7 @@ def choose(trained, untrained, ensemble, tmp_path):
         tree = read_yaml(template(paths.PARAMS))
         overlay(tree, {"ensemble": {"fallback": model}, **changes})
         params = check_settings(tree, Params, paths.PARAMS)
+        check_recipe(params)  # as the runner does
         context = Context("fallback", params, mock.Mock(), paths.STATE)
         metrics = fallback.run(context)
         return fallback.chosen_fallback(context), metrics["bleu"]
@@ -63,7 +66,7 @@ def test_a_named_model_is_taken_untried_if_the_run_has_it(choose):
     with pytest.raises(InputError, match="trains no robust model"):
         choose("topic")
     with pytest.raises(InputError, match="only random weights"):
-        choose("backbone", backbone={"name": "scratch"})
+        choose("backbone", **SCRATCH)
 
 
 def test_the_blend_takes_the_best_share_on_general_text(choose):
@@ -74,7 +77,7 @@ def test_the_blend_takes_the_best_share_on_general_text(choose):
 
 
 def test_the_blend_is_concat_where_there_is_nothing_to_move_back_to(choose):
-    assert choose("blend", backbone={"name": "scratch"}) == (paths.BASELINE, {})
+    assert choose("blend", **SCRATCH) == (paths.BASELINE, {})
     assert choose("blend", systems=["concat-cont"]) == (paths.BASELINE, {})
     shutil.copytree(paths.BACKBONE, paths.BASELINE, dirs_exist_ok=True)
     assert choose("blend") == (paths.BASELINE, {})

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-from domainmt.corpus.table import count_rows, read_batches, read_table
+from domainmt.corpus.table import count_rows, read_batches
 from domainmt.errors import InputError
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import SCRATCH
 from domainmt.pipeline.params import Params
-from domainmt.pipeline.paths import BACKBONE, GENERAL_DEV, PARTS, part_table
+from domainmt.pipeline.paths import BACKBONE, PARTS, part_table
 from domainmt.storage import digest
-from domainmt.studies.robustness.design import SYSTEMS, Options
-from domainmt.studies.robustness.domains import MAX_DOMAINS
 
 
 def check_corpus(params: Params) -> None:
@@ -29,7 +27,9 @@ def check_corpus(params: Params) -> None:
                 f"Lower k, add text, or take {name} out of systems.",
             )
     if params.robustness.starts:
-        _check_experiment(params)
+        design = params.robustness
+        parts = (set(map(design.domain_of, _labels(part))) for part in PARTS)
+        design.check_domains(len(set.intersection(*parts)))
 
 
 def check_models(params: Params) -> None:
@@ -37,7 +37,7 @@ def check_models(params: Params) -> None:
     from domainmt.domains.outside import OutsideEncoder
     from domainmt.engines.choice import open_engine
     from domainmt.models.backbone import Backbone
-    from domainmt.training.examples import Examples
+    from domainmt.pipeline.fallback_blend import general_text
     from domainmt.training.fairseq_trainer import require_fairseq
 
     backbone, decode = Backbone.open(BACKBONE), params.decode
@@ -53,10 +53,7 @@ def check_models(params: Params) -> None:
     if decode.engine not in ("auto", "torch"):
         key = digest(BACKBONE)
         open_engine(backbone, key, backbone.load_model, decode.engine, decode.copy_penalty)
-    general = part_table(GENERAL_DEV)
-    if count_rows(general) and not len(Examples.encode(read_table(general), backbone.codec)):
-        cause = "every pair of data.general_dev is too long, or has unmatched markup"
-        raise InputError(cause, "Give sentence pairs.")
+    general_text()  # which refuses text that cannot be scored
 
 
 def check_recipe(params: Params) -> None:
@@ -80,21 +77,6 @@ def _check_layer(setting: str, layer: int, layers: int) -> None:
     if layer > layers:
         cause = f"{setting} is {layer}, but the encoder has no layer {layer}"
         raise InputError(cause, f"Choose a layer from 1 to {layers}.")
-
-
-def _check_experiment(params: Params) -> None:
-    design = params.robustness
-    merged = {label: name for name, labels in design.merge.items() for label in labels}
-    parts = ({merged.get(label, label) for label in _labels(part)} for part in PARTS)
-    domains = len(set.intersection(*parts))
-    # These choose their setting on other domains than the scored one.
-    choosing = any(isinstance(SYSTEMS[n], Options) for n in design.systems + design.leave_one_out)
-    if not (least := 3 if choosing else 2) <= domains <= MAX_DOMAINS:
-        raise InputError(
-            f"these robustness systems take {least} to {MAX_DOMAINS} labels that are in train, "
-            f"dev and test, and this corpus has {domains}",
-            "Put each domain in a folder of its own, or set robustness.starts to [].",
-        )
 
 
 def _labels(part: str) -> set[str]:

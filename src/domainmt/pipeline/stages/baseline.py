@@ -2,9 +2,7 @@
 
 from functools import partial
 
-from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
-from domainmt.models.architecture import SCRATCH
 from domainmt.models.backbone import Backbone
 from domainmt.models.shortlist import Shortlist
 from domainmt.pipeline.context import Context, Metrics
@@ -17,20 +15,13 @@ from domainmt.pipeline.finetuning import (
 )
 from domainmt.pipeline.paths import BACKBONE, BASELINE, FIRST_EPOCH
 from domainmt.training.budget import total_updates
-from domainmt.training.fairseq_trainer import require_fairseq, train_with_fairseq
+from domainmt.training.fairseq_trainer import train_with_fairseq
 
 _SHORTLIST_PAIRS = 100_000
 
 
 def run(context: Context) -> Metrics:
     backbone, recipe = Backbone.open(BACKBONE), context.params.baseline
-    if context.params.backbone.name == SCRATCH and recipe.method == "lora":
-        raise InputError(
-            "LoRA adapts a trained model, and one from scratch has only random weights",
-            "Set baseline.method to full. docs/backbones.md has a whole recipe.",
-        )
-    if recipe.trainer == "fairseq":
-        require_fairseq(backbone, recipe)  # before the minutes that a large corpus takes to load
     examples, dev = load_examples(backbone, context.scratch)
     task = backbone, examples, dev, recipe, total_updates(examples, recipe)
     first_epoch = context.scratch / "first-epoch"  # DVC deletes outputs before a run resumes

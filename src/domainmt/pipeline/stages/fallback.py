@@ -3,7 +3,6 @@
 import logging
 from pathlib import Path
 
-from domainmt.errors import InputError
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import SCRATCH
 from domainmt.models.blend import Blend
@@ -16,20 +15,11 @@ log = logging.getLogger(__name__)
 
 _FORMAT = 2
 _FOLDERS = {"concat": BASELINE, "blend": BASELINE, "backbone": BACKBONE, "topic": ROBUST}
-_LACKING = {
-    "backbone": "a backbone from scratch has only random weights",
-    "topic": "this run trains no robust model (robust.models is empty)",
-}
 
 
 def run(context: Context) -> Metrics:
     params, candidates = context.params, _candidates(context.params)
     choice: str = params.ensemble.fallback
-    if choice not in ("auto", *candidates):
-        raise InputError(
-            f"ensemble.fallback is {choice}, but {_LACKING[choice]}",
-            f"Choose auto or {' or '.join(candidates)}, or see docs/routing.md.",
-        )
     routed = [name for name in params.systems if system_named(name).routing == "router"]
     share, by_share, scores = 1.0, dict[float, float](), dict[str, float]()
     if choice in ("blend", "auto") and routed and "backbone" in candidates:

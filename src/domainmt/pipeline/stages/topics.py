@@ -1,7 +1,5 @@
 """Fit the topic model to monolingual text, on the backbone's subwords."""
 
-from domainmt.errors import InputError
-from domainmt.models.architecture import SCRATCH
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.paths import BACKBONE, TOPICS, held_out_tables, part_table
@@ -13,9 +11,6 @@ from domainmt.topics.text import read_documents
 def run(context: Context) -> Metrics:
     params, backbone, embeddings = context.params, Backbone.open(BACKBONE), None
     if params.topics.start == "backbone":
-        if params.backbone.name == SCRATCH:
-            cause = "topics.start is backbone, and a model from scratch has only random embeddings"
-            raise InputError(cause, "Set it to text.")
         embeddings = backbone.load_model().get_input_embeddings().weight.numpy(force=True)
 
     def log(epoch: int, perplexity: float) -> None:

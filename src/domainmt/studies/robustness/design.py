@@ -6,6 +6,8 @@ from typing import Literal
 from domainmt.errors import InputError
 from domainmt.training.recipe import Recipe
 
+_MAX_DOMAINS = 20  # the work grows with the square of their number
+
 SystemName = Literal[
     "backbone", "baseline", "random-init", "ft", "pt-ft", "topic", "lora", "blend", "copy", "robust"
 ]
@@ -84,3 +86,19 @@ class Design:
         """The denoised models that the systems start from."""
         names = {*self.systems, *self.leave_one_out}
         return [kind for system, kind in _DENOISED.items() if system in names]
+
+    def domain_of(self, label: str) -> str:
+        return next((name for name in reversed(self.merge) if label in self.merge[name]), label)
+
+    def check_domains(self, count: int) -> None:
+        names = (*self.systems, *self.leave_one_out)
+        chooser = next((name for name in names if isinstance(SYSTEMS[name], Options)), None)
+        if not (least := 3 if chooser else 2) <= count <= _MAX_DOMAINS:
+            cause = (
+                f"these robustness systems take {least} to {_MAX_DOMAINS} labels that are in "
+                f"train, dev and test, and this corpus has {count}"
+            )
+            if count == 2:
+                cause += f". {chooser} chooses its setting on other domains than the scored one"
+            remedy = "Put each domain in a folder of its own, or set robustness.starts to []."
+            raise InputError(cause, remedy)

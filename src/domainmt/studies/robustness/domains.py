@@ -1,20 +1,17 @@
 """A labelled corpus, cut into the domains of the experiment."""
 
 import logging
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import Literal, Self
 
 import numpy as np
 
-from domainmt.errors import InputError
 from domainmt.studies.robustness.design import Design
 from domainmt.text.pair import Pair
 
 log = logging.getLogger(__name__)
-
-MAX_DOMAINS = 20  # the work grows with the square of their number
 
 Part = Literal["train", "dev", "test"]
 
@@ -30,19 +27,13 @@ class Domains:
         cls, train: Iterable[Pair], dev: Iterable[Pair], test: Iterable[Pair], design: Design
     ) -> Self:
         """Every label that has pairs in all three parts is a domain, once some are merged."""
-        merged = {label: name for name, labels in design.merge.items() for label in labels}
         parts: dict[Part, dict[str, list[Pair]]] = {
-            "train": _by_domain(train, merged, design.max_train),
-            "dev": _by_domain(dev, merged, design.max_dev),
-            "test": _by_domain(test, merged, design.max_test),
+            "train": _by_domain(train, design, design.max_train),
+            "dev": _by_domain(dev, design, design.max_dev),
+            "test": _by_domain(test, design, design.max_test),
         }
         names = sorted(set.intersection(*map(set, parts.values())))
-        if not 2 <= len(names) <= MAX_DOMAINS:
-            raise InputError(
-                f"the experiment takes 2 to {MAX_DOMAINS} labels that are in train, dev and test, "
-                f"and this corpus has {len(names)}",
-                "Put each domain in a folder of its own, or set robustness.starts to [].",
-            )
+        design.check_domains(len(names))
         if left_out := sorted(set(chain(*parts.values())).difference(names)):
             log.warning("Left out, as not in all of train, dev and test: %s.", ", ".join(left_out))
         return cls(tuple(names), parts, design.max_train)
@@ -57,14 +48,12 @@ class Domains:
         return tuple(other for other in self.names if other != name)
 
 
-def _by_domain(
-    pairs: Iterable[Pair], merged: Mapping[str, str], most: int | None
-) -> dict[str, list[Pair]]:
+def _by_domain(pairs: Iterable[Pair], design: Design, most: int | None) -> dict[str, list[Pair]]:
     """At most so many of each, evenly spaced."""
     groups: dict[str, list[Pair]] = {}
     for pair in pairs:
         if pair.label:
-            groups.setdefault(merged.get(pair.label, pair.label), []).append(pair)
+            groups.setdefault(design.domain_of(pair.label), []).append(pair)
     for label, own in groups.items():
         if most and len(own) > most:
             groups[label] = [own[row] for row in np.arange(most) * len(own) // most]

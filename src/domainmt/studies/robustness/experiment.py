@@ -5,11 +5,10 @@ from functools import cache
 
 import numpy as np
 
-from domainmt.errors import InputError
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.progress import progress
 from domainmt.studies.robustness.choice import DevScores, choose
-from domainmt.studies.robustness.design import SYSTEMS, Options, Setting
+from domainmt.studies.robustness.design import SYSTEMS, Setting
 from domainmt.studies.robustness.model_store import ModelStore
 from domainmt.studies.robustness.results import Outputs
 
@@ -17,13 +16,6 @@ from domainmt.studies.robustness.results import Outputs
 def run_experiment(store: ModelStore, on_system: Callable[[str], None] = lambda _: None) -> Outputs:
     design, names = store.design, store.domains.names
     wanted = dict.fromkeys((*design.systems, *design.leave_one_out))
-    choosers = [system for system in wanted if isinstance(SYSTEMS[system], Options)]
-    if choosers and len(names) < 3:
-        raise InputError(
-            f"{choosers[0]} chooses its setting on other domains than the scored one, so it needs "
-            f"three, and this corpus has {len(names)}",
-            "Leave it out of the robustness experiment.",
-        )
     dev_scores, outputs = _dev_scores(store), Outputs({}, {}, {})
     for system in progress("robustness", "systems", wanted):
         way = SYSTEMS[system]
