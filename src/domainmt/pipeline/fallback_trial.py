@@ -14,7 +14,7 @@ from domainmt.models.adapters import Tuning, apply_blend
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.fallback_blend import MOST_PAIRS, general_text, way_back
-from domainmt.pipeline.finetuning import load_examples, train_logged
+from domainmt.pipeline.finetuning import load_examples, train_logged, train_robust
 from domainmt.pipeline.paths import BACKBONE, CLUSTERS
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
@@ -82,9 +82,8 @@ def _on_unseen_cluster(
         if name == "backbone":
             return backbone, backbone.load_model()
         if name == "topic":
-            from domainmt.pipeline.stages.robust import train_robust
-
-            robust = train_robust(context, name, examples, dev, context.scratch / name)
+            train_robust(context, name, examples, dev, context.scratch / name)
+            robust = Backbone.open(context.scratch / name)
             return robust, robust.load_model()
         kept = share if name == "blend" else 1.0
         return backbone, apply_blend(backbone.load_model(), [(tuning(), kept)])

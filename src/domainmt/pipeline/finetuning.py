@@ -5,17 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from domainmt.compute.distributed import has_several_workers, run_together
 from domainmt.compute.local import Cost
 from domainmt.compute.tasks import stays_here
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning
+from domainmt.models.adapters import Tuning, apply_blend
 from domainmt.models.backbone import Backbone
+from domainmt.models.shortlist import Shortlist
 from domainmt.pipeline.context import Context
-from domainmt.pipeline.paths import part_table
+from domainmt.pipeline.paths import DENOISED, part_table
 from domainmt.pipeline.training_jobs import Saved, TrainingJob, following
+from domainmt.training.budget import total_updates
 from domainmt.training.checkpoint import Check
 from domainmt.training.examples import Examples
 from domainmt.training.loop import Trained
@@ -27,6 +30,8 @@ log = logging.getLogger(__name__)
 _CORE_FLOPS = 6e10
 _UPDATE_SECONDS = 0.02  # that even the smallest model takes
 _PROCESS_BYTES = 2**30
+
+_SHORTLIST_PAIRS = 100_000
 
 
 def load_examples(backbone: Backbone, scratch: Path | None = None) -> tuple[Examples, Examples]:
@@ -73,6 +78,27 @@ def train_each(context: Context, jobs: Sequence[TrainingJob]) -> list[Saved]:
         with following(jobs, partial(log_check, context)):
             list(context.spread(TrainingJob.run_away, list(map(_light, longest_first)), cost))
     return [job.saved() for job in jobs]
+
+
+def train_robust(
+    context: Context, title: str, examples: Examples, dev: Examples, folder: Path
+) -> Trained:
+    """Fine-tune the denoised backbone that `robust` names, and save it in `folder`."""
+    recipe = context.params.robust
+    start, updates = Backbone.open(DENOISED / recipe.models[0]), total_updates(examples, recipe)
+    trained = train_logged(context, title, start, examples, dev, recipe, updates)
+    model = apply_blend(start.load_model(), [(trained.tuning, recipe.share)])
+    save_with_shortlist(start, model, examples, folder)
+    return trained
+
+
+def save_with_shortlist(backbone: Backbone, model: Any, examples: Examples, folder: Path) -> int:
+    """Gives the number of tokens on the shortlist, or 0 where one is of no use."""
+    backbone.save(model, folder)
+    shortlist = Shortlist.fit(model, backbone.codec, examples.at_most(_SHORTLIST_PAIRS).pairs())
+    if shortlist:
+        shortlist.save(folder)
+    return len(shortlist.tokens) if shortlist else 0
 
 
 def _light(job: TrainingJob) -> TrainingJob:

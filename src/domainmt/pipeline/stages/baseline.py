@@ -4,11 +4,11 @@ from functools import partial
 
 from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
-from domainmt.models.shortlist import Shortlist
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.finetuning import (
     load_examples,
     log_check,
+    save_with_shortlist,
     summarise,
     train_logged,
     write_curves,
@@ -16,8 +16,6 @@ from domainmt.pipeline.finetuning import (
 from domainmt.pipeline.paths import BACKBONE, BASELINE, FIRST_EPOCH
 from domainmt.training.budget import total_updates
 from domainmt.training.fairseq_trainer import train_with_fairseq
-
-_SHORTLIST_PAIRS = 100_000
 
 
 def run(context: Context) -> Metrics:
@@ -33,10 +31,6 @@ def run(context: Context) -> Metrics:
         trained = train_logged(context, "baseline", *task, on_first_epoch=keep)
     Tuning.load(first_epoch).save(FIRST_EPOCH)
     model = trained.tuning.apply(backbone.load_model())
-    backbone.save(model, BASELINE)
-    if shortlist := Shortlist.fit(
-        model, backbone.codec, examples.at_most(_SHORTLIST_PAIRS).pairs()
-    ):
-        shortlist.save(BASELINE)
+    shortlist = save_with_shortlist(backbone, model, examples, BASELINE)
     write_curves(context, {"baseline": trained.checks})
-    return {**summarise(trained, examples), "shortlist": len(shortlist.tokens) if shortlist else 0}
+    return {**summarise(trained, examples), "shortlist": shortlist}
