@@ -11,6 +11,7 @@ from domainmt.errors import InputError
 from domainmt.models.adapters import Tuning
 from domainmt.pipeline import fallback_blend, fallback_trial, paths
 from domainmt.pipeline.context import Context
+from domainmt.pipeline.fallback_choice import chosen_fallback
 from domainmt.pipeline.feasibility import check_recipe
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.settings import check_settings, overlay, read_yaml
@@ -47,7 +48,7 @@ def choose(trained, untrained, ensemble, tmp_path):
         check_recipe(params)  # as the runner does
         context = Context("fallback", params, mock.Mock(), paths.STATE)
         metrics = fallback.run(context)
-        return fallback.chosen_fallback(context), metrics["bleu"]
+        return chosen_fallback(context), metrics["bleu"]
 
     with chdir(tmp_path):
         shutil.copytree(trained("marian").location, paths.BACKBONE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from domainmt.evaluation.counting import Counted, count
 from domainmt.evaluation.diagnostics import Diagnostic
 from domainmt.evaluation.significance import (
     Bootstrap,
+    Estimate,
     Estimates,
     estimate,
     estimate_groups,
@@ -32,6 +33,18 @@ class Comparison:
     warnings: tuple[Diagnostic, ...] = ()
     near_duplicates: tuple[int, ...] = ()  # the lines that train has too, give or take a word
     without_near_duplicates: Estimates | None = None  # if they were sought, and other lines remain
+
+    def figures(self) -> dict[str, Any]:
+        """The scores and p-values by system, as a run's metrics have them."""
+        metrics: dict[str, Any] = {
+            system: _figures(scores) for system, scores in self.overall.items()
+        }
+        for system, scores in (self.without_near_duplicates or {}).items():
+            metrics[system]["without_near_duplicates"] = _figures(scores)
+        for label, estimates in self.by_label.items():
+            for system, scores in estimates.items():
+                metrics[system].setdefault("labels", {})[label] = _figures(scores)
+        return metrics
 
     def save(self, file: Path) -> None:
         write_metadata(file, _FORMAT, asdict(self))
@@ -73,3 +86,12 @@ def compare_counted(
     rest = None if near.all() else estimate(systems, baseline, np.where(near, -1, units), bootstrap)
     lines = tuple(np.flatnonzero(near).tolist())
     return replace(found, near_duplicates=lines, without_near_duplicates=rest)
+
+
+def _figures(scores: dict[str, Estimate]) -> dict[str, float]:
+    figures = {metric: round(estimate.score, 2) for metric, estimate in scores.items()}
+    return figures | {
+        f"{metric}_p": round(estimate.p_value, 4)
+        for metric, estimate in scores.items()
+        if estimate.p_value is not None
+    }

@@ -9,10 +9,9 @@ import numpy as np
 
 from domainmt.corpus.similarity import find_near_duplicates
 from domainmt.corpus.table import count_rows, read_table
-from domainmt.evaluation.comparison import Comparison, compare_counted
+from domainmt.evaluation.comparison import compare_counted
 from domainmt.evaluation.counting import Counted, count
 from domainmt.evaluation.diagnostics import Diagnostic, Routes, diagnose
-from domainmt.evaluation.significance import Estimate
 from domainmt.evaluation.systems import system_named
 from domainmt.evaluation.tables import comparison_table
 from domainmt.pipeline.context import Context, Metrics
@@ -59,7 +58,7 @@ def run(context: Context) -> Metrics:
     context.write_plot(
         ("system", "bleu"), [(name, round(s["bleu"].score, 2)) for name, s in scores]
     )
-    metrics = {part: _metrics(comparison) for part, comparison in comparisons.items()}
+    metrics = {part: comparison.figures() for part, comparison in comparisons.items()}
     counts = {part: len(found.near_duplicates) for part, found in comparisons.items()}
     return {**metrics, "near_duplicates": counts, "warnings": len(comparisons["test"].warnings)}
 
@@ -82,24 +81,3 @@ def _diagnostics(test: Counted, params: Params) -> Iterator[Diagnostic]:
         by_label = dict(zip(labels.names, labels.counts(in_train, len(sizes)), strict=True))
         routes = Routes(clusters, experts, strangeness, sizes, by_label)
         yield from diagnose(test, system, routes, baseline, params.evaluate)
-
-
-def _metrics(comparison: Comparison) -> dict[str, Any]:
-    metrics: dict[str, Any] = {
-        system: _figures(scores) for system, scores in comparison.overall.items()
-    }
-    for system, scores in (comparison.without_near_duplicates or {}).items():
-        metrics[system]["without_near_duplicates"] = _figures(scores)
-    for label, estimates in comparison.by_label.items():
-        for system, scores in estimates.items():
-            metrics[system].setdefault("labels", {})[label] = _figures(scores)
-    return metrics
-
-
-def _figures(scores: dict[str, Estimate]) -> dict[str, float]:
-    figures = {metric: round(estimate.score, 2) for metric, estimate in scores.items()}
-    return figures | {
-        f"{metric}_p": round(estimate.p_value, 4)
-        for metric, estimate in scores.items()
-        if estimate.p_value is not None
-    }
