@@ -5,10 +5,10 @@ from functools import partial
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.finetuning import train_logged, write_curves
-from domainmt.pipeline.paths import BACKBONE, DENOISED, TOPICS, held_out_tables, part_table
+from domainmt.pipeline.monolingual import monolingual_documents
+from domainmt.pipeline.paths import BACKBONE, DENOISED, TOPICS
 from domainmt.topics.model import TopicModel
 from domainmt.topics.pretraining import fuse, pretrain
-from domainmt.topics.text import read_documents
 
 
 def run(context: Context) -> Metrics:
@@ -16,13 +16,7 @@ def run(context: Context) -> Metrics:
     if kind == "fused":
         topics, untrained = TopicModel.load(TOPICS), context.scratch / "untrained"
         backbone = fuse(backbone, topics, params.denoise.fuse_decoder, untrained)
-    documents = read_documents(
-        params.monolingual,
-        params.languages.src,
-        part_table("train"),
-        params.data.encoding,
-        held_out_tables(),
-    )
+    documents = monolingual_documents(params)
     fit = partial(train_logged, context, kind)
     checks = pretrain(backbone, documents, params.denoise, DENOISED / kind, fit)
 

@@ -7,13 +7,13 @@ from dataclasses import replace
 from domainmt.corpus.table import read_table
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
+from domainmt.pipeline.monolingual import monolingual_documents
 from domainmt.pipeline.paths import (
     BACKBONE,
     DENOISED,
     PARTS,
     ROBUSTNESS,
     TOPICS,
-    held_out_tables,
     part_table,
 )
 from domainmt.storage import atomic, write_metadata
@@ -24,7 +24,6 @@ from domainmt.studies.robustness.experiment import run_experiment
 from domainmt.studies.robustness.model_store import ModelStore
 from domainmt.studies.robustness.results import Results, score
 from domainmt.topics.model import TopicModel
-from domainmt.topics.text import read_documents
 
 log = logging.getLogger(__name__)
 
@@ -42,13 +41,7 @@ def run(context: Context) -> Metrics:
     tests = {name: domains.parts["test"][name] for name in domains.names}
     results = score(tests, outputs, params.languages.tgt, params.evaluate)
     if design.denoised:
-        documents = read_documents(
-            params.monolingual,
-            params.languages.src,
-            part_table("train"),
-            params.data.encoding,
-            held_out_tables(),
-        )
+        documents = monolingual_documents(params)
         analyses = analyse(domains, documents, TopicModel.load(TOPICS), starts["backbone"].codec)
         results = replace(results, analyses=analyses)
     with atomic(ROBUSTNESS) as folder:

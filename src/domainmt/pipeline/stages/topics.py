@@ -2,10 +2,10 @@
 
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.paths import BACKBONE, TOPICS, held_out_tables, part_table
+from domainmt.pipeline.monolingual import monolingual_documents
+from domainmt.pipeline.paths import BACKBONE, TOPICS
 from domainmt.storage import write_json
 from domainmt.topics.fitting import fit_topics
-from domainmt.topics.text import read_documents
 
 
 def run(context: Context) -> Metrics:
@@ -16,13 +16,7 @@ def run(context: Context) -> Metrics:
     def log(epoch: int, perplexity: float) -> None:
         context.run.log_metrics({"held_out_perplexity": perplexity}, step=epoch)
 
-    documents = read_documents(
-        params.monolingual,
-        params.languages.src,
-        part_table("train"),
-        params.data.encoding,
-        held_out_tables(),
-    )
+    documents = monolingual_documents(params)
     model = fit_topics(
         documents, backbone.codec, params.topics, embeddings, scratch=context.scratch, on_epoch=log
     )
