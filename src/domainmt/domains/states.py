@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional
-from transformers import GenerationConfig
 
 from domainmt.compute import hardware
-from domainmt.engines.base import output_limit
+from domainmt.engines.base import Search, output_limit
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
 from domainmt.models.codec import Codec, Ids, pad_rows
 
@@ -55,26 +55,12 @@ def encoder_means(
 @torch.inference_mode()
 def decoder_means(model: Any, codec: Codec, sources: Sequence[Ids]) -> np.ndarray:
     """(layers, sources, width), over the steps of the model's own greedy translation."""
-    ids, mask = pad_rows(sources, codec.pad, model.device)
-    start = codec.framing.decoder_start
-    model.generation_config = GenerationConfig()  # its own may ask for a beam
-    settings = GenerationConfig(
-        max_new_tokens=output_limit(ids.shape[1], codec),
-        decoder_start_token_id=start[0],
-        eos_token_id=codec.eos,
-        pad_token_id=codec.pad,
-        use_cache=True,
-    )
     with _recording(list(layers_of(model.get_decoder()))) as calls:
-        written = model.generate(
-            input_ids=ids,
-            attention_mask=mask.long(),
-            decoder_input_ids=ids.new_tensor([start] * len(ids)),
-            generation_config=settings,
-        )[:, len(start) :]
+        outputs = TorchEngine(model, codec).generate(sources, Search(beam=1))
+    written = torch.tensor(outputs, device=model.device)
     # A row's steps run up to its end token, or to its own limit, whatever else is in the batch.
-    ends, steps = written == codec.eos, torch.arange(written.shape[1], device=ids.device)
-    limits = ids.new_tensor([output_limit(len(row), codec) for row in sources])
+    ends, steps = written == codec.eos, torch.arange(written.shape[1], device=model.device)
+    limits = written.new_tensor([output_limit(len(row), codec) for row in sources])
     taken = (ends.cumsum(1) == ends) & (steps < limits[:, None])
     by_step = (torch.stack([call[:, -1] for call in own[: len(steps)]], 1) for own in calls)
     return np.stack([_mean(states, taken) for states in by_step])
