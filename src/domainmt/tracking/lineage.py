@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from mlflow.exceptions import MlflowException
-
 from domainmt.errors import InputError
 from domainmt.tracking import registry
 from domainmt.tracking.store import Store
@@ -57,12 +55,8 @@ def trace(store: Store, number: int | None) -> Lineage:
         raise InputError(f"'{store.name}' has no version {number}", f"Its versions: {known}.")
     version = versions[number]
     tags, params = dict(version.tags), {}
-    try:
-        run = store.client.get_run(version.run_id).data
-        tags, params = run.tags | tags, run.params
-    except MlflowException as error:  # the version's own tags outlive `mlflow gc`
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
+    if run := store.run(version.run_id):  # the version's own tags outlive it
+        tags, params = run.data.tags | tags, run.data.params
     changed = tags.get("git.changed") or (
         "unknown files" if tags.get("git.dirty") == "true" else ""
     )

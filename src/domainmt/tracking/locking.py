@@ -14,7 +14,7 @@ from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
 from domainmt.tracking import provenance
-from domainmt.tracking.store import Store
+from domainmt.tracking.store import EXISTS, MISSING, Store, ignoring
 
 log = logging.getLogger(__name__)
 
@@ -60,20 +60,13 @@ def _break(store: Store, name: str, holder: str, overdue: bool) -> None:
 
 
 def _create(store: Store, name: str, holder: str) -> bool:
-    try:
+    # MLflow looks up the name that was in the way, which may be gone again by then.
+    with ignoring(EXISTS, MISSING):
         store.client.create_registered_model(name, description=holder)
-    except MlflowException as error:
-        # MLflow looks up the name that was in the way, which may be gone again by then.
-        if error.error_code not in ("RESOURCE_ALREADY_EXISTS", "RESOURCE_DOES_NOT_EXIST"):
-            raise
-        return False
-    return True
+        return True
+    return False
 
 
 def _holder(store: Store, name: str) -> str | None:
-    try:
-        return str(store.client.get_registered_model(name).description)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return None
+    lock = store.registered_model(name)
+    return str(lock.description) if lock else None

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 
 from mlflow.entities.model_registry import ModelVersion
-from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
 from domainmt.tracking.candidates import Candidate
@@ -20,7 +19,8 @@ _ORIGIN = (
 
 
 def champion(store: Store) -> ModelVersion | None:
-    number = _aliases(store).get(ALIAS) if _is_registered(store) else None
+    model = store.registered_model(store.name)
+    number = model.aliases.get(ALIAS) if model else None
     return None if number is None else store.client.get_model_version(store.name, number)
 
 
@@ -60,7 +60,7 @@ def crown(
         current = champion(store)
         if (current and current.version) != (rival and rival.version):
             return None
-        if not _is_registered(store):
+        if not store.registered_model(store.name):
             client.create_registered_model(store.name)
         version = client.create_model_version(
             store.name,
@@ -94,17 +94,3 @@ def rollback(store: Store) -> tuple[str, str | None]:
             store.client.delete_registered_model_alias(store.name, ALIAS)
         store.client.set_model_version_tag(store.name, current.version, "rolled_back", "true")
     return str(current.version), previous
-
-
-def _aliases(store: Store) -> dict[str, str]:
-    return dict(store.client.get_registered_model(store.name).aliases)
-
-
-def _is_registered(store: Store) -> bool:
-    try:
-        store.client.get_registered_model(store.name)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
-        return False
-    return True

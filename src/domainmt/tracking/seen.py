@@ -11,7 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-from mlflow.exceptions import MlflowException
 
 from domainmt.corpus.hashing import hash_texts, is_among
 from domainmt.corpus.table import read_batches
@@ -32,11 +31,7 @@ def source_hashes(table: Path) -> np.ndarray:
 
 def seen_lines(store: Store, run_id: str, system: str, table: Path) -> np.ndarray | None:
     """Whether a run's system has seen each row's source text. None if nothing tells any more."""
-    try:
-        run = store.client.get_run(run_id)
-    except MlflowException as error:
-        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
-            raise
+    if (run := store.run(run_id)) is None:
         return None
     name = hashes_name(system)
     with tempfile.TemporaryDirectory() as folder, store.files(), store.patience():

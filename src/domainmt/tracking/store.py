@@ -13,12 +13,14 @@ import mlflow
 from filelock import FileLock
 from mlflow import MlflowClient
 from mlflow.entities import Run
+from mlflow.entities.model_registry import RegisteredModel
 from mlflow.exceptions import MlflowException
 
 from domainmt.errors import InputError
 from domainmt.storage import reports_full_disk
 from domainmt.tracking import database
 
+MISSING, EXISTS = "RESOURCE_DOES_NOT_EXIST", "RESOURCE_ALREADY_EXISTS"
 _VARIABLE = "MLFLOW_TRACKING_URI"
 _TIMEOUT = "MLFLOW_HTTP_REQUEST_TIMEOUT"
 _TRANSFER_SECONDS = 600  # a server passes a whole file on to its bucket before it answers
@@ -71,14 +73,11 @@ class Store:
         client = self.client
         if client.get_experiment_by_name(self.name) is None:
             files = None if self.remote else (self.root / "mlruns" / self.name).as_uri()
-            try:
+            with ignoring(EXISTS):  # another was quicker
                 if self.file == self.root / "mlflow.db":
                     database.create_movable_experiment(self.root / "mlflow.db", self.name)
                 else:
                     client.create_experiment(self.name, files)
-            except MlflowException as error:
-                if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another was quicker
-                    raise
         experiment = client.get_experiment_by_name(self.name)
         if experiment.lifecycle_stage != "active":
             raise InputError(
@@ -90,6 +89,17 @@ class Store:
     def runs(self, condition: str, most: int = 1000) -> list[Run]:
         """Runs that meet an MLflow search condition, newest first."""
         return list(self.client.search_runs([self.experiment_id], condition, max_results=most))
+
+    def registered_model(self, name: str) -> RegisteredModel | None:
+        with ignoring(MISSING):
+            return self.client.get_registered_model(name)
+        return None
+
+    def run(self, run_id: str) -> Run | None:
+        """None after `mlflow gc`."""
+        with ignoring(MISSING):
+            return self.client.get_run(run_id)
+        return None
 
     def files(self) -> AbstractContextManager[object]:
         """Artifacts are read and written inside this. It changes the working directory."""
@@ -121,6 +131,16 @@ class Store:
         folder = self.root / ".domainmt"
         folder.mkdir(parents=True, exist_ok=True)
         return FileLock(folder / "store.lock")
+
+
+@contextmanager
+def ignoring(*codes: str) -> Iterator[None]:
+    """As `suppress`, for MLflow, whose errors are all of one class and differ in their code."""
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code not in codes:
+            raise
 
 
 def reason_for(error: BaseException) -> str:
