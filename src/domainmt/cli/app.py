@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from domainmt import __version__
-from domainmt.cli import corpus, project, registry, remote, report, scoring, serve, translate
+from domainmt.cli import corpus, project, registry, report, scoring, serve, translate
 from domainmt.errors import InputError
 
 app = typer.Typer(
@@ -30,7 +30,7 @@ app.command()(registry.promote)
 app.command()(registry.rollback)
 app.command()(registry.lineage)
 app.command()(registry.ui)
-app.command()(remote.remote)
+app.command()(project.remote)
 app.command()(report.report)
 app.command()(project.preset)
 app.command()(project.upgrade)

@@ -1,4 +1,4 @@
-"""Commands on a project: init, preset, upgrade, and the one that DVC runs."""
+"""Commands on a project: init, preset, upgrade, remote, and the one that DVC runs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -55,6 +55,22 @@ def upgrade(
     from domainmt.project.upgrading import upgrade_project
 
     print(upgrade_project(project_root(), reset))
+
+
+def remote(
+    words: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="[URL] [NAME=VALUE]...",
+            help="A folder or a URL such as s3://bucket/path, and DVC's options for it.",
+        ),
+    ],
+) -> None:
+    """Set where DVC pushes and pulls. Credentials stay out of git."""
+    from domainmt.pipeline.paths import project_root
+    from domainmt.project.remote import set_remote
+
+    print(set_remote(project_root(), words))
 
 
 def stage(name: str) -> None:

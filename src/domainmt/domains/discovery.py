@@ -25,7 +25,7 @@ def find_domains(
 ) -> tuple[Router, np.ndarray]:
     """The router, and the cluster of each row of the table, whose embeddings are `vectors`."""
     units, docs = table_units(table, level), table_units(table, "document")
-    router = fit_router(vectors, units, level, layer, clustering, _column(table, "src"), docs)
+    router = fit_router(vectors, units, level, layer, clustering, read_column(table, "src"), docs)
     assigned = router.assign(vectors, units)
     order = largest_first(np.bincount(assigned, minlength=len(router.centroids)))
     numbers = np.zeros(len(router.centroids), np.int32)
@@ -33,15 +33,15 @@ def find_domains(
     router, assigned = router.of_clusters(order), numbers[assigned]
     if clustering.k != "auto" and k < clustering.k:
         log.warning("The text fills only %d of %d clusters.", k, clustering.k)
-    clusters = rename(describe(_column(table, "src"), assigned, k), clustering.names)
+    clusters = rename(describe(read_column(table, "src"), assigned, k), clustering.names)
     return replace(router, clusters=clusters), assigned
 
 
 def table_units(table: Path, level: Level) -> np.ndarray:
     if level == "sentence":
         return np.arange(count_rows(table))
-    return number_units(_column(table, "doc"), level)
+    return number_units(read_column(table, "doc"), level)
 
 
-def _column(table: Path, name: str) -> Iterator[str]:
+def read_column(table: Path, name: str) -> Iterator[str]:
     return (value for batch in read_batches(table, [name]) for value in batch[name].to_pylist())

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.corpus.table import count_rows
-from domainmt.domains.embedding import embed_every_layer, source_chunks, weigh_tokens
+from domainmt.domains.discovery import read_column
+from domainmt.domains.embedding import embed_every_layer, weigh_tokens
 from domainmt.domains.neighbours import smoothness
 from domainmt.domains.outside import OutsideEncoder
 from domainmt.domains.sample import Basis, Sample
@@ -36,5 +37,4 @@ def choose_layer(source: Backbone, table: Path) -> tuple[int, Sequence[tuple[int
 def _draw(table: Path, most: int) -> list[str]:
     rows = count_rows(table)
     wanted = set(np.random.default_rng(0).choice(rows, min(rows, most), replace=False).tolist())
-    texts = (text for chunk in source_chunks(table) for text in chunk)
-    return [text for row, text in enumerate(texts) if row in wanted]
+    return [text for row, text in enumerate(read_column(table, "src")) if row in wanted]

@@ -38,6 +38,10 @@ def difference(estimate: Estimate) -> str:
     return f"{estimate.gain:+.2f} BLEU ({certainty})"
 
 
+def interval(estimate: Estimate) -> str:
+    return "" if estimate.low is None else f"[{estimate.low:.1f}, {estimate.high:.1f}]"
+
+
 def mark(estimate: Estimate) -> str:
     """* for better and † for worse at p ≤ 0.05, doubled at 0.01."""
     if estimate.p_value is None or estimate.gain is None or not estimate.significant:
@@ -52,10 +56,9 @@ def _scores_table(estimates: Estimates) -> str:
 
 
 def _cells(estimate: Estimate) -> tuple[str, str, str]:
-    interval = "" if estimate.low is None else f" [{estimate.low:.1f}, {estimate.high:.1f}]"
     gain = "" if estimate.gain is None else f"{estimate.gain:+.2f}"
     p_value = "" if estimate.p_value is None else f"{estimate.p_value:.3f}{_spaced(estimate)}"
-    return f"{estimate.score:5.2f}{interval}", gain, p_value
+    return f"{estimate.score:5.2f} {interval(estimate)}".rstrip(), gain, p_value
 
 
 def _marked(estimate: Estimate) -> str:

@@ -1,8 +1,7 @@
 """Refusing before any training what a later stage could not do with this corpus or backbone."""
 
-from collections.abc import Iterator
-
 from domainmt.corpus.table import count_rows, read_batches
+from domainmt.domains.discovery import read_column
 from domainmt.errors import InputError
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import SCRATCH
@@ -89,13 +88,8 @@ def _units(level: str, enough: int) -> int:
     if level == "sentence":
         return count_rows(part_table("train"))
     found: set[str | int] = set()
-    for row, doc in enumerate(_documents()):
+    for row, doc in enumerate(read_column(part_table("train"), "doc")):
         found.add(doc or row)
         if len(found) == enough:
             break
     return len(found)
-
-
-def _documents() -> Iterator[str | None]:
-    for batch in read_batches(part_table("train"), ["doc"]):
-        yield from batch["doc"].to_pylist()

@@ -34,6 +34,13 @@ def watch_local_models(root: Path, params: Params) -> None:
         log.info("%s now follows the models that params.yaml names by a path.", PIPELINE)
 
 
+def forget_local_models(pipeline: CommentedMap) -> None:
+    """Take out what `watch_local_models` wrote."""
+    for stage in (pipeline.get("stages") or {}).values():
+        if isinstance(stage.get("meta"), dict) and _KEY in stage["meta"]:
+            _depend(stage, [])
+
+
 def _depend(stage: CommentedMap, paths: list[str]) -> bool:
     """Whether the stage had to change."""
     deps, earlier = stage["deps"], stage.get("meta", {}).get(_KEY, [])

@@ -11,7 +11,7 @@ from pydantic_core import to_jsonable_python
 from ruamel.yaml.comments import CommentedMap
 
 from domainmt.errors import InputError
-from domainmt.pipeline.local_models import watch_local_models
+from domainmt.pipeline.local_models import forget_local_models, watch_local_models
 from domainmt.pipeline.params import Params, load_params
 from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE, UNEDITED_PIPELINE
 from domainmt.pipeline.settings import check_settings, read_yaml, write_yaml, yaml_text
@@ -66,7 +66,7 @@ def _add_missing(tree: CommentedMap, defaults: CommentedMap, settings: Any) -> N
 def _with_edits(root: Path) -> CommentedMap | None:
     """The new pipeline with the user's edits, or None if there are none."""
     edited, new = read_yaml(root / PIPELINE), project_pipeline()
-    _forget_local_models(edited)
+    forget_local_models(edited)  # they are no edit of the user's, and are written again
     copy = root / UNEDITED_PIPELINE
     is_first = (root / PIN).read_text().strip() == _FIRST_VERSION or not copy.exists()
     old = read_yaml(_FIRST_PIPELINE if is_first else copy)
@@ -83,16 +83,6 @@ def _with_edits(root: Path) -> CommentedMap | None:
             file=root / PIPELINE,
         )
     return edited
-
-
-def _forget_local_models(pipeline: CommentedMap) -> None:
-    """What `watch_local_models` wrote is no edit of the user's, and is written again."""
-    for stage in (pipeline.get("stages") or {}).values():
-        if isinstance(meta := stage.get("meta"), dict) and (paths := meta.pop("local_models", [])):
-            for path in set(paths).intersection(stage["deps"]):
-                stage["deps"].remove(path)
-            if not meta:
-                del stage["meta"]
 
 
 def _difference(old: CommentedMap, edited: CommentedMap) -> str:

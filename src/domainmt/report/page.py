@@ -13,8 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from domainmt.evaluation.significance import Estimate
-from domainmt.evaluation.tables import mark
-from domainmt.report.sheets import FORMATS, Sheet, interval
+from domainmt.evaluation.tables import interval, mark
+from domainmt.report.sheets import FORMATS, Sheet
 from domainmt.storage import atomic, write_text
 
 PAGE = "report.html"

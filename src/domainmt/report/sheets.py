@@ -10,7 +10,7 @@ import numpy as np
 from tabulate import tabulate
 
 from domainmt.evaluation.significance import Estimate
-from domainmt.evaluation.tables import mark
+from domainmt.evaluation.tables import interval, mark
 
 _BREAKS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # and direction overrides
 # With : @ and www. left as they are, GitHub would make links.
@@ -72,10 +72,6 @@ class Sheet:
         """The columns after the first, in as few and as even groups as can be."""
         columns = np.arange(1, len(self.header))
         return [group.tolist() for group in np.array_split(columns, -(-len(columns) // most))]
-
-
-def interval(estimate: Estimate) -> str:
-    return "" if estimate.low is None else f"[{estimate.low:.1f}, {estimate.high:.1f}]"
 
 
 def as_markdown(sheet: Sheet) -> str:
