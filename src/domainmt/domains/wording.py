@@ -14,14 +14,12 @@ _TOKEN = regex.compile(rf"{UNSPACED}{{1,2}}|(?:(?!{UNSPACED})\w)+|\S")
 
 def bags_of_words(texts: Sequence[str]) -> sparse.csr_array:
     """(texts, words), with a 1 for each word or sign that a text shares with another."""
-    numbers: dict[str, int] = {}
-    bags = [
-        sorted({numbers.setdefault(word, len(numbers)) for word in _TOKEN.findall(text.lower())})
-        for text in texts
-    ]
-    words = np.array([word for bag in bags for word in bag], np.int64)
-    ends = np.cumsum([0, *map(len, bags)])
-    found = sparse.csr_array((np.ones(len(words), "f4"), words, ends), (len(texts), len(numbers)))
+    from sklearn.feature_extraction.text import CountVectorizer
+
+    counter = CountVectorizer(
+        tokenizer=_TOKEN.findall, token_pattern=None, binary=True, dtype=np.float32
+    )
+    found = sparse.csr_array(counter.fit_transform(texts))
     return found[:, np.flatnonzero(found.sum(0) > 1)]
 
 
