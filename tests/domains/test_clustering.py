@@ -8,7 +8,7 @@ from domainmt.domains.assignments import by_chance, by_label
 from domainmt.domains.clustering import Clustering, fit_router
 from domainmt.domains.naming import describe, rename
 from domainmt.domains.neighbours import document_graph
-from domainmt.domains.partition import settle_sentences, without_crumbs
+from domainmt.domains.partition import settle_sentences, without_small_clusters
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.router import Cluster, Router
 from domainmt.domains.units import group_means, number_units, unit_means
@@ -86,8 +86,8 @@ def test_a_few_outliers_get_no_cluster_of_their_own():
     rng = np.random.default_rng(2)
     points = np.vstack([rng.normal(size=(200, 2)), rng.normal(50, 1, (3, 2))])
     sizes = np.ones(len(points))
-    assert np.bincount(without_crumbs(points, sizes, 1, 2, 3, 0)).min() == 3
-    assert np.bincount(without_crumbs(points, sizes, 20, 2, 3, 0)).min() > 20
+    assert np.bincount(without_small_clusters(points, sizes, 1, 2, 3, 0)).min() == 3
+    assert np.bincount(without_small_clusters(points, sizes, 20, 2, 3, 0)).min() > 20
 
 
 def test_words_correct_a_partition_and_do_not_vouch_for_their_own_sentence():

@@ -161,7 +161,7 @@ def test_a_moved_project_opens_its_runs_and_models(store, tmp_path, monkeypatch)
     record_candidate(store, 30.0)
     deliver(store.root)
     [candidate] = rank_candidates(store, "dev")
-    registry.crown(store, candidate, None, "First.", {})
+    registry.make_champion(store, candidate, None, "First.", {})
     moved = Store(store.root.rename(tmp_path / "new name"), store.name)
     monkeypatch.chdir(tmp_path)
     uri = f"models:/{store.name}@champion"

@@ -35,7 +35,7 @@ def test_of_clones_that_beat_the_same_champion_one_wins(store, candidate, tmp_pa
     def crown(clone):
         rival = registry.champion(clone)
         together.wait()
-        return registry.crown(clone, candidate, rival, "Better.", {})
+        return registry.make_champion(clone, candidate, rival, "Better.", {})
 
     with ThreadPoolExecutor(3) as pool:
         for _ in range(3):
@@ -67,8 +67,8 @@ def test_a_holder_that_stalls_past_its_lease_is_stopped(store, monkeypatch):
 def test_a_version_leads_back_to_its_commit_data_and_params(store, candidate):
     with pytest.raises(InputError, match="no champion"):
         trace(store, None)
-    first = registry.crown(store, candidate, None, "First.", {})
-    registry.crown(store, candidate, first, "Second.", {})
+    first = registry.make_champion(store, candidate, None, "First.", {})
+    registry.make_champion(store, candidate, first, "Second.", {})
     registry.rollback(store)
     champion, undone = trace(store, None), trace(store, 2)
 

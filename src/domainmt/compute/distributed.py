@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 Work = Callable[[Ranks], None]
 
-_PATIENCE = timedelta(days=1)  # the other ranks wait while the leader tokenises, or scores dev
+_TIMEOUT = timedelta(days=1)  # the other ranks wait while the leader tokenises, or scores dev
 
 
 def has_several_workers(compute: Compute) -> bool:
@@ -67,7 +67,7 @@ def _group(*, one_machine: bool, **meeting: Any) -> Iterator[None]:
         for name in ("GLOO_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME"):
             os.environ.setdefault(name, "lo0" if sys.platform == "darwin" else "lo")
     backend = "cpu:gloo,cuda:nccl" if hardware.device() == "cuda" else "gloo"
-    distributed.init_process_group(backend, timeout=_PATIENCE, **meeting)
+    distributed.init_process_group(backend, timeout=_TIMEOUT, **meeting)
     # After an error the group stays open, lest the other ranks' failures be reported first.
     yield
     distributed.destroy_process_group()

@@ -12,7 +12,7 @@ from domainmt.domains.partition import (
     k_means,
     settle_documents,
     settle_sentences,
-    without_crumbs,
+    without_small_clusters,
 )
 from domainmt.domains.router import Criterion, Router, Space, distance_gaps
 from domainmt.domains.sample import Basis, Sample
@@ -103,14 +103,14 @@ def _best(
     criteria = {}
     if k == "auto":
         cuts = {
-            k: without_crumbs(smooth, sizes, least(k), k, _AUTO_RESTARTS, seed)
+            k: without_small_clusters(smooth, sizes, least(k), k, _AUTO_RESTARTS, seed)
             for k in _AUTO_K
             if k <= len(smooth)
         }
         scores = {k: neighbours.modularity(graph, cut[own]) for k, cut in cuts.items()}
         enough = [k for k, score in scores.items() if score >= _NEARLY * max(scores.values())]
         k, criteria = min(enough, default=len(smooth)), {"k": _criterion(scores)}
-    members = without_crumbs(smooth, sizes, least(k), k, clustering.restarts, seed)
+    members = without_small_clusters(smooth, sizes, least(k), k, clustering.restarts, seed)
     if not lone:
         within = sentences - group_means(sentences, own)[own]
         members = settle_documents(members, points, within, sizes, least(k))

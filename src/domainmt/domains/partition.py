@@ -26,7 +26,7 @@ def k_means(points: np.ndarray, k: int, restarts: int, seed: int) -> np.ndarray:
     return renumbered(found)
 
 
-def without_crumbs(
+def without_small_clusters(
     points: np.ndarray, sizes: np.ndarray, least: float, k: int, restarts: int, seed: int
 ) -> np.ndarray:
     """k-means, done again without the points of any cluster whose `sizes` add up to too little.

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 import numpy as np
 
 from domainmt.report.page import Section, clip
-from domainmt.report.verdict import Duel
+from domainmt.report.verdict import PairedComparison
 from domainmt.report.words import pieces, words
 from domainmt.text.pair import Pair
 
@@ -30,11 +30,14 @@ class Change:
 
 
 def changes_section(
-    duel: Duel, pairs: Iterable[Pair], outputs: Mapping[str, Iterable[str]], clusters: np.ndarray
+    paired: PairedComparison,
+    pairs: Iterable[Pair],
+    outputs: Mapping[str, Iterable[str]],
+    clusters: np.ndarray,
 ) -> Section:
-    gains = duel.line_chrf[duel.routed] - duel.line_chrf[duel.single]
+    gains = paired.line_chrf[paired.routed] - paired.line_chrf[paired.single]
     improved, worsened = _Largest(), _Largest()
-    rows = zip(pairs, outputs[duel.single], outputs[duel.routed], gains.tolist(), strict=True)
+    rows = zip(pairs, outputs[paired.single], outputs[paired.routed], gains.tolist(), strict=True)
     for line, (pair, single, routed, gain) in enumerate(rows):
         if gain:
             (improved if gain > 0 else worsened).offer(abs(gain), line, (*pair[:2], single, routed))
@@ -45,7 +48,7 @@ def changes_section(
         return Change(source, reference, *marked, int(clusters[line]), float(gains[line]))
 
     values = {
-        "duel": duel,
+        "paired": paired,
         "lines": len(gains),
         "better": int((gains > 0).sum()),
         "worse": int((gains < 0).sum()),

@@ -13,7 +13,7 @@ from domainmt.report.contingency import contingency
 from domainmt.report.page import Section
 from domainmt.report.rows import Labels, draw, read_sources
 from domainmt.report.sheets import Cell, Number, Sheet
-from domainmt.report.verdict import Duel
+from domainmt.report.verdict import PairedComparison
 from domainmt.report.words import words
 from domainmt.text.languages import is_unspaced
 
@@ -50,7 +50,7 @@ def clusters_section(
     train: Path,
     labels: Mapping[str, Labels],
     language: str,
-    duel: Duel | None,
+    paired: PairedComparison | None,
 ) -> Section | None:
     """The first routing is the verdict's. `labels` are those of train and test."""
     if not routings:
@@ -70,14 +70,14 @@ def clusters_section(
             if len(own.names) > 1:
                 counts = own.counts(routing.assigned[part], routing.k)
                 sheets[f"labels-{name}-{part}"] = contingency(f"{name}, {part}", own.names, counts)
-    if duel:
-        sheets["gains-by-cluster"] = _gains(duel, profiles[duel.routed])
+    if paired:
+        sheets["gains-by-cluster"] = _gains(paired, profiles[paired.routed])
     values = {
         "profiles": profiles,
         "choices": {routing.name: _choices(routing) for routing in routings},
         "unit": unit,
-        "duel": duel,
-        "axis": duel and gain_axis(duel.by_cluster.values()),
+        "paired": paired,
+        "axis": paired and gain_axis(paired.by_cluster.values()),
     }
     return Section("clusters", "Clusters", values, sheets)
 
@@ -140,7 +140,7 @@ def _sheet(name: str, profiles: Sequence[Profile], unit: str) -> Sheet:
     return Sheet(f"The clusters of {name} in the training text.", header, rows)
 
 
-def _gains(duel: Duel, profiles: Sequence[Profile]) -> Sheet:
+def _gains(paired: PairedComparison, profiles: Sequence[Profile]) -> Sheet:
     header = ("Cluster", "Name", "Lines", "BLEU", "Gain", "Gain low", "Gain high", "p")
     rows: list[list[Cell]] = [
         [
@@ -149,10 +149,10 @@ def _gains(duel: Duel, profiles: Sequence[Profile]) -> Sheet:
             *(Number(gain, "+.2f") for gain in (found.gain, found.gain_low, found.gain_high)),
             Number(found.p_value, ".3f"),
         ]
-        for number, found in duel.by_cluster.items()
+        for number, found in paired.by_cluster.items()
     ]
     caption = (
-        f"Test BLEU of {duel.routed} in each of its clusters, and its gain there on {duel.single}, "
+        f"Test BLEU of {paired.routed} in each of its clusters, and its gain there on {paired.single}, "
         "with the 95% interval. The p-values are corrected by Holm's method."
     )
     return Sheet(caption, header, rows)

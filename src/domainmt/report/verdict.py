@@ -23,7 +23,7 @@ from domainmt.report.page import Section
 
 
 @dataclass(frozen=True)
-class Duel:
+class PairedComparison:
     """A routed system against a single model, on the test text."""
 
     routed: str
@@ -66,7 +66,9 @@ def gain_of(step: Step, counted: Counted, test: Comparison, bootstrap: Bootstrap
     return Gain(step, on(counted.units), on(rest) if some else None)
 
 
-def duel(routing: Step, counted: Counted, clusters: np.ndarray, bootstrap: Bootstrap) -> Duel:
+def compare_routing(
+    routing: Step, counted: Counted, clusters: np.ndarray, bootstrap: Bootstrap
+) -> PairedComparison:
     """`clusters` has the routed system's cluster for each line."""
     routed, single, units = routing.system, routing.rival, counted.units
     systems = {name: counted.systems[name] for name in (routed, single)}
@@ -77,7 +79,7 @@ def duel(routing: Step, counted: Counted, clusters: np.ndarray, bootstrap: Boots
     by_cluster = {number: own[routed]["bleu"] for number, own in estimates.items()}
 
     line_chrf = {name: scores_of("chrf", own["chrf"]) for name, own in systems.items()}
-    return Duel(routed, single, scores, by_cluster, line_chrf, int(units.max()) + 1)
+    return PairedComparison(routed, single, scores, by_cluster, line_chrf, int(units.max()) + 1)
 
 
 def sentence(bleu: Estimate) -> str:
@@ -99,7 +101,7 @@ def sentence(bleu: Estimate) -> str:
 
 
 def verdict_section(
-    found: Duel | None, gains: Sequence[Gain], test: Comparison, k: int | None
+    found: PairedComparison | None, gains: Sequence[Gain], test: Comparison, k: int | None
 ) -> Section:
     """`k` is the routed system's number of clusters."""
     if found:
@@ -109,11 +111,11 @@ def verdict_section(
         if k and any(system_named(name).routing == "none" for name in test.overall):
             missing += " that is like a routed one in its use of the memory"
         values = {"sentence": f"Routing was not tested: this run has no {missing}.", "caveats": []}
-    facts = {"duel": found, "gains": list(map(str, gains)), "test": test, "k": k}
+    facts = {"paired": found, "gains": list(map(str, gains)), "test": test, "k": k}
     return Section("verdict", "Verdict", {**values, **facts})
 
 
-def _caveats(found: Duel, test: Comparison, k: int | None) -> list[str]:
+def _caveats(found: PairedComparison, test: Comparison, k: int | None) -> list[str]:
     bleu, chrf, caveats = found.bleu, found.scores[found.routed]["chrf"], []
     if found.units < MIN_UNITS:
         caveats.append(f"A test needs at least {MIN_UNITS} documents, or lines outside any.")

@@ -157,7 +157,7 @@ def _tags(store: Store, run: Run, record: Record, event: Event) -> None:
 def _files(store: Store, run: Run, record: Record, event: Event) -> None:
     path = record.folder / event["path"]
     upload = store.client.log_artifacts if path.is_dir() else store.client.log_artifact
-    with store.patience():
+    with store.long_timeout():
         upload(run.info.run_id, str(path), event["under"])
 
 

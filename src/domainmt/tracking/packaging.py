@@ -59,7 +59,7 @@ def log_ensemble(
     with tempfile.TemporaryDirectory() as scratch:
         saved = Path(scratch) / "model"
         _save(saved, folder, decoding, code, Model(run_id=run_id, model_id=model.model_id))
-        with store.files(), store.patience():
+        with store.files(), store.long_timeout():
             client.log_model_artifacts(model.model_id, str(saved))
     outputs = run.outputs.model_outputs if run.outputs else []
     if model.model_id not in {output.model_id for output in outputs}:
@@ -101,7 +101,7 @@ def fetch_model(store: Store, uri: str) -> Path:
         elif kind == "models" and path.rpartition("/")[2].isdecimal():
             uri = client.get_model_version(*path.rsplit("/", 1)).source
         if not uri.startswith("models:/m-"):
-            with store.files(), store.patience():
+            with store.files(), store.long_timeout():
                 return Path(mlflow.artifacts.download_artifacts(uri)).absolute()
         model = client.get_logged_model(uri.removeprefix("models:/"))
         location = urlparse(model.artifact_location)
@@ -109,7 +109,7 @@ def fetch_model(store: Store, uri: str) -> Path:
             return (store.file.parent if store.file else Path()) / url2pathname(location.path)
         folder = cache_folder("models") / model.model_id
         if not folder.is_dir():
-            with atomic(folder) as scratch, store.patience():
+            with atomic(folder) as scratch, store.long_timeout():
                 mlflow.artifacts.download_artifacts(uri, dst_path=str(scratch))
         return folder
     except (MlflowException, OSError) as error:

@@ -73,7 +73,7 @@ def promote(
         reason = f"{reason} {on_floor}".strip()
         if not moves:
             return Outcome(candidate, None, reason, routing)
-        if version := registry.crown(store, candidate, champion, reason, tags):
+        if version := registry.make_champion(store, candidate, champion, reason, tags):
             return Outcome(candidate, str(version.version), reason, routing)
         log.info("The champion has changed meanwhile, so the candidate faces the new one.")
 

@@ -43,7 +43,7 @@ def device_tags() -> dict[str, str]:
     return tags
 
 
-def peak_memory() -> dict[str, float]:
+def peak_megabytes() -> dict[str, float]:
     """The most that this process, or one of its finished workers, has held."""
     if sys.platform == "win32":
         peak = psutil.Process().memory_info().peak_wset

@@ -43,7 +43,7 @@ def model_id_of(version: ModelVersion) -> str:
     return str(version.source).removeprefix("models:/")
 
 
-def crown(
+def make_champion(
     store: Store,
     candidate: Candidate,
     rival: ModelVersion | None,

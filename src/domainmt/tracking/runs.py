@@ -41,7 +41,7 @@ class Pipeline:
 
 
 @dataclass
-class _Courier:
+class _Deliverer:
     root: Path
     due: float
 
@@ -110,7 +110,7 @@ class PipelineRun(_Run):
 class StageRun(_Run):
     stage: str
     parent: PipelineRun
-    _courier: _Courier
+    _deliverer: _Deliverer
 
     def log_figures(self, figures: Mapping[str, Any]) -> None:
         self.log_metrics(figures)
@@ -121,7 +121,7 @@ class StageRun(_Run):
 
     def log_curve(self, title: str, step: int, figures: Mapping[str, Any]) -> None:
         self.log_metrics(figures, f"curve.{title}", step)
-        self._courier.deliver_if_due()
+        self._deliverer.deliver_if_due()
 
 
 @contextmanager
@@ -129,10 +129,10 @@ def stage_run(pipeline: Pipeline, stage: str, inputs: Inputs, last: bool) -> Ite
     """A quick stage that is not the `last` leaves its record to a later one, and saves the seconds
     that MLflow takes to import."""
     started, status = time.monotonic(), "FAILED"
-    courier = _Courier(pipeline.root, started + _INTERVAL)
+    deliverer = _Deliverer(pipeline.root, started + _INTERVAL)
     try:
         with new_record(pipeline.root, _header(pipeline, stage, inputs)) as record:
-            run = StageRun(record, "stage", stage, PipelineRun(record, "pipeline"), courier)
+            run = StageRun(record, "stage", stage, PipelineRun(record, "pipeline"), deliverer)
             try:
                 with watching(run.log_usage):
                     yield run
@@ -143,15 +143,15 @@ def stage_run(pipeline: Pipeline, stage: str, inputs: Inputs, last: bool) -> Ite
             finally:
                 # A full disk must not hide what made the stage fail.
                 with suppress(*(() if status == "FINISHED" else (OSError,))):
-                    costs = {"seconds": time.monotonic() - started, **provenance.peak_memory()}
+                    costs = {"seconds": time.monotonic() - started, **provenance.peak_megabytes()}
                     run.log_metrics(costs)
                     run.parent.log_metrics(costs, stage)
                     record.add("end", status=status, device=provenance.device_tags())
     finally:
         if last or status == "FAILED":
-            courier.deliver(wait=True)
+            deliverer.deliver(wait=True)
         elif status == "FINISHED":
-            courier.deliver_if_due()
+            deliverer.deliver_if_due()
 
 
 def flatten(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -34,7 +34,7 @@ def seen_lines(store: Store, run_id: str, system: str, table: Path) -> np.ndarra
     if (run := store.run(run_id)) is None:
         return None
     name = hashes_name(system)
-    with tempfile.TemporaryDirectory() as folder, store.files(), store.patience():
+    with tempfile.TemporaryDirectory() as folder, store.files(), store.long_timeout():
         if any(file.path == name for file in store.client.list_artifacts(run_id)):
             known = np.load(store.client.download_artifacts(run_id, name, folder))
         elif train := next(_copies(store.root, run.data.tags.get(f"dvc.{_TRAIN}")), None):

@@ -61,7 +61,7 @@ class Store:
                     if not self.file.exists():
                         database.create_database(self.file)
             if uri.startswith(_DATABASES):
-                _knock(uri)
+                _check_reachable(uri)
             client = MlflowClient(uri)
             client.get_experiment_by_name(self.name)
             if self.file:
@@ -107,7 +107,7 @@ class Store:
         return chdir(self.file.parent) if self.file else nullcontext()
 
     @contextmanager
-    def patience(self) -> Iterator[None]:
+    def long_timeout(self) -> Iterator[None]:
         """For transfers. Other requests give up on a silent server within seconds."""
         usual = os.environ[_TIMEOUT]
         os.environ[_TIMEOUT] = str(max(int(usual), _TRANSFER_SECONDS))
@@ -159,7 +159,7 @@ def _without_password(text: str) -> str:
     return re.sub(r"(://[^/\s:@]*):[^/\s]*@", r"\1:***@", text)
 
 
-def _knock(uri: str) -> None:
+def _check_reachable(uri: str) -> None:
     """Fail at once on a database that is down, which MLflow would try for minutes."""
     import sqlalchemy
 

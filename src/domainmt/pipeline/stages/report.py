@@ -28,7 +28,7 @@ from domainmt.report.robustness import robustness_section
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
 from domainmt.report.topics import topics_section
-from domainmt.report.verdict import Duel, duel, gain_of, verdict_section
+from domainmt.report.verdict import PairedComparison, compare_routing, gain_of, verdict_section
 from domainmt.storage import read_json
 from domainmt.studies.layers.results import LayerStudy
 from domainmt.studies.robustness.results import Results
@@ -48,7 +48,7 @@ def run(context: Context) -> Metrics:
     return {key: round(value, 4) for key, value in figures.items() if value is not None}
 
 
-def build(params: Params) -> Duel | None:
+def build(params: Params) -> PairedComparison | None:
     """Write the report, and return the comparison that its verdict rests on."""
     dev, test = (Comparison.load(paths.COMPARISON / f"{part}.json") for part in paths.HELD_OUT)
     taken = steps({name: scores["bleu"].score for name, scores in dev.overall.items()})
@@ -62,7 +62,7 @@ def build(params: Params) -> Duel | None:
     found = changes = None
     if routing:
         clusters = routings[0].assigned["test"]
-        found = duel(routing, counted, clusters, params.evaluate)
+        found = compare_routing(routing, counted, clusters, params.evaluate)
         changes = changes_section(found, *_test(found.routed, found.single), clusters)
     scored = paths.COMPARISON / f"{paths.GENERAL_TEST}.json"
     general = Comparison.load(scored) if scored.exists() else None
