@@ -205,7 +205,7 @@ def correct_family(family: Sequence[Estimate]) -> list[Estimate]:
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's correction: p-values that allow for the number of tests made."""
+    """Holm's correction, which SciPy lacks: p-values that allow for the number of tests made."""
     corrected, floor = [0.0] * len(p_values), 0.0
     for rank, index in enumerate(np.argsort(p_values, kind="stable")):
         floor = max(floor, min(1.0, (len(p_values) - rank) * p_values[index]))
