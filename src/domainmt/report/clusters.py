@@ -152,7 +152,7 @@ def _gains(paired: PairedComparison, profiles: Sequence[Profile]) -> Sheet:
         for number, found in paired.by_cluster.items()
     ]
     caption = (
-        f"Test BLEU of {paired.routed} in each of its clusters, and its gain there on {paired.single}, "
-        "with the 95% interval. The p-values are corrected by Holm's method."
+        f"Test BLEU of {paired.routed} in each of its clusters, and its gain there on "
+        f"{paired.single}, with the 95% interval. The p-values are corrected by Holm's method."
     )
     return Sheet(caption, header, rows)

@@ -56,7 +56,7 @@ class Dispatcher:
             raise Abandoned
         return result.result()
 
-    def between_routings(self, job: Callable[[], None]) -> None:
+    def between_routings(self, job: Callable[[], object]) -> None:
         """Run a job that uses an embedder, and wait for it."""
         self._routing.run(AtOnce(1, lambda _: [job()]), [" "], threading.Event())
 
