@@ -78,8 +78,9 @@ def _mark_runs(masked: str, language: str) -> NormalCase:
 
 
 def _is_known(word: str, language: str) -> bool:
-    """These classes go by prefixes, which any name may have."""
-    return bool(classes_of(word.lower(), language) - {"negatives", "reversed", "separating"})
+    """These classes go by affixes, which any name may have."""
+    by_affix = {"negatives", "reversed", "separating", "spelling"}
+    return bool(classes_of(word.lower(), language) - by_affix)
 
 
 def _is_shouted(word: str, language: str) -> bool:

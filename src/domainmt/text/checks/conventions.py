@@ -36,8 +36,9 @@ _MEASURES = {
 _CURRENCIES = {"USD": "CAD", "GBP": "EGP", "CHF": "BIF", "RON": "MDL", "EUR": "EUR", "JPY": "JPY"}
 # What people write in any language, and CLDR does not have.
 _OTHER_NAMES = {
-    "USD": "$ us$", "GBP": "£", "EUR": "€", "JPY": "¥ yen", "length-mile": "mph",
-    "length-kilometer": "kph kmh", "mass-microgram": "mcg µg ug", "mass-pound": "lbs",
+    "USD": "$ us$", "GBP": "£", "EUR": "€", "JPY": "¥ yen", "CHF": "franken",
+    "length-mile": "mph", "length-kilometer": "kph kmh",
+    "mass-microgram": "mcg µg ug", "mass-pound": "lbs",
     "mass-tonne": "ton tons", "concentr-percent": "％ pct", "temperature-celsius": "celsius ºc",
     "temperature-fahrenheit": "fahrenheit", "duration-hour": "h hrs",
     "duration-minute": "min mins", "duration-second": "secs",

@@ -5,6 +5,7 @@ from itertools import groupby, pairwise
 
 import regex
 
+from domainmt.text.checks.alignment import needs_translating
 from domainmt.text.checks.lexicon import WORD, Wording, classes_of
 
 # Short quotations, and words that are part of a name in code, are rightly copied.
@@ -13,6 +14,7 @@ _VERBATIM = regex.compile(
       | (?<!\S)(?:-|[^\s_/=@|]*+[_/=@|]|\w++-\w|\w++\.\w)\S*+""",
     regex.VERBOSE,
 )
+_GERMANIC = ("de", "nl")
 
 
 def is_untranslated(source: Wording, translation: Wording) -> bool:
@@ -24,7 +26,8 @@ def is_untranslated(source: Wording, translation: Wording) -> bool:
         # Chat has names in small letters too.
         is_phrase = len(words) > 1 and not (source.is_label and _is_small(words[0]))
         return (is_phrase and any(map(_is_small, words))) or any(
-            _is_foreign(word, source, translation) for word in words
+            _is_foreign(word, source, translation) or _looks_foreign(word, source, translation)
+            for word in words
         )
     return any(_is_prose(run, source, translation) for run in _copied_runs(source, words))
 
@@ -50,7 +53,11 @@ def _is_prose(run: list[str], source: Wording, translation: Wording) -> bool:
         return bool(translation.listed and foreign and not common)
     # Related languages share runs of words. English has no such relative.
     unlikely = 3 if "en" in (source.language, translation.language) else 6
-    return len(small) >= unlikely or (bool(set(foreign) & set(common)) and len(common) < len(small))
+    if len(small) >= unlikely:
+        return True
+    # The `of the` of a title lies between its capitals.
+    in_title = len(common) == len(small) and not (_is_small(run[0]) or _is_small(run[-1]))
+    return bool(set(foreign) & set(common)) and not in_title and len(small) > 1
 
 
 def _is_foreign(word: str, source: Wording, translation: Wording) -> bool:
@@ -58,8 +65,18 @@ def _is_foreign(word: str, source: Wording, translation: Wording) -> bool:
     if word.isupper():
         return False
     word = word.lower()
-    known = classes_of(word, source.language) - {"negatives", "separating"}
+    known = classes_of(word, source.language) - {"negatives", "separating", "spelling"}
     return len(word) > 1 and bool(known) and not classes_of(word, translation.language)
+
+
+def _looks_foreign(word: str, source: Wording, translation: Wording) -> bool:
+    """A weaker sign, which counts only if nothing at all was translated."""
+    if word.isupper() or not translation.listed:
+        return False
+    word = word.lower()
+    # The languages that English took its endings from share them.
+    spelled = translation.language in _GERMANIC and "spelling" in classes_of(word, source.language)
+    return spelled or needs_translating(word, source.language, translation.language)
 
 
 def _is_small(word: str) -> bool:

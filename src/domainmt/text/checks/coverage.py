@@ -1,14 +1,15 @@
 """A part of the source that the translation lacks, or a part that it adds.
 
-Length tells. Weighing punctuation, linking words and names with it found no more damage in
-references, at the same rate of false alarms.
+Length tells most. Where the languages have a dictionary, other signs are weighed with it.
 """
 
 from collections import Counter
 from math import log, sqrt
+from operator import mul
 
 import regex
 
+from domainmt.text.checks.alignment import longest_gap
 from domainmt.text.checks.lexicon import Wording
 
 # Letters for each letter of English: medians of programs' message catalogs, and of news for German.
@@ -30,16 +31,29 @@ _WORTH = {
 # In standard deviations. A model's translations vary less than people's, so one may have lost a
 # clause well before it is unlikely as a person's.
 _TOO_LONG, _TOO_SHORT, _SUSPECT = -2.3, 2.6, 1.25
+# Weights of the `_signs` that a text in the second language lacks a part, and the sum that shows it.
+# They are from logistic regression, on references with and without a clause cut or added.
+_WEIGHTS = {
+    ("en", "de"): ((1.19, 2.47, 0.25, 1.11, 1.55, 4.95), 5.5),
+    ("de", "en"): ((1.73, 1.81, -1.52, 2.92, 2.47, 3.55), 6.7),
+}
+_BREAKS = regex.compile(r"[,;:] "), regex.compile(r"[.?!] ")
 _TWO_CLAUSES = 32  # letters, at the least
 _CLAUSE = 0.15  # the least share of a sentence that counts as one
 
 
 def omits(source: Wording, translation: Wording) -> bool:
+    if (source.language, translation.language) in _WEIGHTS:
+        return _lacks_part(source, translation)
     return shortfall(source, translation) > _TOO_SHORT
 
 
 def invents(source: Wording, translation: Wording) -> bool:
-    return shortfall(source, translation) < _TOO_LONG or _pads(source, translation)
+    if _pads(source, translation):
+        return True
+    if (translation.language, source.language) in _WEIGHTS:
+        return _lacks_part(translation, source)
+    return shortfall(source, translation) < _TOO_LONG
 
 
 def is_suspect(source: str, translation: str, src: str, tgt: str) -> bool:
@@ -61,6 +75,25 @@ def shortfall(source: Wording, translation: Wording) -> float:
     if not {source.language, translation.language} <= _EXPANSION.keys():
         spread += 0.15
     return log(expected / size) / spread
+
+
+def _lacks_part(first: Wording, second: Wording) -> bool:
+    weights, enough = _WEIGHTS[first.language, second.language]
+    return sum(map(mul, weights, _signs(first, second))) > enough
+
+
+def _signs(first: Wording, second: Wording) -> list[float]:
+    """How much more the first has: in length, in gaps, in words of content, and in punctuation."""
+    counts = [
+        longest_gap(first, second),
+        longest_gap(second, first),
+        len(first.words) - first.classes["common"] - len(second.words) + second.classes["common"],
+        *(len(mark.findall(first.text)) - len(mark.findall(second.text)) for mark in _BREAKS),
+    ]
+    spread = sqrt(len(first.words) + len(second.words) + 2)
+    # The spread of lengths goes by the English side, whichever is the source.
+    length = shortfall(first, second) if first.language == "en" else -shortfall(second, first)
+    return [length, *(count / spread for count in counts)]
 
 
 def _size(wording: Wording) -> float:

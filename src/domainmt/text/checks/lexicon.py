@@ -18,7 +18,7 @@ from domainmt.text.markup import UNSPACED
 from domainmt.text.masking import MARKER
 
 WORD = regex.compile(rf"{UNSPACED}\p{{M}}*+|(?:(?!{UNSPACED})[\p{{L}}\p{{M}}])++(?:'t\b)?")
-_LISTS = Path(__file__).with_name("words")
+LISTS = Path(__file__).with_name("words")
 # Romanian is written with cedillas about as often as with commas.
 _PLAIN = str.maketrans("’´şţŞŢ\u00a0\u202f\u2009", "''șțȘȚ   ", "\u00ad")
 
@@ -71,7 +71,7 @@ def _names(language: str) -> frozenset[str]:
 @cache
 def _patterns(language: str) -> dict[str, regex.Pattern[str]]:
     """By class. The two sides of a pair of opposites are `+name` and `-name`."""
-    file = _LISTS / f"{language}.toml"
+    file = LISTS / f"{language}.toml"
     lists = tomllib.loads(file.read_text("utf-8")) if language.isalpha() and file.exists() else {}
     for name, (positive, negative) in lists.pop("opposites", {}).items():
         lists |= {f"+{name}": positive, f"-{name}": negative}

@@ -6,7 +6,7 @@ from domainmt.text.checks.lexicon import Wording
 _ONE_NEGATOR_EACH = frozenset({"en", "de", "nl"})
 # A longer sentence has words such as "out" and "open" by chance.
 _LONG = 13  # words
-# Translators merge and reword the negations of a sentence so long.
+# Translators reword the prefixes of a sentence so long, and may spend a negator on it.
 _REWORDED = 25  # words
 # Everyday opposites, which are no sign of a reversed word, and which long sentences have by chance.
 _PLAIN = frozenset({"before", "left", "most", "import", "upload", "increase", "yes"})
@@ -16,7 +16,7 @@ def changes_polarity(source: Wording, translation: Wording) -> bool:
     shared = source.listed & translation.listed
     return "negators" in shared and (
         _loses_negator(source, translation)
-        or _unmatched_negators(translation, source) > source.classes["negatives"]
+        or _adds_negator(source, translation)
         or _loses_prefix(source, translation)
         or any(_is_opposed(source, translation, name[1:]) for name in shared if name[0] == "+")
     )
@@ -30,7 +30,7 @@ def has_unconfirmed_prefix(source: Wording, translation: Wording) -> bool:
 
 def _unmatched_negators(first: Wording, second: Wording) -> int:
     negations = first.classes["negators"]
-    if first.language not in _ONE_NEGATOR_EACH or len(first.words) >= _REWORDED:
+    if not {first.language, second.language} <= _ONE_NEGATOR_EACH:
         negations = min(negations, 1)
     return negations - second.classes["negators"]
 
@@ -39,6 +39,12 @@ def _loses_negator(source: Wording, translation: Wording) -> bool:
     """A negative word stands in for one, unless it translates a negative word."""
     stand_ins = translation.classes["negatives"] - source.classes["negatives"]
     return _unmatched_negators(source, translation) > max(0, stand_ins)
+
+
+def _adds_negator(source: Wording, translation: Wording) -> bool:
+    if len(source.words) >= _REWORDED and source.classes["negators"]:
+        return False
+    return _unmatched_negators(translation, source) > source.classes["negatives"]
 
 
 def _loses_prefix(source: Wording, translation: Wording) -> bool:

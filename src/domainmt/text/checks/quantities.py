@@ -15,11 +15,12 @@ _NUMBER = regex.compile(r"\d{1,3}(?: \d{3}(?!\d))++(?:[.,]\d++)?|\d++(?:[.,'٫٬
 _DIGITS = regex.compile(r"\d++")
 _DATE_OR_TIME = regex.compile(r"\d\d?\.(?:[0-5]\d(?!\.?\d)|\d\d?\.(?:\d{4}|\d\d)?(?![\d.]))")
 _HALF_OF_DAY = regex.compile(
-    r"(?:[:.]\d\d)?(?: ?(?:[-–]|to|and|or) ?\d\d?(?:[:.]\d\d)?)? ?([ap])\.? ?m\b"
+    r"(?:[:.]\d\d)?(?:,? ?(?:[-–,]|to|and|or) ?\d\d?(?:[:.]\d\d)?){0,5} ?([ap])\.? ?m\b"
 )
 _CLOCK = regex.compile(r"[:.h]\d\d(?!\d)| ?(?:uhr|h|heures|uur)\b|[時时点시]")
 # The 1990s are the 90s, and 2013/2014 is 2013/14.
 _SHORTENED_YEAR = regex.compile(r"(?:19|20)\d\d(?:'?s\b|er)|(?<=\d{4}[-–/])\d{4}(?![\d.,]\d)")
+_CENTURY = regex.compile(r"(?r)\b(\d\d)\d\d[-–/]")
 _GAP = regex.compile(r"\.? ?-?(?:de |d'|of )?")
 _PER = regex.compile(r" ?/ ?")
 _SIGN_BEFORE = regex.compile(r"(?r)(?:[$£€¥%]|\b(?:usd|eur|gbp|chf|ron|jpy)) ?")
@@ -160,6 +161,8 @@ def _in_digits(match: regex.Match[str], rules: Conventions) -> _Quantity:
         values, units = values | {first - 12}, frozenset({"clock-pm", "duration-hour"})
     elif _SHORTENED_YEAR.match(text, start):
         values.add(first % 100)
+    elif century := _CENTURY.match(text, endpos=start):
+        values.add(first + 100 * int(century[1]))
     if sign := _SIGN_BEFORE.match(text, endpos=start):
         units = rules.units.at(text, sign.start())[0]
     quantity = _with_measure(values, text, end, rules)
