@@ -35,6 +35,8 @@ from domainmt.text.unknown import Alphabet, is_ordinary
 MARKER = regex.compile(r"[\[［【]\s?(\d{1,4})\s?[\]］】]")
 # What is left of a marker that the model broke. Brackets around words are the model's own.
 _BROKEN_MARKER = regex.compile(r"\[[^\[\]]*\p{L}[^\[\]]*+\](*SKIP)(*FAIL)|\[\d{0,2}|\d{0,2}\]")
+# A sentence's first word has a capital anyway, so only a second capital shows a name.
+_OPENING_WORD = regex.compile(r"\W*+(\p{Lu}[\p{Ll}\p{M}]++)(?!\w| \p{Lu})")
 _GAP = r"[\s\x1c-\x1f\p{Cf}]*+"
 # Text that would pass for our own notation, or for a tokenizer's (`</s>` is a tag already).
 _LOOKALIKE = regex.compile(
@@ -78,8 +80,14 @@ class Masked:
 
     @property
     def copied_words(self) -> list[str]:
-        """The ordinary words that stay untranslated, since the tokenizer cannot read them."""
-        return [s.text for s in self.spans if s.kind == "foreign" and is_ordinary(s.text)]
+        """The words that stay untranslated, since the tokenizer cannot read them, but for names."""
+        opening = _OPENING_WORD.match(self.original)
+        return [
+            span.text
+            for span in self.spans
+            if span.kind == "foreign"
+            and (is_ordinary(span.text) or (opening and opening.span(1) == span[:2]))
+        ]
 
     @property
     def tags(self) -> set[str]:

@@ -15,8 +15,9 @@ FLAGS = {
     "omission": "Part of the source seems to be missing",
     "invention": "It seems to say more than the source",
     "untranslated": "Some text is still in the source language",
-    "unsure": "The model's first choice failed a check, and this one may be a guess",
+    "unsure": "The model seems not to know a word, and may have guessed",
     "repaired": "The model misplaced markup or ran away, and a rule mended it",
+    "ambiguous": "The memory has other translations of it too",
     "length": "It is longer than the file has room for",
 }
 

@@ -80,7 +80,7 @@ class Judge:
             pair = (sentence.shown.text, each.lower()) if sentence.shown.whole else (source, each)
             flags = failed_checks(*pair, self.src, self.tgt)
             first_failed = flags if first_failed is None else first_failed
-            if first_failed and not flags and is_guess(*pair, self.src, self.tgt, first_failed):
+            if not flags and is_guess(*pair, self.src, self.tgt, first_failed):
                 flags = ("unsure",)
             if text := self._restore(sentence, each):
                 too_long = ("length",) if len(text) > sentence.room else ()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 import regex
 
 from domainmt.text.capitals import normal_case
+from domainmt.text.checks.copying import copies_capitals
 from domainmt.text.checks.coverage import is_fuller, is_suspect
 from domainmt.text.clauses import split_clauses
 from domainmt.text.icu import brace_counts, split_branches, to_branch
@@ -132,8 +133,13 @@ class _Job:
         if len(texts) > 1 and not keeps_markup(source, text):
             return _copy(source)
         whole = _combined(text, translations)
-        unread = any(sentence.masked.copied_words for sentence in layout.sentences)
-        return _flagged(whole, "untranslated") if unread else whole
+        # No other hypothesis is sought for these, since the copy may be right.
+        copied = any(
+            each.masked.copied_words
+            or copies_capitals(each.masked.text, text, self.judge.src, self.judge.tgt)
+            for each, text in zip(layout.sentences, texts, strict=True)
+        )
+        return _flagged(whole, "untranslated") if copied else whole
 
     def _translate_sentences(
         self, sentences: list[Sentence], cuts: int

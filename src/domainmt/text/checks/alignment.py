@@ -1,6 +1,7 @@
 """Words that have no counterpart in the other sentence, by a small dictionary and by likeness."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import accumulate
 
@@ -14,24 +15,34 @@ _FOUND, _MISSING, _UNKNOWN = -1.0, 1.0, 0.3
 
 def longest_gap(first: Wording, second: Wording) -> float:
     """About how many words in a row the first has that the second lacks."""
-    words = [word.lower() for word in second.words]
-    present = {n for word in words for n in _entries(word, second.language, first.language)}
-    stems = {stem for word in words for stem in _stretches(word.translate(_LOOKALIKES), _STEM)}
-
-    def weight(word: str) -> float:
-        entries = _entries(word, first.language, second.language)
-        if entries & present or word.translate(_LOOKALIKES)[:_STEM] in stems:
-            return _FOUND
-        return _MISSING if entries else _UNKNOWN
-
-    weights = (weight(word.lower()) for word in first.words)
+    if not _dictionary(first.language, second.language):
+        return 0
+    weights = _weights(first, second)
     return max(accumulate(weights, lambda gap, each: max(0, gap + each), initial=0.0))
+
+
+def is_part_of(part: Wording, whole: Wording) -> bool:
+    """Whether the whole has each word of the part, and a further one that the dictionary knows."""
+    return set(_weights(part, whole)) == {_FOUND} and _MISSING in _weights(whole, part)
 
 
 def needs_translating(word: str, language: str, other: str) -> bool:
     """Whether the dictionary has it, and the other language has nothing like it."""
     entries = _entries(word, language, other)
     return bool(entries) and not entries & _entries(word, other, language)
+
+
+def _weights(first: Wording, second: Wording) -> Iterator[float]:
+    words = [word.lower() for word in second.words]
+    unused = Counter(n for word in words for n in _entries(word, second.language, first.language))
+    stems = {stem for word in words for stem in _stretches(word.translate(_LOOKALIKES), _STEM)}
+    for word in map(str.lower, first.words):
+        entries = _entries(word, first.language, second.language)
+        if any(unused[n] > 0 for n in entries) or word.translate(_LOOKALIKES)[:_STEM] in stems:
+            unused.subtract(entries)
+            yield _FOUND
+        else:
+            yield _MISSING if entries else _UNKNOWN
 
 
 @lru_cache(maxsize=50_000)

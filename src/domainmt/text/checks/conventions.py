@@ -88,7 +88,7 @@ class Conventions:
     group: str
     scales: Names[int]  # million, Mrd., 万
     units: Names[str]
-    numerals: dict[tuple[str, ...], int]  # from 2 to 99, as words
+    numerals: dict[tuple[str, ...], int]  # from 2 to 100, and 1000, as words
     months: dict[str, int]
 
 
@@ -114,8 +114,8 @@ def conventions(tag: str) -> Conventions:
         Names.of([*_scale_names(locale), *_OTHER_SCALES.items()]),
         Names.of(units),
         {
-            tuple(WORD.findall(word)): number
-            for number in range(2, 100)
+            tuple(WORD.findall(without_one(word))): number
+            for number in (*range(2, 101), 1000)
             for word in spellings(number, language, ordinal=False)
         },
         {
@@ -138,6 +138,11 @@ def spellings(number: int, language: str, ordinal: bool = True) -> frozenset[str
             with suppress(RbnfError, ValueError):  # the language has no rules for the purpose
                 words.update(speller.format_number(number, purpose).text_by_ruleset.values())
     return frozenset(plain(word).lower() for word in words if WORD.match(word))
+
+
+def without_one(numeral: str) -> str:
+    """English puts `a` for the `one` of `one hundred`, and German leaves out its `ein`."""
+    return regex.sub(r"^(?:one |ein)(?=hund|t[ha])", "", numeral)
 
 
 def stem(word: str) -> str:

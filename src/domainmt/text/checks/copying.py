@@ -32,6 +32,15 @@ def is_untranslated(source: Wording, translation: Wording) -> bool:
     return any(_is_prose(run, source, translation) for run in _copied_runs(source, words))
 
 
+def copies_capitals(source: str, translation: str, src: str, tgt: str) -> bool:
+    """Whether an ordinary word in capitals was copied: a stressed word, unless it is a keyword."""
+    ours, theirs = Wording.of(source, src), Wording.of(translation, tgt)
+    copied = (word for word in set(ours.words) & set(theirs.words) if word.isupper())
+    return bool(theirs.listed) and any(
+        len(word) > 3 and _is_foreign(word.lower(), ours, theirs) for word in copied
+    )
+
+
 def _copied_runs(source: Wording, words: list[str]) -> Iterator[list[str]]:
     neighbours = set(pairwise(_lowered(source.words)))
     pairs = groupby(pairwise(words), lambda pair: _lowered(pair) in neighbours)
@@ -49,6 +58,8 @@ def _is_prose(run: list[str], source: Wording, translation: Wording) -> bool:
     common = [word for word in small if "common" in classes_of(word, source.language)]
     if len(run) == 1 and source.is_label:  # where a capital does not show a name
         return bool(translation.listed) and _is_foreign(run[0], source, translation)
+    if len(run) == 1 and run[0] == source.words[0] and _is_small(source.words[1]):
+        return bool(translation.listed) and "native" in classes_of(run[0].lower(), source.language)
     if len(run) == 1:
         return bool(translation.listed and foreign and not common)
     # Related languages share runs of words. English has no such relative.
@@ -71,7 +82,7 @@ def _is_foreign(word: str, source: Wording, translation: Wording) -> bool:
 
 def _looks_foreign(word: str, source: Wording, translation: Wording) -> bool:
     """A weaker sign, which counts only if nothing at all was translated."""
-    if word.isupper() or not translation.listed:
+    if word.isupper() or len(word) < 2 or not translation.listed:
         return False
     word = word.lower()
     # The languages that English took its endings from share them.

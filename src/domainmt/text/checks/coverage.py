@@ -9,7 +9,7 @@ from operator import mul
 
 import regex
 
-from domainmt.text.checks.alignment import longest_gap
+from domainmt.text.checks.alignment import is_part_of, longest_gap
 from domainmt.text.checks.lexicon import Wording
 
 # Letters for each letter of English: medians of programs' message catalogs, and of news for German.
@@ -34,11 +34,13 @@ _TOO_LONG, _TOO_SHORT, _SUSPECT = -2.3, 2.6, 1.25
 # Weights of the `_signs` that a text in the second language lacks a part, and the sum that shows it.
 # They are from logistic regression, on references with and without a clause cut or added.
 _WEIGHTS = {
-    ("en", "de"): ((1.19, 2.47, 0.25, 1.11, 1.55, 4.95), 5.5),
-    ("de", "en"): ((1.73, 1.81, -1.52, 2.92, 2.47, 3.55), 6.7),
+    ("en", "de"): ((1.18, 2.65, -0.1, 1.12, 1.91, 4.62), 5.7),
+    ("de", "en"): ((1.81, 1.69, -0.95, 2.77, 2.69, 2.32), 6.9),
 }
-_BREAKS = regex.compile(r"[,;:] "), regex.compile(r"[.?!] ")
+_PAUSE, _STOP = regex.compile(r"[,;:] "), regex.compile(r"[.?!] ")
 _TWO_CLAUSES = 32  # letters, at the least
+_COMPOUND = 10  # letters, from which a word may stand for two
+_GAP = 3  # words
 _CLAUSE = 0.15  # the least share of a sentence that counts as one
 
 
@@ -56,16 +58,28 @@ def invents(source: Wording, translation: Wording) -> bool:
     return shortfall(source, translation) < _TOO_LONG
 
 
+def clips(source: Wording, translation: Wording) -> bool:
+    """Whether a label lost a word, as `Save as` does in `Speichern`. A translator may mean to."""
+    fewer = source.is_label and len(translation.words) < len(source.words)
+    simple = all(len(word) < _COMPOUND for word in translation.words)
+    return fewer and simple and is_part_of(translation, source)
+
+
 def is_suspect(source: str, translation: str, src: str, tgt: str) -> bool:
     """Whether it is short enough to be worth a second translation, clause by clause."""
-    ours = Wording.of(source, src)
-    return _size(ours) >= _TWO_CLAUSES and shortfall(ours, Wording.of(translation, tgt)) > _SUSPECT
+    ours, theirs = Wording.of(source, src), Wording.of(translation, tgt)
+    enough = _SUSPECT / 2 if longest_gap(ours, theirs) >= _GAP else _SUSPECT
+    return _size(ours) >= _TWO_CLAUSES and shortfall(ours, theirs) > enough
 
 
 def is_fuller(source: str, first: str, second: str, src: str, tgt: str) -> bool:
     """Whether the first translation has a clause more than the second, and the source has too."""
-    expected, size = _size(Wording.of(source, src)), _size(Wording.of(second, tgt))
-    return min(expected, _size(Wording.of(first, tgt))) - size > _CLAUSE * expected
+    ours, long, short = Wording.of(source, src), Wording.of(first, tgt), Wording.of(second, tgt)
+    if len(_STOP.findall(first)) > max(len(_STOP.findall(text)) for text in (source, second)):
+        return False  # what it has more is a sentence of the model's own
+    gain = (min(_size(ours), _size(long)) - _size(short)) / _size(ours)
+    fills_gap = longest_gap(ours, short) >= _GAP > longest_gap(ours, long) + 1
+    return gain > (_CLAUSE / 2 if fills_gap else _CLAUSE)
 
 
 def shortfall(source: Wording, translation: Wording) -> float:
@@ -88,7 +102,8 @@ def _signs(first: Wording, second: Wording) -> list[float]:
         longest_gap(first, second),
         longest_gap(second, first),
         len(first.words) - first.classes["common"] - len(second.words) + second.classes["common"],
-        *(len(mark.findall(first.text)) - len(mark.findall(second.text)) for mark in _BREAKS),
+        len(_PAUSE.findall(first.text)) - len(_PAUSE.findall(second.text)),
+        len(_STOP.findall(first.text)) - len(_STOP.findall(second.text)),
     ]
     spread = sqrt(len(first.words) + len(second.words) + 2)
     # The spread of lengths goes by the English side, whichever is the source.

@@ -1,6 +1,6 @@
 """A negation that was lost or added, and a word that became its opposite."""
 
-from domainmt.text.checks.lexicon import Wording
+from domainmt.text.checks.lexicon import Wording, classes_of
 
 # In the others, one negation may take several negators: "no sé nada".
 _ONE_NEGATOR_EACH = frozenset({"en", "de", "nl"})
@@ -26,6 +26,25 @@ def has_unconfirmed_prefix(source: Wording, translation: Wording) -> bool:
     """Whether the source has a reversed word, and the lists cannot point to its translation."""
     confirmed = any(name[0] == "-" and name in translation.classes for name in source.classes)
     return bool(source.classes["reversed"]) and not confirmed
+
+
+def has_vague_prefix(source: Wording, translation: Wording) -> bool:
+    """Whether a short sentence's reversed word became some other negative word, or may have."""
+    if not source.classes["reversed"] or len(source.words) >= _LONG or not translation.listed:
+        return False
+    for index, word in enumerate(source.words):
+        classes = classes_of(word.lower(), source.language)
+        if "reversed" not in classes:
+            continue
+        # An opening word is mostly an order, and "do not publish" is not "unpublish".
+        turned = translation.classes["undoing"] or (index and translation.classes["negators"])
+        if pairs := [name[1:] for name in classes & translation.listed if name[0] == "-"]:
+            sides = [_sides(translation, pair) for pair in pairs]
+            if not any(negative or (positive and turned) for positive, negative in sides):
+                return True
+        elif not (index or turned or translation.classes["negatives"]):
+            return not translation.classes["negators"]
+    return False
 
 
 def _unmatched_negators(first: Wording, second: Wording) -> int:

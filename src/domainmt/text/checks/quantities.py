@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import regex
 
-from domainmt.text.checks.conventions import Conventions, conventions, spellings, stem
+from domainmt.text.checks.conventions import Conventions, conventions, spellings, stem, without_one
 from domainmt.text.checks.lexicon import WORD, Wording
 from domainmt.text.markup import UNSPACED
 
@@ -131,9 +131,7 @@ def _is_spelled(value: Decimal | str, wording: Wording) -> bool:
     names = [*spellings(int(value), wording.language), *(m for m in months if months[m] == value)]
     text = f" {' '.join(wording.words).lower()} "
     for name in names:
-        words = " ".join(WORD.findall(name))
-        # English puts `a` for `one`, and German leaves out its `ein`.
-        words = regex.sub(r"^(?:one |ein)(?=hund|t[ha])", "", words)
+        words = without_one(" ".join(WORD.findall(name)))
         if words and f" {words if ' ' in words or len(words) > 9 else stem(words)}" in text:
             return True
     return False
@@ -202,9 +200,9 @@ def _in_words(text: str, rules: Conventions) -> Iterator[_Quantity]:
                 found = _with_measure({Decimal(number)}, text, end, rules)
                 # Chinese numerals are also parts of everyday words.
                 if found.units or not regex.match(UNSPACED, spelled[index]):
-                    yield _Quantity(
-                        found.values, units=found.units, optional=number < 3 or not found.units
-                    )
+                    # `hundred` may be the end of a longer numeral.
+                    optional = not (found.units and 2 < number < 100)
+                    yield _Quantity(found.values, units=found.units, optional=optional)
                 break
         index += size
 
