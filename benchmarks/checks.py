@@ -1,7 +1,7 @@
 """Do the checks find damage, and spare good translations? And what do they do to a model's?
 
-The checks were tuned on the corpora in `documents` and on the checkout's dev set. This reports on
-others: WMT22 and the checkout's test set. It needs the outputs of `make repro`.
+The checks were tuned on the corpora in `documents` and on the checkout's train and dev sets. This
+reports on others: WMT22 and the checkout's test set. It needs the outputs of `make repro`.
 """
 
 import argparse

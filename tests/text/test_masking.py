@@ -103,7 +103,7 @@ def test_mask_pair(src, tgt, expected):
         ("a naïve façade", "a naive facade", []),
         ("a nai\u0308ve manœuvre", "a naive manoeuvre", []),
         ("Naïve users like Dvořák", "Naive users like [1]", []),
-        ("Dvořák took 5 µg of α", "[1] took 5 [2] of [3]", []),
+        ("Then Dvořák took 5 µg of α", "Then [1] took 5 [2] of [3]", []),
         ("Say привет to 東京", "Say [1] to [2]", ["привет", "東京"]),
     ],
 )

@@ -62,6 +62,19 @@ def test_a_hypothesis_that_may_pass_by_chance_is_flagged():
     assert translate("Unlock the chat", decoder) == ("Den Chat entsperren", ())
 
 
+@pytest.mark.parametrize(
+    ("source", "vague", "right"),
+    [
+        ("Unlink your account", "Ihr Konto deaktivieren", "Ihr Konto trennen"),
+        ("Unpublish the page", "Seite nicht veröffentlichen", "Veröffentlichung aufheben"),
+        ("Save As", "Speichern", "Speichern unter"),
+    ],
+)
+def test_a_first_choice_may_be_a_guess_too(source, vague, right):
+    assert translate(source, Scripted({source: [vague]})) == (vague, ("unsure",))
+    assert translate(source, Scripted({source: [vague, right]})) == (right, ())
+
+
 def test_a_lost_clause_is_translated_apart():
     first, second = LONG.replace(", ", ",|").split("|")
     beams = {LONG: [f"{FIRST}."], first: [f"{FIRST}."], second: [SECOND.replace("u", "U", 1)]}
@@ -74,6 +87,17 @@ def test_a_later_hypothesis_with_a_clause_more_is_preferred():
     assert translate(LONG, Scripted({LONG: [f"{FIRST} und warten Sie.", whole]})) == (whole, ())
 
 
+def test_a_sentence_of_the_models_own_is_no_clause_more():
+    short = f"{FIRST} und warten Sie."
+    first, second = LONG.replace(", ", ",|").split("|")
+    beams = {
+        LONG: [short, f"{short} Das Licht ist rot."],
+        first: [FIRST],
+        second: ["und warten Sie."],
+    }
+    assert "Licht" not in translate(LONG, Scripted(beams))[0]
+
+
 def test_a_text_has_the_flags_of_its_sentences_and_branches():
     beams = {"Wait 5 days.": ["Warte 6 Tage."], "Do not go.": ["Geh jetzt."], "Hi [1]!": ["Hallo!"]}
     text = "Hi %s! Do not go. {n, plural, other {Wait 5 days.}}"
@@ -82,6 +106,19 @@ def test_a_text_has_the_flags_of_its_sentences_and_branches():
 
 def test_words_that_the_model_cannot_read_are_flagged():
     assert translate("привет", Scripted({})) == ("привет", ("untranslated",))
+
+
+@pytest.mark.parametrize(
+    ("source", "shown", "hypothesis", "flags"),
+    [
+        ("Rēinstall the game.", "[1] the game.", "[1] das Spiel.", ("untranslated",)),
+        ("Antonín Dvořák wrote it.", "Antonín [1] wrote it.", "Antonín [1] schrieb es.", ()),
+        ("The offer has EXPIRED.", None, "Das Angebot ist EXPIRED.", ("untranslated",)),
+        ("The offer is for UNESCO.", None, "Das Angebot ist für UNESCO.", ()),
+    ],
+)
+def test_a_copied_word_is_flagged_unless_it_is_a_name(source, shown, hypothesis, flags):
+    assert translate(source, Scripted({shown or source: [hypothesis]}))[1] == flags
 
 
 def test_capitals_are_restored_around_placeholders():

@@ -4,6 +4,7 @@ import random
 import re
 from collections import Counter
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -95,6 +96,7 @@ def is_well_nested(pieces):
     return not expected
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(texts, max_size=3), st.integers(0, 10_000))
 def test_markup_and_layout_survive_any_decoder(sources, seed):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import regex
 
-from domainmt.text.checks.lexicon import classes_of
+from domainmt.text.checks.lexicon import BY_AFFIX, classes_of
 from domainmt.text.languages import language_of
 from domainmt.text.masking import MARKER
 
@@ -78,9 +78,7 @@ def _mark_runs(masked: str, language: str) -> NormalCase:
 
 
 def _is_known(word: str, language: str) -> bool:
-    """These classes go by affixes, which any name may have."""
-    by_affix = {"negatives", "reversed", "separating", "spelling"}
-    return bool(classes_of(word.lower(), language) - by_affix)
+    return bool(classes_of(word.lower(), language) - BY_AFFIX - {"reversed"})
 
 
 def _is_shouted(word: str, language: str) -> bool:

@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 import regex
 
 from domainmt.text.checks.alignment import needs_translating
-from domainmt.text.checks.lexicon import WORD, Wording, classes_of
+from domainmt.text.checks.lexicon import BY_AFFIX, WORD, Wording, classes_of
 
 # Short quotations, and words that are part of a name in code, are rightly copied.
 _VERBATIM = regex.compile(
@@ -35,9 +35,11 @@ def is_untranslated(source: Wording, translation: Wording) -> bool:
 def copies_capitals(source: str, translation: str, src: str, tgt: str) -> bool:
     """Whether an ordinary word in capitals was copied: a stressed word, unless it is a keyword."""
     ours, theirs = Wording.of(source, src), Wording.of(translation, tgt)
-    copied = (word for word in set(ours.words) & set(theirs.words) if word.isupper())
-    return bool(theirs.listed) and any(
-        len(word) > 3 and _is_foreign(word.lower(), ours, theirs) for word in copied
+    copied = (word.lower() for word in set(ours.words) & set(theirs.words) if word.isupper())
+    return ours.language != theirs.language and any(
+        "native" in classes_of(word, ours.language) and _is_foreign(word, ours, theirs)
+        for word in copied
+        if len(word) > 3
     )
 
 
@@ -75,9 +77,10 @@ def _is_foreign(word: str, source: Wording, translation: Wording) -> bool:
     """Whether the lists know it as a word of the source language alone."""
     if word.isupper():
         return False
-    word = word.lower()
-    known = classes_of(word, source.language) - {"negatives", "separating", "spelling"}
-    return len(word) > 1 and bool(known) and not classes_of(word, translation.language)
+    ours, theirs = (
+        classes_of(word.lower(), each.language) - BY_AFFIX for each in (source, translation)
+    )
+    return len(word) > 1 and bool(ours) and not theirs
 
 
 def _looks_foreign(word: str, source: Wording, translation: Wording) -> bool:

@@ -31,11 +31,11 @@ _WORTH = {
 # In standard deviations. A model's translations vary less than people's, so one may have lost a
 # clause well before it is unlikely as a person's.
 _TOO_LONG, _TOO_SHORT, _SUSPECT = -2.3, 2.6, 1.25
-# Weights of the `_signs` that a text in the second language lacks a part, and the sum that shows it.
+# Weights of the `_signs` that the second language's text lacks a part, and the sum that shows it.
 # They are from logistic regression, on references with and without a clause cut or added.
 _WEIGHTS = {
-    ("en", "de"): ((1.18, 2.65, -0.1, 1.12, 1.91, 4.62), 5.7),
-    ("de", "en"): ((1.81, 1.69, -0.95, 2.77, 2.69, 2.32), 6.9),
+    ("en", "de"): ((1.18, 2.65, -0.1, 1.12, 1.91, 4.62), 5.6),
+    ("de", "en"): ((1.81, 1.69, -0.95, 2.77, 2.69, 2.32), 6.8),
 }
 _PAUSE, _STOP = regex.compile(r"[,;:] "), regex.compile(r"[.?!] ")
 _TWO_CLAUSES = 32  # letters, at the least

@@ -19,6 +19,8 @@ from domainmt.text.masking import MARKER
 
 WORD = regex.compile(rf"{UNSPACED}\p{{M}}*+|(?:(?!{UNSPACED})[\p{{L}}\p{{M}}])++(?:'t\b)?")
 LISTS = Path(__file__).with_name("words")
+# These classes go by affixes, which a name or a word of any language may have.
+BY_AFFIX = frozenset({"negatives", "separating", "spelling"})
 # Romanian is written with cedillas about as often as with commas.
 _PLAIN = str.maketrans("’´şţŞŢ\u00a0\u202f\u2009", "''șțȘȚ   ", "\u00ad")
 
