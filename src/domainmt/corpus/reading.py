@@ -18,11 +18,14 @@ from domainmt.formats.archives import reporting_faults
 from domainmt.formats.base import Request
 from domainmt.formats.columns import NoColumns
 from domainmt.formats.encoding import UnnamedEncoding, check_encoding
-from domainmt.formats.limits import MAX_SEGMENT, check_segment
+from domainmt.formats.limits import check_segment
 from domainmt.text.languages import MissingLanguage
 from domainmt.text.pair import Pair
 
 __all__ = ["NothingUsable", "Tally", "read_corpus"]
+
+_BATCH = 128  # pairs that are checked and spooled together
+_Batch = list[tuple[Any, ...]]
 
 
 class NothingUsable(InputError):
@@ -72,12 +75,11 @@ def read_corpus(
 
 
 def _run(job: Job, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
-    pairs, kept = _read(job, request), 0
+    batches, kept = _batches(job, key, request), 0
     try:
-        for src, tgt, doc, label in pairs if job.named else _all_or_none(pairs):
-            kept += 1
-            src, tgt = normalize("NFC", src), normalize("NFC", tgt)  # macOS splits accents off
-            yield Pair(src, tgt, f"{key}#{doc}" if doc else None, label or job.label)
+        for batch in batches if job.named else _all_or_none(batches):
+            kept += len(batch)
+            yield from map(Pair._make, batch)
     except InputError as error:
         # A file in a legacy encoding is sound, and one option reads it: it is not left out.
         if job.named or isinstance(error, UnnamedEncoding):
@@ -90,24 +92,31 @@ def _run(job: Job, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
         tally.kept[job.name], tally.skipped[job.name] = kept, request.skipped
 
 
-def _read(job: Job, request: Request) -> Iterator[Pair]:
+def _batches(job: Job, key: str, request: Request) -> Iterator[_Batch]:
     with reporting_faults(job.name):
-        for pair in job.read(request):
-            if len(pair.src) + len(pair.tgt) > MAX_SEGMENT:
-                check_segment(max(pair.src, pair.tgt, key=len), job.name)
-            yield pair
+        pairs = job.read(request)
+        while batch := [  # macOS splits accents off their letters, and NFC joins them
+            (
+                normalize("NFC", src),
+                normalize("NFC", tgt),
+                f"{key}#{doc}" if doc else None,
+                label or job.label,
+            )
+            for src, tgt, doc, label in islice(pairs, _BATCH)
+        ]:
+            for side in islice(zip(*batch, strict=True), 2):
+                check_segment(max(side, key=len), job.name)
+            yield batch
 
 
-def _all_or_none(pairs: Iterator[Pair]) -> Iterator[tuple[Any, ...]]:
+def _all_or_none(batches: Iterator[_Batch]) -> Iterator[_Batch]:
     """Hold a file's pairs back until its end, since a fault puts the earlier ones in doubt."""
     with tempfile.SpooledTemporaryFile(2**24) as spool:
-        batches = 0
-        while batch := list(islice(pairs, 1024)):
-            pickle.dump(list(map(tuple, batch)), spool)
-            batches += 1
-        spool.seek(0)
-        for _ in range(batches):
-            yield from pickle.load(spool)
+        for batch in batches:
+            pickle.dump(batch, spool)
+        end, _ = spool.tell(), spool.seek(0)
+        while spool.tell() < end:
+            yield pickle.load(spool)
 
 
 def _nothing_usable(

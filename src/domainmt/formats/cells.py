@@ -2,7 +2,6 @@
 
 import re
 
-LONGEST_STAND_IN = 30  # characters, with room for a date; longer cells are text
 OPAQUE = "="  # stands for a workbook's cell that is no gap, and cannot be copied as text
 
 # What a spreadsheet would take for a formula, also once it has removed quotes. -5 is a number.
@@ -17,6 +16,7 @@ _ERROR = re.compile(
 # Other languages' errors, such as #WERT!, and values that were exported as text. A hashtag, or
 # one of the `_NULL_WORDS`, may really be translated so.
 _STAND_IN = re.compile(r"#[¡¿]?[^\sa-z]+[!?]|NULL|NaN|nan|FALSE|0")
+_INITIALS = "#E\\<NnF0"  # of all these, which spares most cells the expressions
 _NULL_WORDS = ("null", "nil", "zero", "nan", "false", "falsch", "faux", "falso", "0")
 
 
@@ -35,6 +35,8 @@ def is_missing(cell: str, other: str) -> bool:
     if isinstance(cell, Value):
         return cell in ("True", "False") or (not isinstance(other, Value) and has_letters(other))
     cell = cell.strip()
+    if cell[:1] not in _INITIALS:
+        return False
     if _STAND_IN.fullmatch(cell) and has_letters(other):
         other = other.strip().lower()
         if not (other in _NULL_WORDS or other[0] == cell[0] == "#"):

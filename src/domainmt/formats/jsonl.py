@@ -62,7 +62,7 @@ def fill_jsonl(job: Job, out: IO[bytes]) -> None:
 
 def _parse(line: str, file: str, number: int) -> dict[str, Any]:
     try:
-        value = json.loads(line, strict=False)
+        value = _DECODER.decode(line)
         if "\\ud" in line or "\\uD" in line:
             json.dumps(value, ensure_ascii=False).encode()
     except UnicodeEncodeError:

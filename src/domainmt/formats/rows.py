@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
-from domainmt.formats.cells import LONGEST_STAND_IN, cell_of, is_missing, unguarded
+from domainmt.formats.cells import cell_of, is_missing, unguarded
 from domainmt.formats.columns import MARK, Columns
 from domainmt.text.languages import best_match
 from domainmt.text.pair import Pair
@@ -39,15 +39,20 @@ def to_pair(row: Sequence[str], columns: Columns, request: Request) -> Pair | No
             request.skipped["other language"] += 1
             return None
         tgt = tgt if request.tgt else ""
-    text, translation = src.strip(), tgt.strip()
-    reason = why_unaccepted(row, columns) if columns.marks else None
-    if len(text) < LONGEST_STAND_IN or len(translation) < LONGEST_STAND_IN:
-        reason = _why_skipped(src, tgt, request) or reason
+    if is_missing(src, tgt):
+        reason: str | None = "empty"
+    elif request.tgt and is_missing(tgt, src):
+        reason = "untranslated"
+    else:
+        reason = why_unaccepted(row, columns) if columns.marks else None
     if reason:
         request.skipped[reason] += 1
         return None
+    text, translation = src.strip(), tgt.strip()
     if text[0] == "'" or translation[:1] == "'":
         text, translation = unguarded(text, translation), unguarded(translation, text)
+    if columns.doc is None and columns.label is None:
+        return Pair(text, translation)
     return Pair(text, translation, name_in(row, columns.doc), name_in(row, columns.label))
 
 
@@ -60,12 +65,6 @@ def cells_of(
             cause = "a source or target is a list or an object"
             raise InputError(cause, "Give each pair a row, with plain text.", file=file, line=line)
     return [value if isinstance(value, str) else cell_of(value) for value in values]
-
-
-def _why_skipped(src: str, tgt: str, request: Request) -> str | None:
-    if is_missing(src, tgt):
-        return "empty"
-    return "untranslated" if request.tgt and is_missing(tgt, src) else None
 
 
 def why_unaccepted(row: Sequence[str], columns: Columns) -> str | None:
