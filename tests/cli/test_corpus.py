@@ -37,6 +37,15 @@ def test_bad_input_exits_with_2_and_writes_nothing(cli, tmp_path, files, message
     assert sorted(path.name for path in tmp_path.iterdir()) == sorted(files)
 
 
+def test_a_note_in_a_legacy_encoding_does_not_cost_its_folder(cli, tmp_path):
+    (tmp_path / "a.tsv").write_text("en\tde\nYes\tJa\n")
+    (tmp_path / "notes.txt").write_bytes("Geprüft von Jörg.\n".encode("cp1252"))
+    ran = cli("import", tmp_path, *LANGUAGES)
+    assert json.loads(ran.out)["tgt"] == "Ja"
+    assert "notes.txt: it is plain text with no translation" in ran.err
+    assert "--encoding" in cli("discover", tmp_path, "--src", "en").err
+
+
 def test_import_asks_for_the_encoding_and_then_uses_it(cli, tmp_path):
     file = tmp_path / "czech.csv"
     file.write_bytes("en;cs\r\nThe river is clean.;Řeka je čistá.\r\n".encode("cp1250"))
@@ -72,7 +81,7 @@ def test_no_command_writes_over_what_it_reads(cli, tmp_path, command, path, outp
     assert {name: (tmp_path / name).read_text() for name in files} == files
 
 
-@pytest.mark.parametrize("name", ["all.jsonl", "all.parquet"])
+@pytest.mark.parametrize("name", ["all.jsonl", "all.jsonl.xz", "all.parquet"])
 def test_an_output_in_the_input_folder_is_not_read_by_the_next_run(cli, tmp_path, name):
     folder = tmp_path / "data"
     folder.mkdir()

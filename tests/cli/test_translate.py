@@ -87,6 +87,7 @@ def test_bad_usage(cli, tmp_path, monkeypatch, options, message):
         ("-i a.txt -o a.txt", "also read"),
         ("-i a.txt -o link.txt", "also read"),
         ("-i a.csv -o terms.csv --glossary terms.csv", "also read"),
+        ("-i terms.csv -o terms.csv --glossary terms.csv", "also read"),
         ("-i a.csv -o terms.csv --memory .", "also read"),
         ("-i a.csv -o locked.csv", "read-only"),
         ("-i a.txt -o loop", "symbolic links"),

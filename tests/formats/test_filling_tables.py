@@ -258,3 +258,15 @@ def test_machine_rows_of_a_table_with_no_header_are_not_read_back(fill, name):
         assert {entry.target for entry in read_entries(fill.target, "en", "de")} == {"Eine Katze"}
         assert name.endswith(".xlsx") or b"domainmt: machine; check units" in result
         assert fill(name, result) == result
+
+
+def test_a_table_with_no_header_is_warned_of_once_and_a_reviewer_can_accept_its_rows(fill, caplog):
+    result = fill("a.csv", "A cat,Eine Katze\nA dog,Ein Hund\nAn owl,\n")
+    assert caplog.text.count("has no header") == 1
+    fill.target.write_text(result.replace("domainmt: machine", "OK"))
+    assert [pair.tgt for pair in read_corpus([fill.target], "en", "de")][-1] == "AN OWL"
+
+
+def test_an_exported_truth_value_or_error_in_any_case_is_a_gap(fill):
+    rows = fill("a.csv", "en,de\ncat,TRUE\ndog,#n/a\nwahr,TRUE\n").splitlines()[1:]
+    assert rows == ["cat,CAT,machine", "dog,DOG,machine", "wahr,TRUE,"]

@@ -28,16 +28,16 @@ def import_files(
 ) -> None:
     """Read parallel text, and print each pair as JSON."""
     from domainmt.corpus.reading import Tally, read_corpus
+    from domainmt.formats.endings import ending_of
 
     _check_output(output, paths, src, tgt)
     tally = Tally()
     pairs = read_corpus(paths, src, tgt, tally, encoding=encoding, output=output)
-    ending = output.suffix.lower() if output else ""
-    if output and ending == ".parquet":
+    if output and output.suffix.lower() == ".parquet":
         from domainmt.corpus.table import write_table
 
         write_table(pairs, output)
-    elif ending in ("", ".jsonl", ".ndjson", ".json"):
+    elif not output or ending_of(output) in ("", ".jsonl", ".ndjson", ".json"):
         write_lines((json_line(pair._asdict()) for pair in pairs), output)
     else:
         raise InputError(

@@ -66,7 +66,7 @@ def translate(
 
     require_files(source, glossary, *(memory or ()))
     in_place = source and output and output.exists() and output.samefile(source)
-    check_output(output, [] if in_place else [glossary, *(memory or ())])
+    check_output(output, [glossary] if in_place else [glossary, *(memory or ())])
     if source:
         check_files(source, output, encoding)
     elif output:

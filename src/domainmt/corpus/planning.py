@@ -25,7 +25,7 @@ _PARTS = ("train", "dev", "valid", "test")
 
 
 @dataclass(frozen=True)
-class Job:
+class Task:
     """One file, or one set of aligned files, to read."""
 
     name: str  # in messages and in the tally
@@ -37,9 +37,9 @@ class Job:
 
 @dataclass(frozen=True)
 class Plan:
-    """The jobs under each path, and the files that are passed over, with reasons."""
+    """The tasks under each path, and the files that are passed over, with reasons."""
 
-    jobs: dict[Path, list[Job]]
+    tasks: dict[Path, list[Task]]
     passed_over: dict[Path, dict[str, str]]
 
 
@@ -61,14 +61,14 @@ def plan_reading(
     scattered = len({path if path.is_dir() else path.parent for path in local}) > 1
 
     plan = Plan({path: [] for path in paths}, {path: {} for path in paths})
-    for path in plan.jobs.keys() - found.keys():
-        plan.jobs[path].append(_remote_job(str(path)))
-    jobs: dict[PurePosixPath, Job] = {}
+    for path in plan.tasks.keys() - found.keys():
+        plan.tasks[path].append(_remote_task(str(path)))
+    tasks: dict[PurePosixPath, Task] = {}
     for path, listed in found.items():
         for file in (files[file.path] for file in listed):
             group = groups.get(file.path)
             main = group.src if group else file
-            if main.path not in jobs:
+            if main.path not in tasks:
                 try:
                     if file in unrelated:
                         raise InputError(unrelated[file])
@@ -79,20 +79,20 @@ def plan_reading(
                     plan.passed_over[path][file.source.name] = error.cause
                     continue
                 label = _label(main, group, scattered, [src, tgt or src])
-                jobs[main.path] = Job(
+                tasks[main.path] = Task(
                     main.source.name, main.key, label, read, main.named or file.named
                 )
             if group and file.path not in {f.path for f in (group.src, group.tgt, group.ids) if f}:
                 plan.passed_over[path][file.source.name] = "it is in another language"
-            plan.jobs[path].append(jobs[main.path])
+            plan.tasks[path].append(tasks[main.path])
     return plan
 
 
-def _remote_job(name: str) -> Job:
+def _remote_task(name: str) -> Task:
     if name.startswith(paracrawl.PREFIX):
-        return Job(name, name, "ParaCrawl", partial(paracrawl.read_paracrawl, name), True)
+        return Task(name, name, "ParaCrawl", partial(paracrawl.read_paracrawl, name), True)
     corpus = opus.OpusCorpus.parse(name)
-    return Job(name, opus.PREFIX + corpus.name, corpus.name, partial(opus.read_opus, corpus), True)
+    return Task(name, opus.PREFIX + corpus.name, corpus.name, partial(opus.read_opus, corpus), True)
 
 
 def _unrelated(file: File, files: dict[PurePosixPath, File]) -> str | None:

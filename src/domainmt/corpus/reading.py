@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from domainmt.corpus.planning import REMOTE, Job, plan_reading
+from domainmt.corpus.planning import REMOTE, Task, plan_reading
 from domainmt.corpus.swapped import refuse_swapped
 from domainmt.corpus.tally import Tally
 from domainmt.errors import InputError
@@ -57,55 +57,55 @@ def read_corpus(
     tally = Tally() if tally is None else tally
     with ExitStack() as stack:
         plan = plan_reading([Path(path) for path in paths], src, tgt, stack, encoding, output)
-        done: set[Job] = set()
+        done: set[Task] = set()
         keys: Counter[str] = Counter()
-        for path, jobs in plan.jobs.items():
+        for path, tasks in plan.tasks.items():
             tally.passed_over |= plan.passed_over[path]
-            for job in jobs:
-                if job not in done:
-                    done.add(job)
-                    keys[job.key] += 1
-                    key = job.key if keys[job.key] == 1 else f"{job.key}~{keys[job.key]}"
-                    pairs = _run(job, key, Request(src, tgt), tally)
+            for task in tasks:
+                if task not in done:
+                    done.add(task)
+                    keys[task.key] += 1
+                    key = task.key if keys[task.key] == 1 else f"{task.key}~{keys[task.key]}"
+                    pairs = _run(task, key, Request(src, tgt), tally)
                     # A fetched corpus is not the user's to correct.
-                    is_checked = check_languages and not job.name.startswith(REMOTE)
-                    yield from refuse_swapped(pairs, src, tgt, job.name) if is_checked else pairs
-            if not any(tally.kept[job.name] for job in jobs):
-                raise _nothing_usable(path, jobs, plan.passed_over[path], tally)
+                    is_checked = check_languages and not task.name.startswith(REMOTE)
+                    yield from refuse_swapped(pairs, src, tgt, task.name) if is_checked else pairs
+            if not any(tally.kept[task.name] for task in tasks):
+                raise _nothing_usable(path, tasks, plan.passed_over[path], tally)
 
 
-def _run(job: Job, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
-    batches, kept = _batches(job, key, request), 0
+def _run(task: Task, key: str, request: Request, tally: Tally) -> Iterator[Pair]:
+    batches, kept = _batches(task, key, request), 0
     try:
-        for batch in batches if job.named else _all_or_none(batches):
+        for batch in batches if task.named else _all_or_none(batches):
             kept += len(batch)
             yield from map(Pair._make, batch)
     except InputError as error:
         # A file in a legacy encoding is sound, and one option reads it: it is not left out.
-        if job.named or isinstance(error, UnnamedEncoding):
+        if task.named or isinstance(error, UnnamedEncoding):
             raise
         if isinstance(error, MissingLanguage | NoColumns):
-            tally.passed_over[job.name] = error.cause
+            tally.passed_over[task.name] = error.cause
         else:
-            tally.pass_over_unreadable(job.name, error)
+            tally.pass_over_unreadable(task.name, error)
     else:
-        tally.kept[job.name], tally.skipped[job.name] = kept, request.skipped
+        tally.kept[task.name], tally.skipped[task.name] = kept, request.skipped
 
 
-def _batches(job: Job, key: str, request: Request) -> Iterator[_Batch]:
-    with reporting_faults(job.name):
-        pairs = job.read(request)
+def _batches(task: Task, key: str, request: Request) -> Iterator[_Batch]:
+    with reporting_faults(task.name):
+        pairs = task.read(request)
         while batch := [  # macOS splits accents off their letters, and NFC joins them
             (
                 normalize("NFC", src),
                 normalize("NFC", tgt),
                 f"{key}#{doc}" if doc else None,
-                label or job.label,
+                label or task.label,
             )
             for src, tgt, doc, label in islice(pairs, _BATCH)
         ]:
             for side in islice(zip(*batch, strict=True), 2):
-                check_segment(max(side, key=len), job.name)
+                check_segment(max(side, key=len), task.name)
             yield batch
 
 
@@ -120,11 +120,11 @@ def _all_or_none(batches: Iterator[_Batch]) -> Iterator[_Batch]:
 
 
 def _nothing_usable(
-    path: Path, jobs: list[Job], passed_over: dict[str, str], tally: Tally
+    path: Path, tasks: list[Task], passed_over: dict[str, str], tally: Tally
 ) -> InputError:
-    reasons = {job.name: _why_empty(job.name, tally) for job in jobs}
-    if len(reasons) == 1 and jobs[0].named:
-        return NothingUsable(reasons[jobs[0].name], "Give a file that has text in it.", file=path)
+    reasons = {task.name: _why_empty(task.name, tally) for task in tasks}
+    if len(reasons) == 1 and tasks[0].named:
+        return NothingUsable(reasons[tasks[0].name], "Give a file that has text in it.", file=path)
     lines = [f"\n  {name}: {reason}" for name, reason in (reasons | passed_over).items()]
     more = f"\n  and {len(lines) - 10:,} more" if len(lines) > 10 else ""
     remedy = f"Check the path and the languages.{''.join(lines[:10])}{more}"

@@ -49,7 +49,7 @@ def walk(path: Path, stack: ExitStack, encoding: str | None, output: Path | None
     elif path.exists():
         yield from _unpack(replace(_on_disk(path, _key(path), encoding), named=True), stack)
     else:
-        near = sorted(other.name for other in path.parent.glob("[!.]*"))
+        near = sorted(other.name for other in path.parent.glob("[!.]*") if other.exists())
         remedy = suggest(path.name, near) if 0 < len(near) <= 12 else "Check the path."
         raise InputError("there is no such file or folder", remedy, file=path)
 

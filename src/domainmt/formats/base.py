@@ -1,12 +1,10 @@
-"""What every reader takes and gives."""
+"""What every reader takes."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
-
-from domainmt.text.pair import Pair
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,4 @@ class Request:
     src: str
     tgt: str | None
     skipped: Counter[str] = field(default_factory=Counter)
-
-
-# A reader's `doc` need only be unique within its file, and its `label` is one that the file states.
-Reader = Callable[[Source, Request], Iterator[Pair]]
+    is_quiet: bool = False  # about what it assumes

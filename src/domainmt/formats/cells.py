@@ -9,15 +9,16 @@ _FORMULA = re.compile(r'[\s"]*(?:[=@]|[-+](?![\d.,]+\s*\Z))')
 _QUOTATION = re.compile(r"'.*?'(?!\w)")
 # Errors of Excel, LibreOffice and Sheets, #N/A in other languages, and the nulls of databases.
 _ERROR = re.compile(
-    r"#(?:N/[ABD]|N\.A\.|NV|Н/Д|I/T|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|NAME\?|GETTING_DATA|DIV/0!"
+    r"#(?:N/[ABD]|n/a|N\.A\.|NV|Н/Д|I/T|YOK|HIÁNYZIK|NENÍ_K_DISPOZICI|NAME\?|GETTING_DATA|DIV/0!"
     r"|(?:VALUE|REF|NUM|NULL|SPILL|CALC|FIELD|BLOCKED|BUSY|CONNECT|UNKNOWN|ERROR)!)"
     r"|Err:\d{3}|\\N|<NA>"
 )
 # Other languages' errors, such as #WERT!, and values that were exported as text. A hashtag, or
 # one of the `_NULL_WORDS`, may really be translated so.
-_STAND_IN = re.compile(r"#[¡¿]?[^\sa-z]+[!?]|NULL|NaN|nan|FALSE|0")
-_INITIALS = "#E\\<NnF0"  # of all these, which spares most cells the expressions
-_NULL_WORDS = ("null", "nil", "zero", "nan", "false", "falsch", "faux", "falso", "0")
+_STAND_IN = re.compile(r"#[¡¿]?[^\sa-z]+[!?]|NULL|NaN|nan|TRUE|FALSE|0")
+_INITIALS = "#E\\<NnTF0"  # of all these, which spares most cells the expressions
+_NULL_WORDS = ("null", "nil", "zero", "nan", "false", "falsch", "faux", "falso", "0",
+               "true", "wahr", "vrai", "verdadero", "vero")  # fmt: skip
 
 
 class Value(str):

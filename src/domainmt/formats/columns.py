@@ -102,7 +102,10 @@ def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -
         return None  # numbers, or text below a header of unknown names
     named = re.search(r"(?<![a-z])([a-z]{2})[-_]([a-z]{2})\.", PurePath(file).name)
     if not (named and named[1] != named[2] and all(map(language_of, named.groups()))):
-        log.warning("%s has no header, so its first column is taken as '%s'.", file, request.src)
+        if not request.is_quiet:
+            log.warning(
+                "%s has no header, so its first column is taken as '%s'.", file, request.src
+            )
         return Columns(0, 1 if request.tgt else None, marks=marks)
     columns = match_columns(named.groups(), request, file)
     if columns is None:
@@ -111,8 +114,9 @@ def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -
 
 
 def unmarked(row: Sequence[str]) -> Sequence[str]:
-    """A row of a table with no header, without its mark."""
-    return [*row[:2], *row[3:]] if len(row) > 2 and row[2].lstrip().startswith(MARK) else row
+    """A row of a table with no header, without its mark or the `ok` that a reviewer put there."""
+    mark = row[2].strip().lower() if len(row) > 2 else ""
+    return [*row[:2], *row[3:]] if mark.startswith(MARK) or mark == "ok" else row
 
 
 def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> InputError:

@@ -194,10 +194,11 @@ def _fit_cells(record: Record, layout: Layout, file: str) -> list[str]:
 
 
 def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
+    both, source_only = job.requests
     try:
-        layout = _find_layout(job.source, Request(job.src, job.tgt))
+        layout = _find_layout(job.source, both)
     except (MissingLanguage, NoColumns):
-        layout = _find_layout(job.source, Request(job.src, None))
+        layout = _find_layout(job.source, source_only)
     lines = read_lines(job.source, keepends=True)
     records = read_records(lines, layout.separator, layout.quoted, job.source.name)
     above = list(islice(records, layout.start))

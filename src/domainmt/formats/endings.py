@@ -21,6 +21,7 @@ class Format:
     merger: str | None = None  # joins an input and an existing output, if `Job.carry` will not do
 
     def read(self, source: Source, request: Request) -> Iterator[Pair]:
+        """A pair's `doc` is unique only within its file, and its `label` is one that it states."""
         pairs: Iterator[Pair] = _function(self.reader)(source, request)
         return pairs
 

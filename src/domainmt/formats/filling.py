@@ -85,7 +85,7 @@ def _updating(
 
 def _rehearse(format: Format, job: Job, folder: Path) -> None:
     """Meet any fault of the file, however late it comes, before time is spent on decoding."""
-    trial = replace(_anew(job, job.source), translate=_unchanged, carried=job.carried)
+    trial = replace(_trial(job, job.source), carried=job.carried)
     result = _fill(format, trial, folder / "filled")
     if job.carried:
         try:  # an XML unit may use a namespace that only its own file declares
@@ -98,7 +98,7 @@ def _rehearse(format: Format, job: Job, folder: Path) -> None:
 
 def _survey(format: Format, job: Job, source: Source) -> list[Unit]:
     units: list[Unit] = []
-    survey = replace(_anew(job, source), translate=_unchanged, units=units)
+    survey = replace(_trial(job, source), units=units)
     _fill(format, survey, Path(os.devnull))
     return units
 
@@ -115,6 +115,10 @@ def _fill(format: Format, job: Job, file: Path) -> Source:
 
 def _anew(job: Job, source: Source) -> Job:
     return Job(source, job.translate, job.src, job.tgt)
+
+
+def _trial(job: Job, source: Source) -> Job:
+    return Job(source, _unchanged, job.src, job.tgt, is_trial=True)
 
 
 def _unchanged(segments: Iterable[Segment]) -> Iterator[Translation]:

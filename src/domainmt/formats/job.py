@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import tee
 from typing import Any, Generic, TypeVar
 
 from domainmt.errors import InputError
-from domainmt.formats.base import Source
+from domainmt.formats.base import Request, Source
 from domainmt.formats.limits import check_segment
 from domainmt.text.languages import best_match
 from domainmt.text.segment import Segment, Translate, Translation
@@ -55,6 +55,13 @@ class Job:
     units: list[Unit] | None = None  # collected only where an existing output is to be updated
     carried: Mapping[int, Any] = field(default_factory=dict)  # that output's work, by unit number
     origins: bytearray = field(default_factory=bytearray)  # an Origin for each unit
+    is_trial: bool = False  # a pass that only looks at the file
+
+    @property
+    def requests(self) -> tuple[Request, Request]:
+        """For a table that has both columns, and for one that has only the source's."""
+        both = Request(self.src, self.tgt, is_quiet=self.is_trial)
+        return both, replace(both, tgt=None)
 
     def fill(self, pieces: Iterable[Piece | Gap[Piece]]) -> Iterator[Piece]:
         ahead, behind = tee(pieces)

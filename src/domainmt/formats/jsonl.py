@@ -90,12 +90,11 @@ def _flatten(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _pieces(job: Job) -> Iterator[Spelled | Gap[Spelled]]:
-    file, source_only = job.source.name, Request(job.src, None)
+    file, (both, source_only) = job.source.name, job.requests
 
     @lru_cache(maxsize=256)
     def table_of(keys: tuple[str, ...]) -> Table | None:
-        both = match_columns(keys, Request(job.src, job.tgt), file)
-        columns = both or match_columns(keys, source_only, file)
+        columns = match_columns(keys, both, file) or match_columns(keys, source_only, file)
         return Table.plan(keys, columns, job) if columns else None
 
     found, unmatched = False, None

@@ -1,6 +1,7 @@
 """Plain text, a segment a line: one language, or two files that are aligned line by line."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, dropwhile, islice, tee, zip_longest
 from typing import IO
 
@@ -18,8 +19,10 @@ from domainmt.text.segment import Segment
 
 def read_text(source: Source, request: Request) -> Iterator[Pair]:
     """A .txt file: a table if it has tabs, as Excel's "Unicode Text" does, or else one language."""
-    head = [line.strip() for line in islice(read_lines(source), HEAD_ROWS) if line.strip()]
-    if sum("\t" in line for line in head) * 2 > len(head) or is_table_to_fill(source):
+    # Tabs look the same in any code page, so a note with no translation need not name its own.
+    probe = replace(source, encoding=source.encoding or "cp437")
+    head = [line.strip() for line in islice(read_lines(probe), HEAD_ROWS) if line.strip()]
+    if sum("\t" in line for line in head) * 2 > len(head) or is_table_to_fill(probe):
         return read_delimited(source, request)
     if request.tgt:
         remedy = (

@@ -13,7 +13,6 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 from openpyxl.utils.cell import column_index_from_string, get_column_letter
 from openpyxl.worksheet.cell_range import CellRange
 
-from domainmt.formats.base import Request
 from domainmt.formats.cells import OPAQUE, Value
 from domainmt.formats.columns import HEAD_ROWS, assume_columns, find_header, no_columns
 from domainmt.formats.encoding import encoding_of
@@ -56,7 +55,7 @@ def fill_xlsx(job: Job, out: IO[bytes]) -> None:
 
 def _sheets(book: Workbook, job: Job) -> dict[str, _Sheet]:
     """The sheets that have source text, by their paths."""
-    file, requests = job.source.name, (Request(job.src, job.tgt), Request(job.src, None))
+    file, requests = job.source.name, job.requests
     heads = {path: list(islice(filter(None, book.rows(path)), HEAD_ROWS)) for path in book.sheets}
     heads = {path: head for path, head in heads.items() if head}
     sheets = {}
