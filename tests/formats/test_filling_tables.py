@@ -263,7 +263,7 @@ def test_machine_rows_of_a_table_with_no_header_are_not_read_back(fill, name):
 def test_a_table_with_no_header_is_warned_of_once_and_a_reviewer_can_accept_its_rows(fill, caplog):
     result = fill("a.csv", "A cat,Eine Katze\nA dog,Ein Hund\nAn owl,\n")
     assert caplog.text.count("has no header") == 1
-    fill.target.write_text(result.replace("domainmt: machine", "OK"))
+    fill.target.write_text(result.replace("domainmt: machine", "OK").replace(",", ", "))
     assert [pair.tgt for pair in read_corpus([fill.target], "en", "de")][-1] == "AN OWL"
 
 

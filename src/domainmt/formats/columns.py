@@ -93,7 +93,7 @@ def find_header(
 def assume_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> Columns | None:
     """The columns of a headerless table: source and target, or as in the name `x.de-en.tsv`."""
     rows = [unmarked(row) for row in head if any(row)]
-    if not rows or any(any(row[2:]) for row in rows) or any(map(is_header, rows[:3])):
+    if not rows or any("".join(row[2:]).strip() for row in rows) or any(map(is_header, rows[:3])):
         return None
     marks = (2,) if request.tgt else ()
     worded = sum(len(row) > 1 and has_letters(row[0]) and has_letters(row[1]) for row in rows)
