@@ -156,6 +156,11 @@ def test_a_capital_that_the_tokenizer_lacks_is_learned_and_restored():
     assert MASKER.restore(MASKER.mask(src), tgt) == "Änderungen Öffnen"
 
 
+def test_a_sentence_opens_with_such_a_capital_even_from_an_untrained_model():
+    assert MASKER.restore(MASKER.mask("Open it"), "öffne es") == "Öffne es"
+    assert MASKER.restore(MASKER.mask("open it"), "öffne es") == "öffne es"
+
+
 @pytest.mark.parametrize(
     ("source", "translation", "kept"),
     [

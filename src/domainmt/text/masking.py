@@ -28,7 +28,13 @@ from domainmt.text.slots import (
     space_around,
     with_markers,
 )
-from domainmt.text.spelling import respell, restore_capitals, restore_typography, without_bars
+from domainmt.text.spelling import (
+    respell,
+    restore_capitals,
+    restore_typography,
+    with_opening_capital,
+    without_bars,
+)
 from domainmt.text.unknown import Alphabet, is_ordinary
 
 # Models may add spaces, and Chinese and Japanese ones may widen the brackets.
@@ -136,7 +142,8 @@ class Masker:
     def restore(self, masked: Masked, hypothesis: str) -> str | None:
         """The hypothesis with its markers filled in, or None unless it has each exactly once."""
         hypothesis = restore_typography(masked.source, hypothesis)
-        parts = MARKER.split(restore_capitals(hypothesis, self._writes))
+        hypothesis = restore_capitals(hypothesis, self._writes)
+        parts = MARKER.split(with_opening_capital(masked.text, hypothesis, self._writes))
         prose, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         if sorted(numbers) != list(range(len(masked.slots))):
             return None

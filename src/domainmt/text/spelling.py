@@ -84,6 +84,12 @@ def restore_capitals(text: str, knows: Callable[[str], bool]) -> str:
     return _LOOSE_BARS.sub("", _ESCAPED_CAPITAL.sub(restore, text)).strip(" ")
 
 
+def with_opening_capital(source: str, text: str, knows: Callable[[str], bool]) -> str:
+    """An untrained model writes a capital that it lacks as the small letter alone."""
+    first = text[:1].upper()
+    return first + text[1:] if source[:1].isupper() and is_escaped(first, knows) else text
+
+
 def plain_typography(text: str) -> str:
     return text.translate(_TO_PLAIN)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import regex
 
@@ -174,12 +174,14 @@ def _has_symbol(name: str, text: str) -> bool:
     return name in (WORD.findall(text) if name.isalpha() and _is_spaced(name) else text)
 
 
-def _unit_names(locale: "Locale", lengths: list[str]) -> Iterator[tuple[str, str]]:
+def _unit_names(
+    locale: "Locale", lengths: list[Literal["long", "short"]]
+) -> Iterator[tuple[str, str]]:
     from babel.units import format_unit
 
     for kind, names in _MEASURES.items():
         for unit in (f"{kind}-{name}" for name in names.split()):
-            for length in lengths if kind != "duration" else set(lengths) & {"long"}:
+            for length in (each for each in lengths if kind != "duration" or each == "long"):
                 for count in _COUNTS:
                     written = format_unit(count, unit, length, locale=locale)
                     name = _without_count(written.replace(str(count), ""))

@@ -32,7 +32,7 @@ _WORTH = {
 # clause well before it is unlikely as a person's.
 _TOO_LONG, _TOO_SHORT, _SUSPECT = -2.3, 2.6, 1.25
 # Weights of the `_signs` that the second language's text lacks a part, and the sum that shows it.
-# They are from logistic regression, on references with and without a clause cut or added.
+# benchmarks/fit_coverage.py fits them, on references with and without a clause cut or added.
 _WEIGHTS = {
     ("en", "de"): ((1.18, 2.65, -0.1, 1.12, 1.91, 4.62), 5.6),
     ("de", "en"): ((1.81, 1.69, -0.95, 2.77, 2.69, 2.32), 6.8),
