@@ -8,7 +8,7 @@ from domainmt.engines.native.engine import NativeEngine
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.engines.settings import Decoding
 from domainmt.memory.forcing import force
-from domainmt.memory.guides import Guides
+from domainmt.memory.guides import Guides, MemorySteering
 from domainmt.memory.retrieval import Memory
 from domainmt.memory.store import Store
 from domainmt.text.pair import Pair
@@ -45,7 +45,7 @@ def test_a_stored_pair_steers_its_sentence_and_no_other(trained, family):
     memory = Memory([Store.anew([Pair(first.src, wording)])])
     assert wording != first.tgt
     for engine in engines(backbone):
-        guides = Guides(memory, engine, backbone.codec, f"steered {family}")
+        guides = MemorySteering(memory, Guides(engine, backbone.codec, f"steered {family}"))
         for beam in (1, 3):
             decoder = TextDecoder(engine, backbone.codec, Decoding(beam), guides)
             found = decoder.decode([other.src, first.src])

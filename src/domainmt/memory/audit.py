@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from domainmt.memory.store import exact_key, exact_term
-from domainmt.text.pair import Pair
+from domainmt.memory.store import exact_term
+from domainmt.text.pair import Pair, exact_key
 
 _MOST_TRANSLATIONS = 5
 

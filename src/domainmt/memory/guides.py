@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Sequence, Set
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -41,16 +41,16 @@ class _Traced(NamedTuple):
 class Guides:
     """One model's use of a memory. `key` names the model's weights."""
 
-    def __init__(self, memory: Memory, engine: SteerableEngine, codec: Codec, key: str) -> None:
+    def __init__(self, engine: SteerableEngine, codec: Codec, key: str) -> None:
         self._engine, self._codec, self._key = engine, codec, key
         self._masker = Masker.of(codec)
         self._traced: dict[Texts, _Traced | None] = {}  # the longest unused first
         self._lock = threading.Lock()
-        self.matches = lru_cache(2 * _KEPT)(memory.similar)
 
-    def steer(self, sentences: Sequence[str], sources: Sequence[Ids], run: Schedule) -> list[Ids]:
-        """The sources, each with its guide if the memory has anything for it."""
-        matches = [self.matches(sentence) for sentence in sentences]
+    def steer(
+        self, matches: Sequence[Sequence[Match]], sources: Sequence[Ids], run: Schedule
+    ) -> list[Ids]:
+        """The sources, each with a guide if it has matches."""
         traced = self._trace({(m.src, m.tgt) for own in matches for m in own}, run)
         steered: list[Ids] = []
         for source, own in zip(sources, matches, strict=True):
@@ -114,3 +114,14 @@ class Guides:
         with suppress(OSError, SafetensorError), atomic(file) as scratch:
             save_file(whitening._asdict(), scratch)
         return whitening
+
+
+class MemorySteering:
+    """The memory as it is now, at work on one batch of text."""
+
+    def __init__(self, memory: Memory, guides: Guides) -> None:
+        self._guides = guides
+        self.matches = cache(memory.similar)
+
+    def steer(self, sentences: Sequence[str], sources: Sequence[Ids], run: Schedule) -> list[Ids]:
+        return self._guides.steer(list(map(self.matches, sentences)), sources, run)

@@ -1,13 +1,13 @@
 """Finding the stored translation of a text, or the pairs that together cover its words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from domainmt.memory.index import terms_of, words_of
-from domainmt.text.pair import Pair
+from domainmt.text.pair import Pair, exact_key
 from domainmt.text.segment import Match, Translation
 
 if TYPE_CHECKING:
@@ -27,11 +27,24 @@ class _Candidate:
     likeness: float
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Corrections:
+    """What reviewers have added to a memory, and taken out of it."""
+
+    learned: Sequence["Store"] = ()  # the oldest first
+    forgotten: Set[tuple[str, str]] = frozenset()  # the `exact_key` of a source and its translation
+
+
+@dataclass(frozen=True, eq=False)
 class Memory:
     """Of two translations of one text, that of the later store wins, and within one the later."""
 
-    stores: Sequence["Store"]
+    given: Sequence["Store"]
+    corrections: Corrections = Corrections()
+
+    @property
+    def stores(self) -> list["Store"]:
+        return [*self.given, *self.corrections.learned]
 
     def __len__(self) -> int:
         return sum(map(len, self.stores))
@@ -39,7 +52,7 @@ class Memory:
     def exact(self, text: str) -> Translation | None:
         """The stored translation, inside the text's own leading and trailing space."""
         core = text.strip()
-        found = (list(store.equal_to(core)) for store in reversed(self.stores))
+        found = (list(filter(self._stands, store.equal_to(core))) for store in self.stores[::-1])
         if not core or not (pairs := next(filter(None, found), [])):
             return None
         target = pairs[0].tgt.strip()
@@ -82,11 +95,15 @@ class Memory:
             rows, cosines = store.similar.nearest(terms, _CANDIDATES)
             for row, cosine in sorted(zip(rows.tolist(), cosines.tolist(), strict=True))[::-1]:
                 pair = store[row]
-                if (own := tuple(words_of(pair.src))) not in seen:
+                if (own := tuple(words_of(pair.src))) not in seen and self._stands(pair):
                     seen.add(own)
                     similarity = Levenshtein.normalized_similarity(words, own)
                     shared = terms_of(own).intersection(terms)
                     yield _Candidate(_match(pair, similarity), shared, cosine + similarity)
+
+    def _stands(self, pair: Pair) -> bool:
+        forgotten = self.corrections.forgotten
+        return not forgotten or (exact_key(pair.src), exact_key(pair.tgt)) not in forgotten
 
 
 def _match(pair: Pair, similarity: float) -> Match:

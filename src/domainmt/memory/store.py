@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,18 +16,13 @@ from domainmt.corpus.table import BATCH_ROWS, SCHEMA
 from domainmt.errors import InputError
 from domainmt.memory.index import Index, terms_of, words_of
 from domainmt.storage import atomic, cache_folder, digest, read_metadata, write_metadata
-from domainmt.text.pair import Pair
+from domainmt.text.pair import Pair, exact_key
 
 log = logging.getLogger(__name__)
 
 _FORMAT = 1  # it rises with any change to what the terms of a text are
 _METADATA = "index.json"
 _WORTH_CACHING = 2000  # pairs
-
-
-def exact_key(text: str) -> str:
-    """Two sources match exactly if this is the same."""
-    return unicodedata.normalize("NFC", text.strip()).replace("\r\n", "\n").replace("\u00a0", " ")
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """The row of every corpus."""
 
+import unicodedata
 from typing import NamedTuple
 
 
@@ -13,3 +14,8 @@ class Pair(NamedTuple):
     tgt: str
     doc: str | None = None
     label: str | None = None
+
+
+def exact_key(text: str) -> str:
+    """Two texts match exactly if this is the same."""
+    return unicodedata.normalize("NFC", text.strip()).replace("\r\n", "\n").replace("\u00a0", " ")

@@ -63,6 +63,7 @@ class Translation(Route):
     from_memory: bool = False
     flags: tuple[str, ...] = ()  # reasons to review it, from `FLAGS`
     matches: tuple[Match, ...] = ()  # the most similar first
+    quality: float | None = None  # an estimate, from 0 to 1. Text with no letters has none.
 
     @property
     def note(self) -> str | None:

@@ -15,8 +15,8 @@ from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError, suggest
-from domainmt.memory.guides import Guides
-from domainmt.memory.retrieval import Memory
+from domainmt.memory.guides import Guides, MemorySteering
+from domainmt.memory.retrieval import Corrections, Memory
 from domainmt.text.checks import failed_checks
 from domainmt.text.masking import Masker
 from domainmt.text.segment import Route, Segment, Translation
@@ -59,15 +59,21 @@ class Translator:
         *,
         glossary: "Glossary | None" = None,
         memory: "Store | None" = None,  # outranks the ensemble's own
+        corrections: Callable[[], Corrections] | None = None,  # as they stand; they outrank both
         scored: bool = False,  # then the ensemble's memory holds no dev or test text
         loaded: int | None = LOADED,
     ) -> None:
         self.ensemble, self.decoding = ensemble, decoding
         self.engines_used: list[str] = []
         self._glossary = glossary
-        self._memory = Memory([*ensemble.stores(not scored), *([memory] if memory else [])])
+        self._stores = [*ensemble.stores(not scored), *([memory] if memory else [])]
+        self._corrections = corrections
         self._masker = Masker.of(ensemble.backbone.codec)
-        self._open_models = ModelCache[TextDecoder](loaded)
+        self._open_models = ModelCache[tuple[TextDecoder, Guides | None]](loaded)
+
+    @property
+    def _memory(self) -> Memory:
+        return Memory(self._stores, (self._corrections or Corrections)())
 
     def warm(self) -> None:
         """Open and try every engine that routing can lead to."""
@@ -160,7 +166,7 @@ class Translator:
         return [done[row] for row in range(len(routed))]
 
     def _without_model(self, segment: Segment) -> Translation | None:
-        if ready := self._memory.exact(segment.text) if self._memory else None:
+        if ready := self._memory.exact(segment.text):
             # People's translations go wrong too, and a memory may be misaligned.
             source, target = (self._masker.mask(text).text for text in (segment.text, ready.text))
             backbone = self.ensemble.backbone
@@ -191,26 +197,26 @@ class Translator:
         return list(routes_of(ensemble, runner.embed(ensemble.embedder, texts), units))
 
     def _decoder(self, model: Model) -> TextDecoder:
-        return self._open_models.get(
-            self.ensemble.model_key(model), partial(self._open_decoder, model)
-        )
+        key = self.ensemble.model_key(model)
+        decoder, guides = self._open_models.get(key, partial(self._open_decoder, model))
+        return replace(decoder, steering=guides and MemorySteering(self._memory, guides))
 
-    def _open_decoder(self, model: Model) -> TextDecoder:
-        ensemble = self.ensemble
+    def _open_decoder(self, model: Model) -> tuple[TextDecoder, Guides | None]:
+        ensemble, steered = self.ensemble, bool(self._corrections or self._memory)
         engine = open_engine(
             ensemble.backbone_of(model),
             ensemble.model_key(model),
             lambda: ensemble.load_model(model),
             self.decoding.engine,
             self.decoding.copy_penalty,
-            steered=bool(self._memory),
+            steered=steered,
         )
         if engine.description not in self.engines_used:
             self.engines_used.append(engine.description)
             log.info("Decoding with %s.", engine.description)
         codec, guides = ensemble.backbone.codec, None
-        if self._memory and isinstance(engine, SteerableEngine):
-            guides = Guides(self._memory, engine, codec, ensemble.model_key(model))
-        elif self._memory:
+        if steered and isinstance(engine, SteerableEngine):
+            guides = Guides(engine, codec, ensemble.model_key(model))
+        elif steered:
             log.warning("warning: CTranslate2 uses only the memory's exact matches.")
-        return TextDecoder(engine, codec, self.decoding, guides)
+        return TextDecoder(engine, codec, self.decoding), guides

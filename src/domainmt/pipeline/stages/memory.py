@@ -7,11 +7,10 @@ from domainmt.corpus.table import read_table, write_table
 from domainmt.evaluation.systems import system_named
 from domainmt.memory.audit import ambiguous_sources
 from domainmt.memory.folder import write_stores
-from domainmt.memory.store import exact_key
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.paths import HELD_OUT_PAIRS, MEMORY, PAIRS
 from domainmt.storage import atomic
-from domainmt.text.pair import Pair
+from domainmt.text.pair import Pair, exact_key
 
 
 def run(context: Context) -> Metrics:
