@@ -4,7 +4,7 @@ import pkgutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePath
-from typing import IO, Any
+from typing import IO, Any, Literal
 
 from domainmt.formats.archives import compression_of
 from domainmt.formats.base import Request, Source
@@ -19,6 +19,9 @@ class Format:
     reader: str | None = None
     filler: str | None = None
     merger: str | None = None  # joins an input and an existing output, if `Job.carry` will not do
+    # A file holds both languages and may be filled in place, one language by key, or one as prose.
+    kind: Literal["bilingual", "resource", "document"] = "bilingual"
+    dialect: str | None = None  # of a resource file, which has this for a reader and a filler
 
     def read(self, source: Source, request: Request) -> Iterator[Pair]:
         """A pair's `doc` is unique only within its file, and its `label` is one that it states."""
@@ -32,7 +35,7 @@ class Format:
         _function(self.merger)(job, existing, out)
 
 
-TEXT = Format("plain:read_text", "plain:fill_text")
+TEXT = Format("plain:read_text", "plain:fill_text", kind="document")
 _TABLE = {
     ".tmx": Format("tmx.reader:read_tmx", "tmx.filler:fill_tmx"),
     ".xlf .xliff .sdlxliff .mqxliff .mxliff": Format(
