@@ -18,12 +18,15 @@ Model = Annotated[
     str | None,
     typer.Option(
         metavar="FOLDER|URI|NAME",
-        help="An ensemble, an MLflow model, or with --src and --tgt a Hugging Face model. "
-        "By default, the champion.",
+        help="A project, an ensemble, an MLflow model, or with --src and --tgt a Hugging Face "
+        "model. By default, this project's champion.",
     ),
 ]
 Src = Annotated[str | None, typer.Option(help="The source language, for a Hugging Face model.")]
-Tgt = Annotated[str | None, typer.Option(help="The target language, for a Hugging Face model.")]
+Tgt = Annotated[
+    str | None,
+    typer.Option(help="The target language: one of the project's, or a Hugging Face model's."),
+]
 Memories = Annotated[
     list[Path] | None,
     typer.Option(help="A file or folder of pairs to reuse and to follow. May be repeated."),

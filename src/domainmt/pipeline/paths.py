@@ -1,4 +1,7 @@
-"""Where the pipeline keeps its files, relative to the project's folder. dvc.yaml agrees."""
+"""Where the pipeline keeps its files, relative to its folder. dvc.yaml agrees.
+
+That is the project's root or, in a project of several languages, a folder in languages/.
+"""
 
 import os
 from pathlib import Path
@@ -7,10 +10,14 @@ from domainmt.errors import InputError
 
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
+STATE = Path(".domainmt")  # what must outlive a killed stage, and is never versioned
+
+# These are at the root, and all languages share them.
+LANGUAGES = Path("languages")
 PIN = Path("domainmt.version")  # only in projects without the source
 UNEDITED_PIPELINE = Path(".dvc/unedited.yaml")  # there too, for `upgrade` to tell the edits by
 DATA = Path("data")
-STATE = Path(".domainmt")  # what must outlive a killed stage, and is never versioned
+DATA_RECORD = Path("data.dvc")
 
 ARTIFACTS = Path("artifacts")
 IMPORTED = ARTIFACTS / "imported"
@@ -68,11 +75,27 @@ def metrics_file(stage: str) -> Path:
     return METRICS / f"{stage.replace('@', '-')}.json"
 
 
-def project_root() -> Path:
-    """The project that holds the working directory."""
-    for folder in (Path.cwd(), *Path.cwd().parents):
-        if (folder / PIPELINE).is_file() and (folder / PARAMS).is_file():
-            return folder
+def pipeline_folders(root: Path) -> list[Path]:
+    """The folder of each of a project's languages. There are none if `root` is no project's."""
+    if not (root / PIPELINE).is_file():
+        return []
+    if (root / PARAMS).is_file():
+        return [root]
+    return sorted(file.parent for file in (root / LANGUAGES).glob(f"*/{PARAMS}"))
+
+
+def way_to_root(folder: Path = Path()) -> Path:
+    """The project's root, relative to a pipeline's folder."""
+    folder = folder.resolve()
+    is_one_of_several = folder in pipeline_folders(folder.parent.parent)
+    return Path("../..") if is_one_of_several else Path()
+
+
+def project_root(start: Path = Path()) -> Path:
+    """The project that holds a folder, by default the working directory."""
+    for folder in (start.resolve(), *start.resolve().parents):
+        if pipeline_folders(folder):
+            return (folder / way_to_root(folder)).resolve()
     raise InputError(
         "this folder is not in a domainmt project",
         "Change to one, or make one with `domainmt init`.",

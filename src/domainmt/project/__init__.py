@@ -1,1 +1,1 @@
-"""Making a project outside the checkout, from an installed package."""
+"""Making a project outside the checkout, and opening its languages and their models."""
