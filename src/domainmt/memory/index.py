@@ -51,6 +51,21 @@ class Index:
             postings.extend([term << 32 | count - 1 for term in terms])
         packed = np.frombuffer(postings, np.uint64)
         packed.sort()
+        return cls._of(packed, count)
+
+    def __add__(self, later: Self) -> Self:
+        """The index of both sets of texts, with no need to read them again."""
+        count = len(self.norms)
+        packed = np.concatenate([self._packed(), later._packed() + np.uint64(count)])
+        packed.sort(kind="stable")  # which merges two sorted runs in one pass
+        return self._of(packed, count + len(later.norms))
+
+    def _packed(self) -> np.ndarray:
+        return (self.terms.astype(np.uint64) << 32).repeat(np.diff(self.bounds)) | self.rows
+
+    @classmethod
+    def _of(cls, packed: np.ndarray, count: int) -> Self:
+        """From sorted postings: a term in the high half of each, and a row in the low."""
         rows, terms = packed.view("<u4").reshape(-1, 2).T
         starts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
         bounds = np.append(starts, len(terms))

@@ -68,6 +68,10 @@ class Store:
             fields = {"sources": _digest(self.table), "arrays": digest(scratch / "arrays")}
             write_metadata(scratch / _METADATA, _FORMAT, fields)
 
+    def __add__(self, later: Self) -> Self:
+        table = pa.concat_tables([self.table, later.table]).combine_chunks()
+        return type(self)(table, self.exact + later.exact, self.similar + later.similar)
+
     def __len__(self) -> int:
         return len(self.table)
 
