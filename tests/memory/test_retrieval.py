@@ -3,7 +3,7 @@ import logging
 import pytest
 
 from domainmt.memory import store
-from domainmt.memory.folder import open_stores, read_store, write_stores
+from domainmt.memory.folder import open_memory, read_store, write_stores
 from domainmt.memory.index import words_of
 from domainmt.memory.retrieval import Memory
 from domainmt.memory.store import Store
@@ -102,9 +102,9 @@ def test_the_index_is_cached_by_its_sources(tmp_path, monkeypatch, caplog):
 )
 def test_a_damaged_index_is_made_again(tmp_path, name, damage):
     write_stores(PAIRS, [], tmp_path)
-    sound = Memory(open_stores(tmp_path, True)).similar("Print the selected invoice")
+    sound = open_memory(tmp_path, True).similar("Print the selected invoice")
     file = tmp_path / "train" / name
     file.write_bytes(damage(file.read_bytes())) if damage else file.unlink()
-    memory = Memory(open_stores(tmp_path, True))
+    memory = open_memory(tmp_path, True)
     assert memory.similar("Print the selected invoice") == sound != []
     assert [exact(memory, pair.src) for pair in PAIRS] == [pair.tgt for pair in PAIRS]

@@ -50,10 +50,10 @@ def test_strange_text_goes_to_the_fallback(ensemble):
     assert (found.fallback, found.reason) == (True, "strange")
 
 
-def test_open_models_are_bounded_and_used_before_they_are_dropped(ensemble, monkeypatch):
+def test_open_models_are_bounded_and_used_before_they_are_dropped(ensemble):
     translator, opened = Translator(ensemble, loaded=2), []
     open_decoder = translator._open_decoder
-    monkeypatch.setattr(translator, "_open_decoder", lambda m: opened.append(m) or open_decoder(m))
+    translator._open_decoder = lambda m, steered: opened.append(m) or open_decoder(m, steered)
     for _ in range(2):
         found = translator.translate_assigned([SHOP] * 3, [0, 1, 2])
         assert [each.text for each in found] == [*SAYINGS.values(), KNOWN[4].tgt]

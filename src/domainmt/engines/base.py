@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,8 +14,16 @@ from domainmt.compute import hardware
 from domainmt.engines.scheduler import Scheduler, Work
 from domainmt.models.codec import Codec, Ids
 
-# The finished hypotheses for one source, best first, without start and end tokens.
-Hypotheses = list[list[int]]
+
+class Finished(list[int]):
+    """A hypothesis's ids, without start and end tokens."""
+
+    def __init__(self, ids: Iterable[int], total: float) -> None:
+        super().__init__(ids)
+        self.score = total / (len(self) + 1)  # the mean log-probability, with the end token's
+
+
+Hypotheses = list[Finished]  # for one source, best first
 
 # Source tokens in a shared batch. A larger one gains little speed, and keeps other callers waiting.
 SHARED_TOKENS = {"cpu": 256, "cuda": 4096}

@@ -9,6 +9,7 @@ from domainmt.compute import hardware
 from domainmt.compute.batches import by_length
 from domainmt.engines.base import (
     SHARED_TOKENS,
+    Finished,
     Hypotheses,
     Search,
     output_limit,
@@ -87,14 +88,15 @@ class CTranslateEngine:
                 use_vmap=search.shortlist and self._has_shortlist,
                 disable_unk=True,
                 return_end_token=True,
+                return_scores=True,
             )
             pending.update(zip(batch.tolist(), results, strict=True))
         found = (
             [
-                [int(token) for token in tokens[len(prefix) : -1]]
-                for tokens in pending[row].result().hypotheses
-                if tokens[-1:] == [str(codec.eos)]
+                Finished(map(int, ids[len(prefix) : -1]), score * len(ids) ** search.length_penalty)
+                for ids, score in zip(result.hypotheses, result.scores, strict=True)
+                if ids[-1:] == [str(codec.eos)]
             ]
-            for row in range(len(sources))
+            for result in (pending[row].result() for row in range(len(sources)))
         )
         return [within_limit(*row, codec) for row in zip(found, sources, strict=True)]

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
-from itertools import islice
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 from domainmt.engines.base import Engine, Hypotheses, Search, run_alone
 from domainmt.engines.scheduler import Work
@@ -17,6 +16,17 @@ _RETRY_NGRAM = 4
 _STEERED_AT_ONCE = 400  # sentences, whose guides take some 200 kB each
 
 Schedule = Callable[[Work, Sequence[Sized]], list[Any]]
+
+
+class Scored(str):
+    """A hypothesis, with the mean log-probability of its tokens."""
+
+    score: float
+
+    def __new__(cls, text: str, score: float = 0.0) -> Self:
+        scored = super().__new__(cls, text)
+        scored.score = score
+        return scored
 
 
 class Steering(Protocol):
@@ -57,8 +67,8 @@ class TextDecoder:
         else:
             found = self._search(sources, search)
         texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))
-        decoded = {
-            sentence: list(islice(texts, len(hypotheses)))
+        decoded: dict[str, list[str]] = {
+            sentence: [Scored(next(texts), each.score) for each in hypotheses]
             for sentence, hypotheses in zip(distinct, found, strict=True)
         }
         return [decoded[sentence] for sentence in sentences]

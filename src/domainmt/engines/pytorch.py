@@ -15,6 +15,7 @@ from domainmt.compute.vram import Room
 from domainmt.engines.base import (
     SHARED_TOKENS,
     Encoded,
+    Finished,
     Hypotheses,
     Search,
     copyable,
@@ -43,15 +44,21 @@ class TorchEngine:
         return AtOnce(SHARED_TOKENS[self._model.device.type], self.search, (search,))
 
     def search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
-        def of_batch(batch: np.ndarray) -> list[list[int]]:
+        def of_batch(batch: np.ndarray) -> list[Hypotheses]:
+            totals, eos = _Totals(len(batch), self._codec), self._codec.eos
             with self._precision():
-                return self.generate([sources[row] for row in batch], search)
+                outputs = self.generate([sources[row] for row in batch], search, totals)
+            ended: list[Hypotheses] = [[] for _ in batch]
+            for position, ids in enumerate(outputs):
+                if eos in ids:
+                    source, ids = position // search.beam, ids[: ids.index(eos)]
+                    ended[source].append(Finished(ids, totals.ending[source, *ids]))
+            return ended
 
         found: list[Hypotheses] = [[] for _ in sources]
-        for batch, outputs in self._room.map(of_batch, [len(ids) * search.beam for ids in sources]):
-            for position, ids in enumerate(outputs):
-                if self._codec.eos in ids:
-                    found[batch[position // search.beam]].append(ids[: ids.index(self._codec.eos)])
+        for batch, ended in self._room.map(of_batch, [len(ids) * search.beam for ids in sources]):
+            for row, own in zip(batch, ended, strict=True):
+                found[row] = own
         return [within_limit(*row, self._codec) for row in zip(found, sources, strict=True)]
 
     @torch.no_grad()
@@ -77,11 +84,13 @@ class TorchEngine:
         return torch.autocast(self._model.device.type, torch.bfloat16, self._bfloat16)
 
     @torch.no_grad()
-    def generate(self, sources: Sequence[Ids], search: Search) -> list[list[int]]:
+    def generate(
+        self, sources: Sequence[Ids], search: Search, *last: LogitsProcessor
+    ) -> list[list[int]]:
         codec, start = self._codec, self._codec.framing.decoder_start
         ids, mask = pad_rows(sources, codec.pad, self._model.device)
         beam_settings = {"length_penalty": search.length_penalty}
-        processors = LogitsProcessorList()
+        processors: list[LogitsProcessor] = []
         if search.copy_penalty != 1:
             copied = [copyable(source, codec) for source in sources]
             processors.append(_CopyPenalty(copied, search, ids.device))
@@ -105,7 +114,7 @@ class TorchEngine:
                 attention_mask=mask.long(),
                 decoder_input_ids=torch.tensor([start] * len(ids), device=ids.device),
                 generation_config=settings,
-                logits_processor=processors,
+                logits_processor=LogitsProcessorList([*processors, *last]),
             )
         return list(outputs[:, len(start) :].tolist())
 
@@ -139,6 +148,27 @@ class _CopyPenalty(LogitsProcessor):
 
     def __call__(self, input_ids: torch.Tensor, scores: Any) -> Any:
         scores[self._where] += self._change
+        return scores
+
+
+class _Totals(LogitsProcessor):
+    """The hypotheses' scores. To tell them, `generate` would keep every logit of every step."""
+
+    def __init__(self, sources: int, codec: Codec) -> None:
+        self._sources, self._start, self._eos = sources, len(codec.framing.decoder_start), codec.eos
+        self._places: dict[tuple[int, ...], int] = {}  # in `_totals`, by source and tokens
+        self._totals = torch.zeros(0)  # (rows, vocabulary): of the last step's rows, continued
+        self.ending: dict[tuple[int, ...], float] = {}  # of every row so far, were it to end
+
+    def __call__(self, input_ids: torch.Tensor, scores: Any) -> Any:
+        beam, tokens = len(scores) // self._sources, input_ids[:, self._start :].tolist()
+        rows = [(number // beam, *ids) for number, ids in enumerate(tokens)]
+        totals = scores.log_softmax(1) if beam == 1 else scores  # greedy search has logits
+        if self._places:
+            parents = [self._places.get(row[:-1], 0) for row in rows]  # one that ended has none
+            totals = totals + self._totals[parents, input_ids[:, -1]][:, None]
+        self._places, self._totals = {row: n for n, row in enumerate(rows)}, totals
+        self.ending.update(zip(rows, totals[:, self._eos].tolist(), strict=True))
         return scores
 
 

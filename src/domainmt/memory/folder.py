@@ -1,11 +1,13 @@
 """Where stored pairs come from: an ensemble's folder, or the files that a user names."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from domainmt.corpus.reading import NothingUsable, read_corpus
+import numpy as np
+
 from domainmt.corpus.table import read_table, write_table
+from domainmt.memory.retrieval import Memory
 from domainmt.memory.store import Store
 from domainmt.text.pair import Pair
 
@@ -24,13 +26,27 @@ def write_stores(train: Iterable[Pair], held_out: Iterable[Pair], folder: Path) 
     return counts
 
 
-def open_stores(folder: Path, held_out: bool) -> list[Store]:
-    names = _PARTS if held_out else _PARTS[:1]
-    return [Store.of(read_table(folder / f"{name}.parquet"), folder / name) for name in names]
+def write_clusters(folder: Path, cluster: Callable[[Iterable[Pair]], np.ndarray]) -> None:
+    """Note the domain of each stored pair, by a router's clusters."""
+    for name in _PARTS:
+        np.save(folder / f"{name}-clusters.npy", cluster(read_table(folder / f"{name}.parquet")))
+
+
+def open_memory(folder: Path, held_out: bool) -> Memory:
+    stores, clusters = [], {}
+    for name in _PARTS if held_out else _PARTS[:1]:
+        stores.append(Store.of(read_table(folder / f"{name}.parquet"), folder / name))
+        if (file := folder / f"{name}-clusters.npy").exists():
+            try:
+                clusters[stores[-1]] = np.load(file).reshape(len(stores[-1]))
+            except (EOFError, ValueError):
+                log.warning("warning: %s is damaged, so its pairs belong to every domain.", file)
+    return Memory(stores, clusters=clusters)
 
 
 def read_store(paths: Sequence[Path], src: str, tgt: str, encoding: str | None = None) -> Store:
     """The pairs in users' files and folders. A team's first memory is empty, and no error."""
+    from domainmt.corpus.reading import NothingUsable, read_corpus
 
     def pairs() -> Iterator[Pair]:
         for path in paths:

@@ -1,23 +1,22 @@
 """Finding the stored translation of a text, or the pairs that together cover its words."""
 
-from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 import numpy as np
 
 from domainmt.memory.index import terms_of, words_of
+from domainmt.memory.store import Store, exact_term
 from domainmt.text.pair import Pair, exact_key
 from domainmt.text.segment import Match, Translation
-
-if TYPE_CHECKING:
-    from domainmt.memory.store import Store
 
 _CANDIDATES = 32  # from each store
 _MOST = 4  # pairs for a sentence. Each costs the model about a third as much as translating it.
 _LEAST_USE = 0.15  # of a pair that is worth that cost
 _COVERED = 0.3  # what a term is still worth once a pair has it
 _LIKENESS = 0.15  # how far likeness as a whole counts beside the share that a pair covers
+_FOREIGN = 0.7  # what is left of a pair's use in another domain
 
 
 @dataclass(frozen=True)
@@ -25,43 +24,54 @@ class _Candidate:
     match: Match
     terms: set[int]
     likeness: float
+    is_own: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Corrections:
     """What reviewers have added to a memory, and taken out of it."""
 
-    learned: Sequence["Store"] = ()  # the oldest first
+    learned: Sequence[Store] = ()  # the oldest first
     forgotten: Set[tuple[str, str]] = frozenset()  # the `exact_key` of a source and its translation
 
 
 @dataclass(frozen=True, eq=False)
 class Memory:
-    """Of two translations of one text, that of the later store wins, and within one the later."""
+    """Of two translations of one text, that of the later store wins.
 
-    given: Sequence["Store"]
+    Within a store it is that of the text's own domain, and then the later.
+    """
+
+    given: Sequence[Store]
     corrections: Corrections = Corrections()
+    clusters: Mapping[Store, np.ndarray] = field(default_factory=dict)  # of each row, where known
+    domain: int | None = None  # the cluster of the text that is looked up
 
     @property
-    def stores(self) -> list["Store"]:
+    def stores(self) -> list[Store]:
         return [*self.given, *self.corrections.learned]
 
     def __len__(self) -> int:
         return sum(map(len, self.stores))
 
+    def with_pairs(self, pairs: Iterable[Pair]) -> Self:
+        return replace(self, given=[*self.given, Store.anew(pairs)])
+
     def exact(self, text: str) -> Translation | None:
         """The stored translation, inside the text's own leading and trailing space."""
-        core = text.strip()
-        found = (list(filter(self._stands, store.equal_to(core))) for store in self.stores[::-1])
-        if not core or not (pairs := next(filter(None, found), [])):
+        if not (pairs := self._equal_to(text)):
             return None
         target = pairs[0].tgt.strip()
         flags = ("ambiguous",) if any(pair.tgt.strip() != target for pair in pairs) else ()
+        before, core, after = text.partition(text.strip())
         if len(core.splitlines()) == 1:  # one line in is one line out
             target = " ".join(target.splitlines())
-        before, _, after = text.partition(core)
         matches = (_match(pairs[0], 1.0),)
         return Translation(before + target + after, from_memory=True, flags=flags, matches=matches)
+
+    def settles(self, text: str) -> bool:
+        """Whether it has one translation of the text, whatever the domain."""
+        return len({pair.tgt for pair in self._equal_to(text)}) == 1
 
     def similar(self, sentence: str) -> list[Match]:
         """Pairs that cover the sentence: each is chosen for what the earlier ones lack."""
@@ -74,7 +84,8 @@ class Memory:
         candidates = list(self._candidates(words, terms))
 
         def use(each: _Candidate) -> float:
-            return sum(worth[term] for term in each.terms) + _LIKENESS * each.likeness
+            whole = sum(worth[term] for term in each.terms) + _LIKENESS * each.likeness
+            return whole if each.is_own else _FOREIGN * whole
 
         chosen: list[Match] = []
         while candidates and len(chosen) < _MOST:
@@ -86,24 +97,41 @@ class Memory:
                 worth[term] *= _COVERED
         return chosen
 
+    def _equal_to(self, text: str) -> list[Pair]:
+        """Its pairs in the last store that has any, the winner first."""
+        key = exact_key(text)
+        for store in reversed(self.stores if key else ()):
+            ranked = self._ranked(store, store.exact.holding(exact_term(text)).tolist())
+            if pairs := [pair for _, pair in ranked if exact_key(pair.src) == key]:
+                return pairs
+        return []
+
     def _candidates(self, words: list[str], terms: list[int]) -> Iterator[_Candidate]:
-        """The newest first, and only the newest of those whose sources have the same words."""
+        """Only the winner among those whose sources have the same words."""
         from rapidfuzz.distance import Levenshtein
 
         seen: set[tuple[str, ...]] = set()
         for store in reversed(self.stores):
-            rows, cosines = store.similar.nearest(terms, _CANDIDATES)
-            for row, cosine in sorted(zip(rows.tolist(), cosines.tolist(), strict=True))[::-1]:
-                pair = store[row]
-                if (own := tuple(words_of(pair.src))) not in seen and self._stands(pair):
+            rows, values = store.similar.nearest(terms, _CANDIDATES)
+            cosines = dict(zip(rows.tolist(), values.tolist(), strict=True))
+            for row, pair in self._ranked(store, cosines):
+                if (own := tuple(words_of(pair.src))) not in seen:
                     seen.add(own)
                     similarity = Levenshtein.normalized_similarity(words, own)
-                    shared = terms_of(own).intersection(terms)
-                    yield _Candidate(_match(pair, similarity), shared, cosine + similarity)
+                    shared, likeness = terms_of(own).intersection(terms), cosines[row] + similarity
+                    match = _match(pair, similarity)
+                    yield _Candidate(match, shared, likeness, self._is_own(store, row))
 
-    def _stands(self, pair: Pair) -> bool:
+    def _ranked(self, store: Store, rows: Iterable[int]) -> Iterator[tuple[int, Pair]]:
         forgotten = self.corrections.forgotten
-        return not forgotten or (exact_key(pair.src), exact_key(pair.tgt)) not in forgotten
+        for row in sorted(rows, key=lambda row: (self._is_own(store, row), row), reverse=True):
+            pair = store[row]
+            if not forgotten or (exact_key(pair.src), exact_key(pair.tgt)) not in forgotten:
+                yield row, pair
+
+    def _is_own(self, store: Store, row: int) -> bool:
+        clusters = self.clusters.get(store)
+        return clusters is None or self.domain is None or bool(clusters[row] == self.domain)
 
 
 def _match(pair: Pair, similarity: float) -> Match:

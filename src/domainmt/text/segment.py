@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
+from domainmt.text.pair import Pair
+
 # Its cluster's expert has it; its cluster has none; or it is too far from every cluster.
 Reason = Literal["nearest", "no-expert", "strange"]
 
@@ -24,11 +26,12 @@ FLAGS = {
 
 @dataclass(frozen=True)
 class Segment:
-    """A sentence or a paragraph. Neighbours with the same `doc` are one document."""
+    """A sentence or a paragraph. Neighbours with the same `doc`, or none, are routed together."""
 
     text: str
     doc: str | None = None
     max_length: int | None = None  # characters that the file has room for
+    hint: Pair | None = None  # an earlier version with its translation, which steers as if stored
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,6 +66,7 @@ class Translation(Route):
     from_memory: bool = False
     flags: tuple[str, ...] = ()  # reasons to review it, from `FLAGS`
     matches: tuple[Match, ...] = ()  # the most similar first
+    score: float | None = None  # the mean log-probability of the tokens that the search liked best
     quality: float | None = None  # an estimate, from 0 to 1. Text with no letters has none.
 
     @property

@@ -16,7 +16,7 @@ from domainmt.storage import atomic, copy_folder, digest, digest_of, read_metada
 
 if TYPE_CHECKING:
     from domainmt.domains.embedding import Embedder
-    from domainmt.memory.store import Store
+    from domainmt.memory.retrieval import Memory
     from domainmt.models.backbone import Backbone
 
 _FORMAT = 4  # in 3, there was no memory, and the fallback could not be a blend
@@ -162,13 +162,12 @@ class Ensemble:
         source = outside if self.encoder_digest else self.backbone
         return Embedder(source, self.router.layer, token_weights=self.router.token_weights)
 
-    def stores(self, held_out: bool) -> list["Store"]:
-        """The pairs of its memory, with or without the text that it is scored on."""
-        if not self.has_memory:
-            return []
-        from domainmt.memory.folder import open_stores
+    def memory(self, held_out: bool) -> "Memory":
+        """Its stored pairs, with or without the text that it is scored on."""
+        from domainmt.memory.folder import open_memory
+        from domainmt.memory.retrieval import Memory
 
-        return open_stores(self.folder / "memory", held_out)
+        return open_memory(self.folder / "memory", held_out) if self.has_memory else Memory([])
 
     def backbone_of(self, model: Model) -> "Backbone":
         """The backbone that a model is, or is a tuning of."""

@@ -1,6 +1,6 @@
 """Which of an ensemble's models gets each sentence, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -12,31 +12,42 @@ from domainmt.translation.parts import likeliest_states
 
 
 def route_in_parts(
-    router: Router, vectors: np.ndarray, units: np.ndarray, strangest: float
+    router: Router,
+    vectors: np.ndarray,
+    units: np.ndarray,
+    strangest: float,
+    loose: Container[int] = (),
 ) -> tuple[Routed, np.ndarray]:
     """The verdict on each row, and the part that it is in. A unit's rows must be neighbours.
 
     Sentences propose the cuts. Each part is then routed as a document of its own, and a cut
-    stays only if the two sides go to different places.
+    stays only if the two sides go to different places. A `loose` unit is not known to be a
+    document: unless most of its sentences agree with their parts, each goes its own way.
     """
     starts = _changes(units)
     if starts.all():
         return router.route(vectors, np.arange(len(units))), np.arange(len(units))
     sentences, cuts = router.route(vectors, np.arange(len(units))), starts.copy()
+    own = _places(sentences, strangest)
     for rows in _stretches(starts):
-        cuts[rows] = _changes(likeliest_states(sentences, rows, strange=strangest < 1))
+        states = likeliest_states(sentences, rows, strange=strangest < 1)
+        if units[rows.start] in loose and np.mean(states == own[rows]) <= 0.5:
+            states = own[rows]
+        cuts[rows] = _changes(states)
     while True:
         parts = cuts.cumsum() - 1
         routed = router.route(vectors, parts)
-        needed = starts | _changes(np.where(routed.strangeness > strangest, -1, routed.clusters))
+        needed = starts | _changes(_places(routed, strangest))
         if np.array_equal(needed, cuts):
             return routed, parts
         cuts &= needed
 
 
-def routes_of(ensemble: Ensemble, vectors: np.ndarray, units: np.ndarray) -> Iterator[Route]:
+def routes_of(
+    ensemble: Ensemble, vectors: np.ndarray, units: np.ndarray, loose: Container[int] = ()
+) -> Iterator[Route]:
     assert ensemble.router
-    routed, parts = route_in_parts(ensemble.router, vectors, units, ensemble.strangest)
+    routed, parts = route_in_parts(ensemble.router, vectors, units, ensemble.strangest, loose)
     ranked = np.argsort(-routed.probabilities, 1, kind="stable")
     strange = routed.strangeness > ensemble.strangest
     for rows in _stretches(_changes(units)):
@@ -85,6 +96,11 @@ def explain(ensemble: Ensemble, route: Route) -> str | None:
     if route.reason == "no-expert":
         text += " That cluster has no expert in service, so it goes to the shared model."
     return text
+
+
+def _places(routed: Routed, strangest: float) -> np.ndarray:
+    """Each row's cluster, or k if it is far from them all."""
+    return np.where(routed.strangeness > strangest, routed.probabilities.shape[1], routed.clusters)
 
 
 def _reason(ensemble: Ensemble, cluster: int) -> Reason:

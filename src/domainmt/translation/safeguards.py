@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from math import inf
 from operator import add, attrgetter
+from statistics import fmean
 from typing import TYPE_CHECKING, Protocol
 
 import regex
 
+from domainmt.engines.decoder import Scored
 from domainmt.text.capitals import normal_case
 from domainmt.text.checks.copying import copies_capitals
 from domainmt.text.checks.coverage import is_fuller, is_suspect
@@ -89,6 +91,7 @@ class _Job:
     judge: Judge
     find_terms: Finder | None
     beams: dict[tuple[str, bool], list[str]] = field(default_factory=dict)  # by sentence and retry
+    scores: dict[str, float] = field(default_factory=dict)  # of each sentence's first hypothesis
 
     def translate(self, texts: Sequence[str], rooms: Sequence[float]) -> list[Translation]:
         layouts = []
@@ -97,7 +100,7 @@ class _Job:
             parts = split_sentences(text, self.judge.src, protected)
             layouts.append(self._lay_out(parts, is_format(text), room))
         translations = self._translate_layouts(layouts, cuts=0)
-        return self._translate_branches(list(map(self._with_matches, translations, layouts)))
+        return self._translate_branches(list(map(self._with_evidence, translations, layouts)))
 
     def _lay_out(
         self, parts: list[str], in_format: bool, room: float, are_clauses: bool = False
@@ -212,12 +215,15 @@ class _Job:
             for text, beam in zip(new, self.decoder.decode(new, retry=retry), strict=True):
                 tidy = (MARKER.sub(r"[\1]", _SPACE.sub(" ", each)).strip() for each in beam)
                 self.beams[text, retry] = list(tidy)
+                if beam and isinstance(beam[0], Scored):
+                    self.scores.setdefault(text, beam[0].score)
         return {sentence: self.beams[sentence.shown.text, retry] for sentence in sentences}
 
-    def _with_matches(self, translation: Translation, layout: _Layout) -> Translation:
+    def _with_evidence(self, translation: Translation, layout: _Layout) -> Translation:
         shown = dict.fromkeys(each.shown.text for each in layout.sentences if each.masked.has_words)
         matches = (match for text in shown for match in self.decoder.matches(text))
-        return replace(translation, matches=_most_similar(matches))
+        score = _mean_score((text, self.scores.get(text)) for text in shown)
+        return replace(translation, matches=_most_similar(matches), score=score)
 
     def _translate_branches(self, translations: list[Translation]) -> list[Translation]:
         """An ICU message came through as one placeholder. Now its branches get their turn."""
@@ -250,7 +256,15 @@ def _copy(source: str) -> Translation:
 def _combined(text: str, parts: Sequence[Translation]) -> Translation:
     flags = in_order(flag for part in parts for flag in part.flags)
     matches = _most_similar(match for part in parts for match in part.matches)
-    return Translation(text, repaired="repaired" in flags, flags=flags, matches=matches)
+    score = _mean_score((part.text, part.score) for part in parts)
+    return Translation(
+        text, repaired="repaired" in flags, flags=flags, matches=matches, score=score
+    )
+
+
+def _mean_score(scored: Iterable[tuple[str, float | None]]) -> float | None:
+    known = [(score, len(text)) for text, score in scored if score is not None]
+    return round(fmean(*zip(*known, strict=True)), 3) if known else None
 
 
 def _most_similar(matches: Iterable[Match]) -> tuple[Match, ...]:

@@ -66,25 +66,26 @@ class Translator:
         self.ensemble, self.decoding = ensemble, decoding
         self.engines_used: list[str] = []
         self._glossary = glossary
-        self._stores = [*ensemble.stores(not scored), *([memory] if memory else [])]
+        own = ensemble.memory(held_out=not scored)
+        self._stored = replace(own, given=[*own.given, *([memory] if memory else [])])
         self._corrections = corrections
         self._masker = Masker.of(ensemble.backbone.codec)
         self._open_models = ModelCache[tuple[TextDecoder, Guides | None]](loaded)
 
     @property
     def _memory(self) -> Memory:
-        return Memory(self._stores, (self._corrections or Corrections)())
+        return replace(self._stored, corrections=(self._corrections or Corrections)())
 
     def warm(self) -> None:
         """Open and try every engine that routing can lead to."""
         self._level(None)
         ensemble, router = self.ensemble, self.ensemble.router
-        self._route([_WARM_UP], np.zeros(1, int), Runner())
+        self._route_chunk([[Segment(_WARM_UP)]], Memory([]), Runner())
         clusters = range(len(router.centroids) if router else 1)
         models: list[Model] = ["fallback"] if router and ensemble.strangest < 1 else []
         models += (assigned_route(ensemble, cluster).expert for cluster in reversed(clusters))
         for model in dict.fromkeys(models):
-            self._decoder(model).decode([_WARM_UP])
+            self._decoder(model, self._memory).decode([_WARM_UP])
 
     def translate(
         self,
@@ -92,14 +93,16 @@ class Translator:
         level: Level | None = None,
         read_ahead: int = CHUNK,
         runner: Runner = Runner(),  # noqa: B008
+        context: Sequence[str] = (),  # routed with every document, and not translated
     ) -> Iterator[Translation]:
         """One translation for each segment, in order. The default level is the router's own."""
-        for chunk in chunks(windows(segments, self._level(level)), read_ahead):
-            own = [segment for window in chunk for segment in window]
-            ready = [self._without_model(segment) for segment in own]
-            routes = self._route_chunk(chunk, ready, runner)
-            wanted = [(each, route) for each, route in zip(own, routes, strict=True) if route]
-            done = iter(self._translate_routed(wanted, runner))
+        for chunk in chunks(windows(segments, self._level(level), read_ahead), read_ahead):
+            memory, own = self._memory, [segment for window in chunk for segment in window]
+            routes = self._route_chunk(chunk, memory, runner, context)
+            routed = list(zip(own, routes, strict=True))
+            ready = [self._without_model(*each, memory) for each in routed]
+            wanted = [each for each, found in zip(routed, ready, strict=True) if not found]
+            done = iter(self._translate_routed(wanted, memory, runner))
             for translation in ready:
                 yield translation or next(done)
 
@@ -111,8 +114,9 @@ class Translator:
     ) -> Iterator[Route]:
         """Where `translate` would send each segment."""
         for chunk in chunks(windows(segments, self._level(level)), CHUNK):
-            ready = [self._without_model(segment) for window in chunk for segment in window]
-            yield from (route or Route() for route in self._route_chunk(chunk, ready, runner))
+            memory, own = self._memory, (segment for window in chunk for segment in window)
+            for segment, route in zip(own, self._route_chunk(chunk, memory, runner), strict=True):
+                yield Route() if self._without_model(segment, route, memory) else route
 
     def translate_assigned(
         self, texts: Sequence[str], clusters: Sequence[int]
@@ -120,7 +124,7 @@ class Translator:
         """Translate each text with the expert of the cluster given for it."""
         routes = (assigned_route(self.ensemble, cluster) for cluster in clusters)
         routed = list(zip(map(Segment, texts), routes, strict=True))
-        return self._translate_routed(routed, Runner())
+        return self._translate_routed(routed, self._memory, Runner())
 
     def _level(self, level: Level | None) -> Level:
         if self.ensemble.routing == "given":
@@ -136,27 +140,31 @@ class Translator:
         return level
 
     def _translate_routed(
-        self, routed: Sequence[tuple[Segment, Route]], runner: Runner
+        self, routed: Sequence[tuple[Segment, Route]], memory: Memory, runner: Runner
     ) -> list[Translation]:
-        rows_of: dict[Model, list[int]] = {}
+        if hints := [segment.hint for segment, _ in routed if segment.hint]:
+            memory = memory.with_pairs(hints)
+        # By model, and by the domain whose pairs come first.
+        rows_of: dict[Model, dict[int | None, list[int]]] = {}
         for row, (_, route) in enumerate(routed):
             model: Model = "fallback" if route.reason == "strange" else route.expert
-            rows_of.setdefault(model, []).append(row)
+            domain = _domain(route) if memory.clusters else None
+            rows_of.setdefault(model, {}).setdefault(domain, []).append(row)
         backbone, done = self.ensemble.backbone, {}
 
         def translate_share(model: Model) -> None:
-            rows = rows_of[model]
-            translations = translate_safely(
-                [routed[row][0].text for row in rows],
-                runner.decoder(self._decoder(model)),
-                self._masker,
-                backbone.src,
-                backbone.tgt or "",
-                self._glossary,
-                [routed[row][0].max_length for row in rows],
-            )
-            for row, translation in zip(rows, translations, strict=True):
-                done[row] = replace(translation, **vars(routed[row][1]))
+            for domain, rows in rows_of[model].items():
+                translations = translate_safely(
+                    [routed[row][0].text for row in rows],
+                    runner.decoder(self._decoder(model, replace(memory, domain=domain))),
+                    self._masker,
+                    backbone.src,
+                    backbone.tgt or "",
+                    self._glossary,
+                    [routed[row][0].max_length for row in rows],
+                )
+                for row, translation in zip(rows, translations, strict=True):
+                    done[row] = replace(translation, **vars(routed[row][1]))
 
         # Open models go first, or each would be dropped just before its turn.
         order = sorted(
@@ -165,14 +173,14 @@ class Translator:
         runner.for_each(translate_share, order)
         return [done[row] for row in range(len(routed))]
 
-    def _without_model(self, segment: Segment) -> Translation | None:
-        if ready := self._memory.exact(segment.text):
+    def _without_model(self, segment: Segment, route: Route, memory: Memory) -> Translation | None:
+        if ready := replace(memory, domain=_domain(route)).exact(segment.text):
             # People's translations go wrong too, and a memory may be misaligned.
             source, target = (self._masker.mask(text).text for text in (segment.text, ready.text))
             backbone = self.ensemble.backbone
             failed = failed_checks(source, target, backbone.src, backbone.tgt or "")
             ready = replace(ready, flags=failed + ready.flags)
-        elif any(map(str.isalpha, segment.text)):
+        elif _is_worded(segment.text):
             return None
         else:
             ready = Translation(segment.text)
@@ -180,29 +188,39 @@ class Translator:
         return replace(ready, flags=(*ready.flags, "length")) if too_long else ready
 
     def _route_chunk(
-        self, chunk: Sequence[Window], ready: Sequence[Translation | None], runner: Runner
-    ) -> list[Route | None]:
-        """Text whose translation is `ready` has no route."""
-        texts = [segment.text for window in chunk for segment in window]
-        units = np.repeat(np.arange(len(chunk)), [len(window) for window in chunk])
-        rows = [row for row, translation in enumerate(ready) if translation is None]
-        routes = self._route([texts[row] for row in rows], units[rows], runner)
-        found = dict(zip(rows, routes, strict=True))
-        return [found.get(row) for row in range(len(texts))]
+        self, chunk: Sequence[Window], memory: Memory, runner: Runner, context: Sequence[str] = ()
+    ) -> list[Route]:
+        """A window is routed only if the translation of some text in it depends on that."""
+        ensemble, routes = self.ensemble, dict[int | None, Route]()
+        rows: list[tuple[int | None, int, str]] = []  # a segment's number, its window's, its text
+        count = 0
+        for unit, window in enumerate(chunk):
+            worded = [(n, s.text) for n, s in enumerate(window, count) if _is_worded(s.text)]
+            count += len(window)
+            if ensemble.router and not all(memory.settles(text) for _, text in worded):
+                rows += ((None, unit, text) for text in context if _is_worded(text))
+                rows += ((number, unit, text) for number, text in worded)
+        if rows:
+            numbers, units, texts = zip(*rows, strict=True)
+            loose = {unit for unit, window in enumerate(chunk) if window[0].doc is None}
+            vectors = runner.embed(ensemble.embedder, texts)
+            found = routes_of(ensemble, vectors, np.array(units), () if context else loose)
+            routes.update(zip(numbers, found, strict=True))
+        unasked = assigned_route(ensemble, 0)
+        return [routes.get(number, unasked) for number in range(count)]
 
-    def _route(self, texts: list[str], units: np.ndarray, runner: Runner) -> list[Route]:
+    def _decoder(self, model: Model, memory: Memory) -> TextDecoder:
+        key, steered = self.ensemble.model_key(model), bool(memory or self._corrections)
+        opener = partial(self._open_decoder, model, steered)
+        decoder, guides = self._open_models.get(key, opener)
+        if steered and not guides and self.decoding.engine == "auto":  # a hint came later
+            decoder, guides = self._open_models.get(f"{key} steered", opener)
+        return replace(
+            decoder, steering=MemorySteering(memory, guides) if guides and memory else None
+        )
+
+    def _open_decoder(self, model: Model, steered: bool) -> tuple[TextDecoder, Guides | None]:
         ensemble = self.ensemble
-        if not (ensemble.router and texts):
-            return [assigned_route(ensemble, 0)] * len(texts)
-        return list(routes_of(ensemble, runner.embed(ensemble.embedder, texts), units))
-
-    def _decoder(self, model: Model) -> TextDecoder:
-        key = self.ensemble.model_key(model)
-        decoder, guides = self._open_models.get(key, partial(self._open_decoder, model))
-        return replace(decoder, steering=guides and MemorySteering(self._memory, guides))
-
-    def _open_decoder(self, model: Model) -> tuple[TextDecoder, Guides | None]:
-        ensemble, steered = self.ensemble, bool(self._corrections or self._memory)
         engine = open_engine(
             ensemble.backbone_of(model),
             ensemble.model_key(model),
@@ -215,8 +233,16 @@ class Translator:
             self.engines_used.append(engine.description)
             log.info("Decoding with %s.", engine.description)
         codec, guides = ensemble.backbone.codec, None
-        if steered and isinstance(engine, SteerableEngine):
+        if isinstance(engine, SteerableEngine):
             guides = Guides(engine, codec, ensemble.model_key(model))
         elif steered:
             log.warning("warning: CTranslate2 uses only the memory's exact matches.")
         return TextDecoder(engine, codec, self.decoding), guides
+
+
+def _is_worded(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def _domain(route: Route) -> int | None:
+    return None if route.reason == "strange" else route.cluster

@@ -12,14 +12,14 @@ _CHUNK_CHARACTERS = 1_000_000
 Window = list[Segment]
 
 
-def windows(segments: Iterable[Segment], level: Level) -> Iterator[Window]:
+def windows(segments: Iterable[Segment], level: Level, size: int = WINDOW) -> Iterator[Window]:
     window: Window = []
     for segment in segments:
         if window and segment.doc != window[0].doc:
             yield window
             window = []
         window.append(segment)
-        if level == "sentence" or segment.doc is None or len(window) == WINDOW:
+        if level == "sentence" or len(window) == min(size, WINDOW):
             yield window
             window = []
     if window:

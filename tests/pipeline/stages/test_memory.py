@@ -40,7 +40,7 @@ def build(untrained, tmp_path, monkeypatch):
 
 
 def stored(system, held_out):
-    stores = Ensemble.load(paths.ENSEMBLES / system).stores(held_out)
+    stores = Ensemble.load(paths.ENSEMBLES / system).memory(held_out).stores
     return [store[row] for store in stores for row in range(len(store))]
 
 

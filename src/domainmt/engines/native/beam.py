@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
-from domainmt.engines.base import Hypotheses, Search, copyable, output_limit
+from domainmt.engines.base import Finished, Hypotheses, Search, copyable, output_limit
 from domainmt.engines.native.cache import Lease
 from domainmt.engines.native.kernels import NEVER
 from domainmt.engines.native.vocabulary import Changes, Choices
@@ -34,7 +34,7 @@ class Beam:
             | dict.fromkeys(copied, math.log(search.copy_penalty))
             | {token: NEVER for token in (codec.unk, codec.pad) if token is not None}
         )
-        self._finished: list[tuple[float, list[int]]] = []  # by normalised score, best first
+        self._finished: list[tuple[float, Finished]] = []  # by normalised score, best first
         self.live = [Hypothesis(0.0, self._start[:1], (lease.slot(),))]  # best first
 
     @property
@@ -86,7 +86,8 @@ class Beam:
                 if score > leader - search.margin * _REJOINED:
                     self.live.append(self._extend(parent, score, token))
             elif rank < search.beam:
-                self._finished.append((score / divisor, list(parent.tokens[len(self._start) :])))
+                ended = Finished(parent.tokens[len(self._start) :], score)
+                self._finished.append((score / divisor, ended))
                 self._finished.sort(key=itemgetter(0), reverse=True)
                 del self._finished[search.beam :]
 
