@@ -1,0 +1,1 @@
+"""Running text in one language: Markdown, HTML and Word."""
