@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from domainmt.cli.options import AsJson, Encoding, Paths, Src, Tgt, write_lines
+from domainmt.cli.options import AsJson, Encoding, Language, Paths, Src, Tgt, write_lines
 from domainmt.errors import InputError
 from domainmt.storage import check_output, json_line
 
@@ -51,15 +51,19 @@ def dropped(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="By default, stdout.")
     ] = None,
+    tgt: Language = None,
 ) -> None:
     """Print the pairs that were dropped, and by which rule."""
     from pyarrow import parquet
 
-    from domainmt.pipeline.paths import part_table, project_root
+    from domainmt.pipeline.paths import part_table
+    from domainmt.project.languages import one_language
 
-    table = project_root() / part_table("dropped")
+    folder = one_language(tgt).folder
+    table = folder / part_table("dropped")
     if not table.exists():
-        raise InputError("the corpus has not been prepared", "Run `dvc repro prepare`.", file=table)
+        remedy = f"Run `dvc repro prepare` in {folder}."
+        raise InputError("the corpus has not been prepared", remedy, file=table)
     check_output(output, [table.parent])
     batches = parquet.ParquetFile(table).iter_batches()
     write_lines((json_line(row) for batch in batches for row in batch.to_pylist()), output)

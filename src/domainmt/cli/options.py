@@ -1,21 +1,30 @@
 """What several commands share."""
 
-import os
-from collections.abc import Iterable
+import logging
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from domainmt.errors import InputError
-from domainmt.storage import cache_folder
 
 if TYPE_CHECKING:
+    from domainmt.project import languages
     from domainmt.tracking.store import Store
+
+log = logging.getLogger(__name__)
 
 Paths = Annotated[list[str], typer.Argument(help="Files, folders, zip files, or opus:NAME.")]
 Src = Annotated[str, typer.Option(help="The source language, such as en.")]
 Tgt = Annotated[str, typer.Option(help="The target language, such as de.")]
+Language = Annotated[
+    str | None, typer.Option("--tgt", help="Which language, if the project has several.")
+]
+Languages = Annotated[
+    str | None,
+    typer.Option("--tgt", help="Which of the project's languages, such as de,fr. By default, all."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
@@ -54,16 +63,28 @@ def write_lines(lines: Iterable[str], file: Path | None, back_up: bool = False) 
         stream.writelines(f"{line}\n".encode() for line in lines)
 
 
+def for_each_language(
+    tgt: str | None, work: Callable[["languages.Language"], None], headings: bool = False
+) -> None:
+    """Of several languages, one that fails does not stop the rest, and sets the exit code."""
+    from domainmt.project import languages
+
+    chosen, failed = languages.languages(tgt), False
+    if len(chosen) == 1:
+        return work(chosen[0])
+    for language in chosen:
+        if headings:
+            print("\n" * (language != chosen[0]) + f"{language.tgt}:", flush=True)
+        try:
+            work(language)
+        except InputError as error:
+            log.error("error: %s: %s", language.tgt, error)
+            failed = True
+    raise typer.Exit(2 if failed else 0)
+
+
 def open_store() -> "Store":
     """The store of the project that holds the working directory, or MLFLOW_TRACKING_URI's."""
-    from domainmt.pipeline import paths
-    from domainmt.pipeline.params import Tracking, load_params
-    from domainmt.tracking.store import Store
+    from domainmt.project import opening
 
-    try:
-        root = paths.project_root()
-    except InputError:
-        if not os.environ.get("MLFLOW_TRACKING_URI"):
-            raise
-        return Store(cache_folder("stores"), Tracking().name)
-    return Store(root, load_params(root / paths.PARAMS).tracking.name)
+    return opening.open_store()[0]

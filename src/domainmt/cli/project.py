@@ -1,21 +1,26 @@
 """Commands on a project: init, preset, upgrade, remote, and the one that DVC runs."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from domainmt.cli.options import Encoding
+from domainmt.cli.options import Encoding, Languages
 
 
 def init(
-    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
+    folder: Annotated[
+        Path, typer.Argument(help="A new or empty folder, or a project to add languages to.")
+    ],
     data: Annotated[
         list[str] | None,
         typer.Option(metavar="PATH...", help="Files, folders, zip files, or opus:NAME."),
     ] = None,
     src: Annotated[str | None, typer.Option(help="The source language, such as en.")] = None,
-    tgt: Annotated[str | None, typer.Option(help="The target language, such as de.")] = None,
+    tgt: Annotated[
+        str | None, typer.Option(help="The target language, or several: de,fr,ro.")
+    ] = None,
     more_data: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
     preset: Annotated[
         str | None,
@@ -36,13 +41,19 @@ def init(
     print(create_project(folder, paths, src, tgt, preset, model, encoding))
 
 
-def preset(name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")]) -> None:
+def preset(
+    name: Annotated[str, typer.Argument(help="Such as smoke, or a YAML file.")],
+    tgt: Languages = None,
+) -> None:
     """Write a preset's settings into params.yaml."""
-    from domainmt.pipeline.paths import PARAMS, project_root
+    from domainmt.pipeline.paths import PARAMS
+    from domainmt.project.languages import languages
     from domainmt.project.templates import apply_preset
 
-    apply_preset(project_root() / PARAMS, name)
-    print(f"{PARAMS} now has the settings of {name}. `git checkout {PARAMS}` undoes that.")
+    for language in languages(tgt):
+        apply_preset(language.folder / PARAMS, name)
+        file = os.path.relpath(language.folder / PARAMS)
+        print(f"{file} now has the settings of {name}. `git checkout {file}` undoes that.")
 
 
 def upgrade(

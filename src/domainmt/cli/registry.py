@@ -5,35 +5,53 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from domainmt.cli.options import AsJson, open_store
+from domainmt.cli.options import AsJson, Language, Languages, for_each_language
 from domainmt.errors import InputError
+
+if TYPE_CHECKING:
+    from domainmt.project import languages as project
+    from domainmt.tracking.listing import Listed
+    from domainmt.tracking.promotion import Rules
 
 log = logging.getLogger(__name__)
 
 
-def runs(as_json: AsJson = False) -> None:
+def runs(as_json: AsJson = False, tgt: Languages = None) -> None:
     """Rank the models of all finished runs by dev BLEU."""
-    from domainmt.pipeline.paths import part_table, project_root
+    from domainmt.pipeline.paths import project_root
+    from domainmt.project.languages import languages
+
+    _catch_up(project_root())
+    if as_json:
+        rows = [{**vars(row), "tgt": one.tgt} for one in languages(tgt) for row in _listed(one)]
+        print(json.dumps(rows, indent=2))
+    else:
+        for_each_language(tgt, _print_runs, headings=True)
+
+
+def _listed(language: "project.Language") -> list["Listed"]:
+    from domainmt.pipeline.paths import part_table
     from domainmt.storage import digest
-    from domainmt.text.terminal import table
     from domainmt.tracking.listing import list_candidates
 
-    store, dev = open_store(), project_root() / part_table("dev")
-    _catch_up(store.root)
-    with store.explained():
-        rows = list_candidates(store, digest(dev) if dev.exists() else None)
-    if as_json:
-        print(json.dumps([vars(row) for row in rows], indent=2))
-    elif not rows:
-        print("No finished run has a model yet. `dvc repro` makes one.")
-    else:
+    dev = language.folder / part_table("dev")
+    with language.store.explained():
+        return list_candidates(language.store, digest(dev) if dev.exists() else None)
+
+
+def _print_runs(language: "project.Language") -> None:
+    from domainmt.text.terminal import table
+
+    if rows := _listed(language):
         scores = ("dev BLEU", "dev chrF", "gain on single", "general BLEU")
         header = ("run", "name", "system", *scores, "versions", "")
         print(table(header, [row.cells() for row in rows]))
+    else:
+        print("No finished run has a model yet. `dvc repro` makes one.")
 
 
 def promote(
@@ -48,15 +66,27 @@ def promote(
     run: Annotated[
         str | None, typer.Option(help="Consider only the run whose id starts so.")
     ] = None,
+    tgt: Languages = None,
 ) -> None:
     """Make the best system on dev the champion, routed or not, if it beats the present one."""
-    from domainmt.pipeline.paths import GENERAL_TEST, part_table, project_root
-    from domainmt.tracking import promotion
+    from domainmt.pipeline.paths import project_root
+    from domainmt.project.languages import one_language
     from domainmt.tracking.delivery import deliver
+    from domainmt.tracking.promotion import Rules
 
-    store, rules = open_store(), promotion.Rules(min_gain, significant, force, min_general)
-    dev, general = (project_root() / part_table(part) for part in ("dev", GENERAL_TEST))
-    deliver(store.root)  # or the best candidate may be missing
+    if run:
+        one_language(tgt)  # a run is of only one
+    deliver(project_root())  # or the best candidate may be missing
+    rules = Rules(min_gain, significant, force, min_general)
+    for_each_language(tgt, lambda language: _promote(language, rules, run), headings=True)
+
+
+def _promote(language: "project.Language", rules: "Rules", run: str | None) -> None:
+    from domainmt.pipeline.paths import GENERAL_TEST, part_table
+    from domainmt.tracking import promotion
+
+    store = language.store
+    dev, general = (language.folder / part_table(part) for part in ("dev", GENERAL_TEST))
     with store.explained():
         outcome = promotion.promote(store, dev, rules, run, general)
     candidate = outcome.candidate
@@ -71,11 +101,12 @@ def promote(
         print("Not promoted: nothing has changed.")
 
 
-def rollback() -> None:
+def rollback(tgt: Language = None) -> None:
     """Undo the last promotion."""
+    from domainmt.project.opening import open_store
     from domainmt.tracking import registry
 
-    store = open_store()
+    store, _ = open_store(tgt)
     with store.explained():
         undone, restored = registry.rollback(store)
     now = f"The champion is version {restored} again." if restored else "There is no champion now."
@@ -85,11 +116,13 @@ def rollback() -> None:
 def lineage(
     version: Annotated[int | None, typer.Argument(min=1, help="By default, the champion.")] = None,
     as_json: AsJson = False,
+    tgt: Language = None,
 ) -> None:
     """Print the git commit, data hash and params that a registered version was made from."""
+    from domainmt.project.opening import open_store
     from domainmt.tracking.lineage import trace
 
-    store = open_store()
+    store, _ = open_store(tgt)
     with store.explained():
         found = trace(store, version)
     print(json.dumps(vars(found), indent=2) if as_json else found.text())
@@ -97,12 +130,16 @@ def lineage(
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Serve the MLflow UI for this project, on loopback."""
-    store = open_store()
+    from domainmt.project.opening import open_stores
+
+    store, *others = open_stores()
     _catch_up(store.root)
     if store.remote:
         print(f"The runs are on a tracking server. Open {store.uri}")
         return
-    print(f"Open http://127.0.0.1:{port}/#/experiments/{store.experiment_id}/runs", flush=True)
+    for each in (store, *others):
+        page = f"http://127.0.0.1:{port}/#/experiments/{each.experiment_id}/runs"
+        print(f"Open {page}" + f" for {each.name}" * bool(others), flush=True)
     os.chdir(store.file.parent if store.file else store.root)
     options = [
         "--backend-store-uri",

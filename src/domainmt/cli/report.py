@@ -4,11 +4,15 @@ import logging
 import os
 import sys
 import webbrowser
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from domainmt.cli.options import Languages, for_each_language
 from domainmt.errors import InputError
+
+if TYPE_CHECKING:
+    from domainmt.project.languages import Language
 
 log = logging.getLogger(__name__)
 
@@ -17,17 +21,21 @@ def report(
     show: Annotated[
         bool, typer.Option("--open/--no-open", help="Open it in a browser, or only print its path.")
     ] = True,
+    tgt: Languages = None,
 ) -> None:
     """Open the last run's report, and print its path."""
-    from domainmt.pipeline.paths import REPORT, project_root
+    from domainmt.pipeline.paths import REPORT
 
-    page = project_root() / REPORT / "report.html"
-    if not page.is_file():
-        remedy = "Make it with `dvc repro`, or fetch it with `dvc pull`."
-        raise InputError("there is no report yet", remedy, file=page)
-    print(page, flush=True)
-    if show and not (_has_screen() and webbrowser.open(page.as_uri())):
-        log.info("No browser could be opened. The file stands alone: copy it to any machine.")
+    def open_page(language: "Language") -> None:
+        page = language.folder / REPORT / "report.html"
+        if not page.is_file():
+            remedy = "Make it with `dvc repro`, or fetch it with `dvc pull`."
+            raise InputError("there is no report yet", remedy, file=page)
+        print(page, flush=True)
+        if show and not (_has_screen() and webbrowser.open(page.as_uri())):
+            log.info("No browser could be opened. The file stands alone: copy it to any machine.")
+
+    for_each_language(tgt, open_page)
 
 
 def _has_screen() -> bool:

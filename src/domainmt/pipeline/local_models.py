@@ -5,12 +5,13 @@ dependencies cannot be `${backbone.name}`, and are written out whenever the sett
 """
 
 import logging
+import os
 from pathlib import Path
 
 from ruamel.yaml.comments import CommentedMap
 
 from domainmt.pipeline.params import Params
-from domainmt.pipeline.paths import ARTIFACTS, PIPELINE
+from domainmt.pipeline.paths import ARTIFACTS, PIPELINE, way_to_root
 from domainmt.pipeline.settings import read_yaml, write_yaml
 
 log = logging.getLogger(__name__)
@@ -63,10 +64,10 @@ def _files(root: Path, name: str) -> list[str]:
     found = [root / name] if (root / name).exists() else []
     if found and found[0].is_file():
         found += sorted(file for kind in _BESIDE_CHECKPOINT for file in found[0].parent.glob(kind))
-    project = root.resolve()
+    folder, project = root.resolve(), (root / way_to_root(root)).resolve()
     # To depend on the pipeline's own output would make a cycle.
     return [
-        (path.relative_to(project) if path.is_relative_to(project) else path).as_posix()
+        (Path(os.path.relpath(path, folder)) if path.is_relative_to(project) else path).as_posix()
         for path in map(Path.resolve, found)
-        if not (path.is_relative_to(project / ARTIFACTS) or project.is_relative_to(path))
+        if not (path.is_relative_to(folder / ARTIFACTS) or folder.is_relative_to(path))
     ]

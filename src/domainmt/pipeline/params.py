@@ -1,8 +1,8 @@
 """What params.yaml may hold. docs/params.md explains each setting."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
@@ -16,7 +16,7 @@ from domainmt.errors import InputError
 from domainmt.evaluation.significance import Bootstrap
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import Architecture
-from domainmt.pipeline.paths import DATA
+from domainmt.pipeline.paths import DATA, GENERAL, PARTS
 from domainmt.pipeline.settings import check_settings, read_yaml
 from domainmt.studies.layers.study import Study
 from domainmt.studies.robustness.design import Denoised, Design
@@ -49,25 +49,26 @@ class Languages:
                 )
 
 
+def _versioned(path: str) -> str:
+    parts = PurePosixPath(path).parts
+    if not path.startswith(REMOTE) and (parts[:1] != DATA.parts or ".." in parts):
+        raise ValueError(
+            f"It is outside {DATA}/, where DVC would miss a change. Move it there."
+        )
+    return path
+
+
+DataPath = Annotated[str, AfterValidator(_versioned)]  # from the project's root
+
+
 @dataclass(frozen=True)
 class Data:
-    train: tuple[str, ...] = field(default=("data",), metadata={"min_length": 1})
-    dev: tuple[str, ...] = ()
-    test: tuple[str, ...] = ()
-    general_dev: tuple[str, ...] = ()
-    general_test: tuple[str, ...] = ()
+    train: tuple[DataPath, ...] = field(default=("data",), metadata={"min_length": 1})
+    dev: tuple[DataPath, ...] = ()
+    test: tuple[DataPath, ...] = ()
+    general_dev: tuple[DataPath, ...] = ()
+    general_test: tuple[DataPath, ...] = ()
     encoding: str | None = None
-
-    def __post_init__(self) -> None:
-        _check_versioned(*self.train, *self.dev, *self.test, *self.general_dev, *self.general_test)
-
-
-def _check_versioned(*paths: str) -> None:
-    for path in paths:
-        parts = PurePosixPath(path).parts
-        if not path.startswith(REMOTE) and (parts[:1] != DATA.parts or ".." in parts):
-            cause = f"'{path}' is outside {DATA}/, where DVC would not see it change"
-            raise InputError(cause, f"Move it into {DATA}/.")
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ class Params:
     layers: Study
     cluster: Clustering
     experts: Experts
-    monolingual: tuple[str, ...]
+    monolingual: tuple[DataPath, ...]
     topics: Topics
     denoise: Denoising
     robust: Robust
@@ -173,7 +174,6 @@ class Params:
     tracking: Tracking
 
     def __post_init__(self) -> None:
-        _check_versioned(*self.monolingual)
         self._check_robustness()
         if len(set(self.systems)) < len(self.systems):
             raise InputError("systems names a system twice", "List each once.")
@@ -209,3 +209,14 @@ class Params:
 
 def load_params(file: Path) -> Params:
     return check_settings(read_yaml(file), Params, file)
+
+
+def with_data_in(root: Path, params: Params) -> Params:
+    """For a pipeline that runs in another folder than the project's root."""
+
+    def moved(paths: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(path if path.startswith(REMOTE) else str(root / path) for path in paths)
+
+    parts: dict[str, Any] = {part: moved(getattr(params.data, part)) for part in (*PARTS, *GENERAL)}
+    data = replace(params.data, **parts)
+    return replace(params, data=data, monolingual=moved(params.monolingual))

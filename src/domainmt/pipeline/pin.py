@@ -2,7 +2,7 @@
 
 from domainmt import __version__
 from domainmt.errors import InputError
-from domainmt.pipeline.paths import PIN
+from domainmt.pipeline.paths import PIN, way_to_root
 from domainmt.storage import code_digest
 
 
@@ -13,9 +13,10 @@ def installed_version() -> str:
 
 def check_pin() -> None:
     """Refuse to mix the outputs of two versions in one project."""
-    if PIN.exists() and (pinned := PIN.read_text().strip()) != installed_version():
+    pin = way_to_root() / PIN
+    if pin.exists() and (pinned := pin.read_text().strip()) != installed_version():
         raise InputError(
             f"the project is pinned to domainmt {pinned}, but {installed_version()} is installed",
             "Run `domainmt upgrade` and then `dvc repro`, or install the pinned version.",
-            file=PIN,
+            file=pin,
         )

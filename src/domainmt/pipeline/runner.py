@@ -12,7 +12,7 @@ from domainmt.pipeline.context import Context
 from domainmt.pipeline.feasibility import check_corpus, check_models, check_recipe
 from domainmt.pipeline.inputs import stage_inputs
 from domainmt.pipeline.local_models import watch_local_models
-from domainmt.pipeline.params import Params, load_params
+from domainmt.pipeline.params import Params, load_params, with_data_in
 from domainmt.pipeline.pin import check_pin, installed_version
 from domainmt.pipeline.run_names import run_name
 from domainmt.storage import digest_of, remove, write_json
@@ -48,14 +48,16 @@ def _run(name: str) -> None:
     scratch.mkdir(parents=True, exist_ok=True)
 
     kind = name.partition("@")[0]
-    tags = {**provenance.code_tags(), "domainmt.version": installed_version()}
+    root = paths.way_to_root()
+    tags = provenance.code_tags(root / paths.DATA_RECORD, root / paths.PIN)
+    tags["domainmt.version"] = installed_version()
     pipeline = Pipeline(
         paths.store_root(), params.tracking.name, run_name(params), asdict(params), tags
     )
     with stage_run(pipeline, name, inputs, _may_be_last(kind)) as run:
         module = import_module(f"domainmt.pipeline.stages.{kind}")
         _check_before(kind, params)
-        metrics = module.run(Context(name, params, run, scratch))
+        metrics = module.run(Context(name, with_data_in(root, params), run, scratch))
         if kind == "prepare":
             check_corpus(params)
         if metrics is not None:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from domainmt.errors import InputError
-from domainmt.pipeline.params import load_params
+from domainmt.pipeline.params import Params, load_params
 from domainmt.pipeline.paths import PARAMS, pipeline_folders, project_root
 from domainmt.text.languages import best_match
 
@@ -18,9 +19,23 @@ if TYPE_CHECKING:
 class Language:
     root: Path  # of the project: git, DVC, data/ and the MLflow store
     folder: Path  # with params.yaml, dvc.yaml and artifacts/. It is the root if there is only one.
-    src: str
-    tgt: str
-    name: str  # of its MLflow experiment and registered model
+
+    @cached_property
+    def params(self) -> Params:
+        return load_params(self.folder / PARAMS)
+
+    @property
+    def src(self) -> str:
+        return self.params.languages.src
+
+    @property
+    def tgt(self) -> str:
+        return self.params.languages.tgt
+
+    @property
+    def name(self) -> str:
+        """Of its MLflow experiment and registered model."""
+        return self.params.tracking.name
 
     @cached_property
     def store(self) -> "Store":
@@ -30,16 +45,11 @@ class Language:
 
 
 def all_languages(root: Path) -> list[Language]:
-    found = []
-    for folder in pipeline_folders(root):
-        params = load_params(folder / PARAMS)
-        pair, name = params.languages, params.tracking.name
-        if twin := next((other for other in found if other.name == name), None):
-            cause = (
-                f"tracking.name is '{name}', as for '{twin.tgt}', so they would share a champion"
-            )
-            raise InputError(cause, "Give each language its own.", file=folder / PARAMS)
-        found.append(Language(root, folder, pair.src, pair.tgt, name))
+    found = [Language(root, folder) for folder in pipeline_folders(root)]
+    for one, other in combinations(found, 2):
+        if one.name == other.name:
+            cause = f"tracking.name is as for '{one.tgt}', so the two would share a champion"
+            raise InputError(cause, "Give each language its own.", file=other.folder / PARAMS)
     return found
 
 

@@ -104,6 +104,13 @@ def open_store(tgt: str | None = None, start: Path = Path()) -> tuple["Store", "
     return language.store, language
 
 
+def open_stores() -> list["Store"]:
+    """As `open_store`, for every language. They differ only in their names."""
+    from domainmt.project.languages import languages
+
+    return [_server()] if _has_only_a_server(Path()) else [each.store for each in languages()]
+
+
 def open_translator(model: Model, options: Options) -> "Translator":
     from domainmt.memory.folder import read_store
     from domainmt.translation.glossary import read_glossary

@@ -6,12 +6,28 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from domainmt.errors import InputError, suggest
 from domainmt.pipeline.params import Params
-from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE, UNEDITED_PIPELINE
+from domainmt.pipeline.paths import (
+    DATA,
+    PARAMS,
+    PIN,
+    PIPELINE,
+    SUMMARY,
+    UNEDITED_PIPELINE,
+    pipeline_folders,
+    way_to_root,
+)
 from domainmt.pipeline.pin import installed_version
 from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write_yaml
 from domainmt.storage import write_text
 
 _SOURCE = "src/domainmt"
+_ALL_BUILT = "echo Every language is built. Next, run domainmt promote."
+_ROOT_PIPELINE = f"""\
+# Each language has its pipeline in languages/. `domainmt upgrade` lists them here anew.
+stages:
+  languages:
+    cmd: {_ALL_BUILT}
+"""
 
 
 def template(name: str | Path) -> Path:
@@ -54,26 +70,48 @@ def _with_bases(file: Path, heirs: tuple[Path, ...]) -> CommentedMap:
 
 
 def apply_preset(params_file: Path, name: str) -> None:
-    params = read_yaml(params_file)
-    overlay(params, read_preset(name))
+    params, changes = read_yaml(params_file), read_preset(name)
+    if way_to_root(params_file.parent) != Path():  # these tell one language from the others
+        changes.pop("languages", None)
+        changes.pop("tracking", None)
+    overlay(params, changes)
     check_settings(params, Params, params_file)
     write_yaml(params_file, params)
 
 
-def project_pipeline() -> CommentedMap:
-    """The checkout's dvc.yaml, with the pinned version in place of the source."""
+def project_pipeline(root: Path = Path()) -> CommentedMap:
+    """The checkout's dvc.yaml, with the pinned version in place of the source.
+
+    `root` is the project's, relative to the pipeline's folder.
+    """
     pipeline = read_yaml(template(PIPELINE))
     for stage in pipeline["stages"].values():
         body = stage.get("do", stage)
-        kept = [path for path in body["deps"] if not path.startswith(_SOURCE)]
-        body["deps"] = CommentedSeq([*kept, str(PIN)])
+        kept = [*(path for path in body["deps"] if not path.startswith(_SOURCE)), str(PIN)]
+        body["deps"] = CommentedSeq(
+            (root / path).as_posix() if Path(path) in (DATA, PIN) else path for path in kept
+        )
     return pipeline
 
 
-def write_pipeline(root: Path, edited: CommentedMap | None = None) -> str:
+def write_pipeline(folder: Path, edited: CommentedMap | None = None) -> str:
     """Write dvc.yaml, its unedited copy and the pin, and give the pinned version."""
-    pipeline, version = project_pipeline(), installed_version()
-    write_yaml(root / PIPELINE, edited or pipeline)
-    write_yaml(root / UNEDITED_PIPELINE, pipeline)
-    write_text(root / PIN, version + "\n")
+    root = way_to_root(folder)
+    pipeline, version = project_pipeline(root), installed_version()
+    write_yaml(folder / PIPELINE, edited or pipeline)
+    write_yaml(folder / root / UNEDITED_PIPELINE, pipeline)
+    write_text(folder / root / PIN, version + "\n")
     return version
+
+
+def join_languages(root: Path) -> None:
+    """Give the root a stage that follows each language's last, so that `dvc repro` builds all."""
+    file = root / PIPELINE
+    if not file.exists():
+        write_text(file, _ROOT_PIPELINE)
+    pipeline = read_yaml(file)
+    stage = pipeline["stages"].setdefault("languages", {"cmd": _ALL_BUILT})
+    stage["deps"] = [
+        (folder.relative_to(root) / SUMMARY).as_posix() for folder in pipeline_folders(root)
+    ]
+    write_yaml(file, pipeline)

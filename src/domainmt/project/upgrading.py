@@ -13,10 +13,17 @@ from ruamel.yaml.comments import CommentedMap
 from domainmt.errors import InputError
 from domainmt.pipeline.local_models import forget_local_models, watch_local_models
 from domainmt.pipeline.params import Params, load_params
-from domainmt.pipeline.paths import PARAMS, PIN, PIPELINE, UNEDITED_PIPELINE
+from domainmt.pipeline.paths import (
+    PARAMS,
+    PIN,
+    PIPELINE,
+    UNEDITED_PIPELINE,
+    pipeline_folders,
+    way_to_root,
+)
 from domainmt.pipeline.settings import check_settings, read_yaml, write_yaml, yaml_text
 from domainmt.project.merging import merge
-from domainmt.project.templates import project_pipeline, template, write_pipeline
+from domainmt.project.templates import join_languages, project_pipeline, template, write_pipeline
 
 # Release 0.1.0 left no unedited copy in its projects.
 _FIRST_VERSION = "0.1.0+4d8e718ce00d"
@@ -31,15 +38,19 @@ def upgrade_project(root: Path, reset: bool = False) -> str:
     if not (root / PIN).exists():
         cause = "this project has no pinned version, so init did not make it"
         raise InputError(cause, "A checkout is upgraded with `git pull`.", file=root)
-    params = _completed_params(root / PARAMS)
-    if reset:
-        edited, note = None, f"Your {PIPELINE} is now {_set_aside(root / PIPELINE).name}. "
-    else:
-        edited = _with_edits(root)
-        note = f"Your edits to {PIPELINE} are kept. " if edited else ""
-    write_yaml(root / PARAMS, params)
-    version = write_pipeline(root, edited)
-    watch_local_models(root, load_params(root / PARAMS))
+    folders = pipeline_folders(root)
+    params = {folder: _completed_params(folder / PARAMS) for folder in folders}
+    edited = {folder: None if reset else _with_edits(root, folder) for folder in folders}
+    note = f"Your edits to {PIPELINE} are kept. " if any(edited.values()) else ""
+    for folder in folders:
+        if reset:
+            copy = _set_aside(folder / PIPELINE).relative_to(root)
+            note += f"Your {copy.with_name(PIPELINE.name)} is now {copy.name}. "
+        write_yaml(folder / PARAMS, params[folder])
+        version = write_pipeline(folder, edited[folder])
+        watch_local_models(folder, load_params(folder / PARAMS))
+    if folders != [root]:
+        join_languages(root)
     return f"The project now follows domainmt {version}. {note}Run `dvc repro`."
 
 
@@ -63,9 +74,9 @@ def _add_missing(tree: CommentedMap, defaults: CommentedMap, settings: Any) -> N
             _add_missing(tree[key], defaults[key], value)
 
 
-def _with_edits(root: Path) -> CommentedMap | None:
+def _with_edits(root: Path, folder: Path) -> CommentedMap | None:
     """The new pipeline with the user's edits, or None if there are none."""
-    edited, new = read_yaml(root / PIPELINE), project_pipeline()
+    edited, new = read_yaml(folder / PIPELINE), project_pipeline(way_to_root(folder))
     forget_local_models(edited)  # they are no edit of the user's, and are written again
     copy = root / UNEDITED_PIPELINE
     is_first = (root / PIN).read_text().strip() == _FIRST_VERSION or not copy.exists()
@@ -80,7 +91,7 @@ def _with_edits(root: Path) -> CommentedMap | None:
             f"the new version changes what you have edited: {', '.join(clashes)}",
             "Nothing was changed. Run `domainmt upgrade --reset`, which sets your file aside, "
             f"and make these edits again:\n{edits}",
-            file=root / PIPELINE,
+            file=folder / PIPELINE,
         )
     return edited
 

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 
@@ -23,8 +24,10 @@ def git(*arguments: str) -> str:
     return done.stdout.decode(errors="replace").strip()
 
 
-def code_tags() -> dict[str, str]:
-    changed = git("diff", "--name-only", "HEAD", "--", ".", *(f":!{path}" for path in _WRITTEN))
+def code_tags(*shared: Path) -> dict[str, str]:
+    """A change counts if it is under the working directory, or among the `shared` files."""
+    watched = [".", *map(str, shared), *(f":!{path}" for path in _WRITTEN)]
+    changed = git("diff", "--name-only", "HEAD", "--", *watched)
     tags = {
         "mlflow.source.git.commit": git("rev-parse", "HEAD"),
         "git.dirty": str(bool(changed)).lower(),
