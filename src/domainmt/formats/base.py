@@ -6,6 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Self
 
+from domainmt.errors import InputError
+
+
+class Unsuited(InputError):
+    """A sound file that is not one to translate. In a folder, it is passed over."""
+
 
 @dataclass(frozen=True)
 class Source:

@@ -9,12 +9,13 @@ from pathlib import PurePath
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
 from domainmt.formats.cells import has_letters
+from domainmt.formats.notes import MARK
 from domainmt.text.languages import best_match, language_of, missing_language
 
 log = logging.getLogger(__name__)
 
 HEAD_ROWS = 30  # how far below titles and notes a header is looked for
-MARK = "domainmt:"  # starts a mark in a table with no header, where it is the third cell
+BESIDE_MARK = ("note", "quality", "match")  # the columns domainmt_de_note and so on
 
 # What a column may be called, in lower case and with no separators. Earlier names win.
 _SOURCE = ("src", "sourcetext", "srctext", "sourcesegment", "sourcesentence", "sourcestring",
@@ -138,8 +139,12 @@ def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> In
 
 def _marks(names: Sequence[str], sides: list[str], languages: list[str]) -> tuple[int, ...]:
     """The columns of marks on the sides that are read, and not on the table's other languages."""
-    found = (re.fullmatch(r"domainmt[\W_]+(.+)(?<!note)", name.strip().lower()) for name in names)
-    marked = {at: re.sub(r"\s", "-", match[1]) for at, match in enumerate(found) if match}
+    found = (re.fullmatch(r"domainmt[\W_]+(.+)", name.strip().lower()) for name in names)
+    marked = {
+        at: re.sub(r"\s", "-", match[1])
+        for at, match in enumerate(found)
+        if match and not match[1].endswith(BESIDE_MARK)
+    }
     return tuple(at for at, tag in marked.items() if best_match(tag, sides + languages) in sides)
 
 

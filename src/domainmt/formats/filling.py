@@ -1,5 +1,6 @@
 """Translating a file into a file of the same format, and keeping the work that it holds."""
 
+import hashlib
 import os
 import shutil
 import sys
@@ -30,37 +31,62 @@ def translate_file(
     src: str,
     tgt: str,
     encoding: str | None = None,
+    *,
+    min_quality: float = 0,
+    redo_fuzzy: bool = False,
+    earlier: Path | None = None,
 ) -> Counter[str]:
     """Write `source` to `target` with its gaps filled, and count its segments by what befell them.
 
     Translations that `target` holds are kept: in it where they have a place, and else in a backup.
     A bilingual `target` may be `source`. Faults are found before anything is translated. If
     anything fails, `target` stays as it was. With no `target`, the result goes to stdout.
+
+    `translate` is not called if there is no gap. With `earlier`, that file's translations are kept
+    in place of `target`'s.
     """
     format, before = check_files(source, target, encoding, src), _state(target)
     in_place = target and before and target.samefile(source)
-    origins = receipt_for(target) if target and not in_place else b""
+    kept = earlier or target
+    origins = receipt_for(kept) if kept and not in_place else b""
     back_up = origins is None or any(origins)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with naming_full_disk(folder.parent):
-            job = first = Job(_opened(source, encoding, folder), translate, src, tgt)
-            if target and back_up and format is not TEXT:
-                existing = _opened(target, encoding, folder)
+            opened = _opened(source, encoding, folder)
+            job = first = Job(opened, translate, src, tgt, target, min_quality, redo_fuzzy)
+            if kept and back_up and format is not TEXT:
+                existing = _opened(kept, encoding, folder)
                 job, back_up = _updating(format, job, existing, origins, folder)
-            _rehearse(format, job, folder)
-            result = _fill(format, job, folder / "filled")
+            trial, result = _rehearse(format, job, folder)
+            if trial.counts["filled"]:
+                result = _fill(format, job, folder / "filled")
+            else:
+                job = trial
         if _state(target) != before:
             cause = "it was changed during the translation, and is left as it is"
             raise InputError(cause, "Run the command again.", file=target)
-        with (
-            result.open() as stream,
-            writing(target, back_up) if target else nullcontext(sys.stdout.buffer) as out,
-        ):
-            shutil.copyfileobj(stream, out)
+        if not (target and before and _is_written(result, target)):
+            output = writing(target, back_up and not earlier) if target else None
+            with result.open() as stream, output or nullcontext(sys.stdout.buffer) as out:
+                shutil.copyfileobj(stream, out)
     if target and not in_place and job.source is first.source:
         keep_receipt(target, bytes(job.origins))
     return +job.counts
+
+
+def texts_in(format: Format, source: Path, src: str, tgt: str, encoding: str | None) -> list[str]:
+    """What would be translated in a file."""
+    texts: list[str] = []
+
+    def collect(segments: Iterable[Segment]) -> Iterator[Translation]:
+        for segment in segments:
+            texts.append(segment.text)
+            yield Translation(segment.text)
+
+    opened = unpacked(Source.from_path(source, encoding), source)
+    _fill(format, Job(opened, collect, src, tgt, is_trial=True), Path(os.devnull))
+    return list(filter(None, texts))
 
 
 def _updating(
@@ -83,7 +109,7 @@ def _updating(
     return replace(job, carried=carried), is_partial
 
 
-def _rehearse(format: Format, job: Job, folder: Path) -> None:
+def _rehearse(format: Format, job: Job, folder: Path) -> tuple[Job, Source]:
     """Meet any fault of the file, however late it comes, before time is spent on decoding."""
     trial = replace(_trial(job, job.source), carried=job.carried)
     result = _fill(format, trial, folder / "filled")
@@ -94,6 +120,7 @@ def _rehearse(format: Format, job: Job, folder: Path) -> None:
             cause = f"the output's translations do not fit into it ({error.cause})"
             remedy = "Write to another file, with that output as --memory."
             raise InputError(cause, remedy, file=job.source.name) from None
+    return trial, result
 
 
 def _survey(format: Format, job: Job, source: Source) -> list[Unit]:
@@ -109,16 +136,16 @@ def _fill(format: Format, job: Job, file: Path) -> Source:
     if job.refusals and set(job.counts) == {"other languages"}:
         raise job.refusals[0]
     # With nothing filled, not even a header or a column is added.
-    is_changed = job.counts["filled"] or job.carried
+    is_changed = job.counts["filled"] or job.counts["withheld"] or job.carried
     return Source.from_path(file, job.source.encoding) if is_changed else job.source
 
 
 def _anew(job: Job, source: Source) -> Job:
-    return Job(source, job.translate, job.src, job.tgt)
+    return Job(source, job.translate, job.src, job.tgt, job.target, job.min_quality, job.redo_fuzzy)
 
 
 def _trial(job: Job, source: Source) -> Job:
-    return Job(source, _unchanged, job.src, job.tgt, is_trial=True)
+    return replace(_anew(job, source), translate=_unchanged, is_trial=True)
 
 
 def _unchanged(segments: Iterable[Segment]) -> Iterator[Translation]:
@@ -133,6 +160,15 @@ def _opened(path: Path, encoding: str | None, folder: Path) -> Source:
             with readable.open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
     return unpacked(Source(str(path), lambda: readable.open("rb"), encoding), path)
+
+
+def _is_written(result: Source, target: Path) -> bool:
+    """Whether the target is the result already, and so may keep its date."""
+    try:
+        with result.open() as new, unpacked(Source.from_path(target), target).open() as old:
+            return len({hashlib.file_digest(each, "sha256").digest() for each in (new, old)}) == 1  # type: ignore[arg-type]
+    except InputError:  # an output that cannot be unpacked
+        return False
 
 
 def _state(path: Path | None) -> tuple[int, int] | None:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import tee
+from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from domainmt.errors import InputError
-from domainmt.formats.base import Request, Source
+from domainmt.formats.base import Request, Source, Unsuited
 from domainmt.formats.limits import check_segment
 from domainmt.text.languages import best_match
 from domainmt.text.segment import Segment, Translate, Translation
@@ -22,6 +23,11 @@ class Gap(Generic[Piece]):
 
     segments: Sequence[Segment]
     write: Callable[[Sequence[Translation]], Piece]
+    leave: Callable[[], Piece] | None = None  # the piece untranslated, if a segment is withheld
+
+
+class Withheld(Translation):
+    """Stands for a translation of too low a quality, and has the source's text."""
 
 
 class Origin(IntEnum):
@@ -50,6 +56,9 @@ class Job:
     translate: Translate
     src: str
     tgt: str
+    target: Path | None = None
+    min_quality: float = 0
+    redo_fuzzy: bool = False
     counts: Counter[str] = field(default_factory=Counter)
     refusals: list[InputError] = field(default_factory=list)  # for the first unit passed over
     units: list[Unit] | None = None  # collected only where an existing output is to be updated
@@ -67,12 +76,20 @@ class Job:
         ahead, behind = tee(pieces)
         translations = self.translate(_segments(ahead, self.source.name))
         for piece in behind:
-            if isinstance(piece, Gap):
-                yield piece.write([next(translations) for _ in piece.segments])
-            else:
+            if not isinstance(piece, Gap):
                 next(translations)
                 yield piece
+                continue
+            found = [self.screened(segment, next(translations)) for segment in piece.segments]
+            if piece.leave and any(isinstance(each, Withheld) for each in found):
+                self.counts["withheld"] += len(found)
+                yield piece.leave()
+            else:
+                yield piece.write(found)
         next(translations, None)  # lets the translator finish
+
+    def screened(self, segment: Segment, translation: Translation) -> Translation:
+        return Withheld(segment.text) if is_poor(translation, self.min_quality) else translation
 
     def carry(self, unit: Unit) -> Any:
         """The work that an existing output has for this unit, to be written in place of its own.
@@ -87,13 +104,14 @@ class Job:
         return earlier
 
     def count(self, translation: Translation) -> None:
-        self.counts["filled"] += 1
-        if translation.repaired:
-            self.counts["repaired"] += 1
-        if translation.flags:
-            self.counts["flagged"] += 1
-        if translation.from_memory:
-            self.counts["from memory"] += 1
+        kinds = {
+            "withheld" if isinstance(translation, Withheld) else "filled": True,
+            "from memory": translation.from_memory,
+            "steered": translation.matches and not translation.from_memory,
+            "flagged": translation.flags,
+            "repaired": translation.repaired,
+        }
+        self.counts.update(kind for kind, holds in kinds.items() if holds)
 
     def suits(self, source: str | None, target: str | None) -> bool:
         """Whether the model translates between these languages, as far as they are stated."""
@@ -113,7 +131,11 @@ class Job:
             f"but the model translates from '{self.src}' to '{self.tgt}'"
         )
         remedy = "Choose a model for these languages, or correct those that the file states."
-        return InputError(cause, remedy, file=self.source.name)
+        return Unsuited(cause, remedy, file=self.source.name)
+
+
+def is_poor(translation: Translation, min_quality: float) -> bool:
+    return translation.quality is not None and translation.quality < min_quality
 
 
 def _segments(pieces: Iterable[object], file: str) -> Iterator[Segment]:
@@ -128,10 +150,3 @@ def _segments(pieces: Iterable[object], file: str) -> Iterator[Segment]:
             doc = piece.segments[-1].doc
         else:
             yield Segment("", doc)
-
-
-def status_of(translation: Translation) -> str:
-    """The mark of machine output, for formats that have none of their own."""
-    if translation.repaired:
-        return "machine-repaired"
-    return "memory" if translation.from_memory else "machine"

@@ -56,7 +56,7 @@ def read_jsonl(source: Source, request: Request) -> Iterator[Pair]:
 
 def fill_jsonl(job: Job, out: IO[bytes]) -> None:
     # Only the lines that have a note get its key.
-    pieces = (line.noted for line in job.fill(_pieces(job)))
+    pieces = (line[-1] or "" for line in job.fill(_pieces(job)))
     save_or_widen(pieces, out, job.source, encoding_of(job.source), announce=str)
 
 
@@ -124,11 +124,12 @@ def _line(line: str, keys: tuple[str, ...], table: Table, new: dict[int, str]) -
     spell = partial(json.dumps, ensure_ascii=line.isascii() and "\\u" in line)
     edits = []
     for at, text in new.items():
+        value = text if table.is_number(at, text) else spell(text)
         if at < len(keys):
-            edits.append((*members[keys[at]][:2], spell(text)))
+            edits.append((*members[keys[at]][:2], value))
         else:  # the mark stays out of an inner object, whose keys may all be taken for languages
             end = source.last if at == table.tgt else len(line[: line.rindex("}")].rstrip())
-            edits.append((end, end, f",{space}{spell(table.names[at])}:{space}{spell(text)}"))
+            edits.append((end, end, f",{space}{spell(table.names[at])}:{space}{value}"))
     for start, end, text in sorted(edits, key=lambda edit: edit[0])[::-1]:
         line = line[:start] + text + line[end:]
     return line

@@ -10,7 +10,7 @@ from domainmt.formats.base import Request, Source
 from domainmt.formats.columns import HEAD_ROWS, NoColumns, is_header, unmarked
 from domainmt.formats.delimited import read_delimited
 from domainmt.formats.encoding import encoding_of, read_lines
-from domainmt.formats.job import Job
+from domainmt.formats.job import Job, Withheld
 from domainmt.formats.limits import check_segment
 from domainmt.formats.saving import save_or_widen, split_ending
 from domainmt.text.pair import Pair
@@ -125,7 +125,9 @@ def _lines(job: Job) -> Iterator[str]:
     for line, translation in zip(behind, translations, strict=True):
         text, ending = split_ending(line)
         if text.strip():
-            job.count(translation)
-            yield translation.text.replace("\n", " ") + ending
+            job.count(translation := job.screened(Segment(text), translation))
+            yield (
+                "" if isinstance(translation, Withheld) else translation.text.replace("\n", " ")
+            ) + ending
         else:
             yield line

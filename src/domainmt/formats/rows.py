@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
 from domainmt.formats.cells import cell_of, is_missing, unguarded
-from domainmt.formats.columns import MARK, Columns
+from domainmt.formats.columns import Columns
+from domainmt.formats.notes import MARK
 from domainmt.text.languages import best_match
 from domainmt.text.pair import Pair
 

@@ -9,16 +9,13 @@ from typing import IO
 from domainmt.errors import InputError
 from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Gap, Job, Unit
-from domainmt.formats.po import catalog, plurals
+from domainmt.formats.po import catalog, marks, plurals
 from domainmt.formats.po import header as po_header
 from domainmt.formats.po.syntax import CHARSET, Entry, read_entries, spell
 from domainmt.formats.saving import newline_in, save_or_widen, split_ending
 from domainmt.text.languages import best_match
 from domainmt.text.segment import Segment, Translation
 
-MACHINE = "# Machine translation by domainmt"
-OUR_COMMENTS = (MACHINE, "# domainmt: ")
-_REPAIRED = f"{MACHINE}, repaired: check its placeholders and length"
 _PRINTF = r"%(?:\([^)]*\)|\d+\$)?[-+ #0']*[\d*]*(?:\.[\d*]+)?(?:hh?|ll?|[jztL])?[A-Za-z@]"
 PLACEHOLDER = re.compile(rf"%%|{_PRINTF}|%\d+|\{{[^{{}}]*\}}")
 _PRINTF_FLAG = re.compile(r"(c|objc|python|php|perl|awk|lua|ruby|javascript|java-printf)-format")
@@ -34,7 +31,7 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
     header, entries = catalog.split_header(read_entries(job.source))
     header = _checked(header, job)
     # A first pass finds syntax errors before any time is spent, and what the header will need.
-    plural_gaps = sum("msgid_plural" in entry.fields for entry in filter(_is_unfinished, entries))
+    plural_gaps = sum("msgid_plural" in it.fields and _is_gap(it, job) for it in entries)
     values = {} if header.language else {"Language": po_header.locale_of(job.tgt)}
     rule = header.plural_forms
     if not plurals.counts_by_form(rule) and (rule or plural_gaps):
@@ -59,10 +56,18 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
             text, key = entry.fields.get("msgid", ""), entry.fields.get("msgctxt")
             is_translated = any(entry.translations) or entry.is_obsolete
             job.carry(Unit(text, entry.translations, is_translated, key))
-            job.counts["kept"] += sum(map(bool, entry.translations))
-        if originals := _originals(entry, rule):
-            segments = [Segment(text, doc, _room(entry)) for text in originals.values()]
-            yield Gap(segments, partial(_filled, job, entry, originals, rule))
+        is_stale = marks.is_stale(entry)
+        is_redone = is_stale and job.redo_fuzzy
+        if not (entry.is_header or is_redone):
+            job.counts["stale" if is_stale else "kept"] += sum(map(bool, entry.translations))
+        if _is_gap(entry, job) and (originals := _originals(entry, rule, is_redone)):
+            hints = marks.old_pairs(entry, plurals.singular_form(rule)) if is_redone else {}
+            segments = [
+                Segment(text, doc, _room(entry), hint=hints.get(keyword))
+                for keyword, text in originals.items()
+            ]
+            write = partial(_filled, job, entry, originals, rule, is_redone)
+            yield Gap(segments, write, partial("".join, entry.lines))
         else:
             yield "".join(entry.lines)
 
@@ -79,8 +84,9 @@ def _checked(header: catalog.Header, job: Job) -> catalog.Header:
     return header
 
 
-def _is_unfinished(entry: Entry) -> bool:
-    return bool(entry.fields.get("msgid")) and not all(entry.translations)
+def _is_gap(entry: Entry, job: Job) -> bool:
+    is_empty = bool(entry.fields.get("msgid")) and not all(entry.translations)
+    return is_empty or (job.redo_fuzzy and marks.is_stale(entry))
 
 
 def _room(entry: Entry) -> int | None:
@@ -95,10 +101,8 @@ def _forms(entry: Entry, rule: str) -> list[str]:
     return [f"msgstr[{form}]" for form in range(len(plurals.counts_by_form(rule)))]
 
 
-def _originals(entry: Entry, rule: str) -> dict[str, str]:
-    """The text to translate for each empty field."""
-    if not _is_unfinished(entry):
-        return {}
+def _originals(entry: Entry, rule: str, is_redone: bool) -> dict[str, str]:
+    """The text to translate for each field that is empty, or to be redone."""
     singular, plural = catalog.source_text(entry), entry.fields.get("msgid_plural")
     texts = dict.fromkeys(_forms(entry, rule), plural or singular)
     form = plurals.singular_form(rule)
@@ -108,7 +112,7 @@ def _originals(entry: Entry, rule: str) -> dict[str, str]:
         is_for_one = len(plurals.counts_by_form(rule)[form]) <= 2
         if sorted(ours) == sorted(theirs) or (is_for_one and _may_omit(ours, theirs, entry)):
             texts[f"msgstr[{form}]"] = singular
-    return {keyword: text for keyword, text in texts.items() if not entry.fields.get(keyword)}
+    return {key: text for key, text in texts.items() if is_redone or not entry.fields.get(key)}
 
 
 def _may_omit(singular: list[str], plural: list[str], entry: Entry) -> bool:
@@ -123,46 +127,22 @@ def _filled(
     entry: Entry,
     originals: dict[str, str],
     rule: str,
+    is_redone: bool,
     translations: Sequence[Translation],
 ) -> str:
     newline = newline_in(entry.lines[0])
     fields = {keyword: entry.fields.get(keyword, "") for keyword in _forms(entry, rule)}
-    fields |= {key: text for key, text in entry.fields.items() if key[:6] == "msgstr" and text}
+    if not is_redone:
+        fields |= {key: text for key, text in entry.fields.items() if key[:6] == "msgstr" and text}
     for (keyword, original), translation in zip(originals.items(), translations, strict=True):
         fields[keyword] = _checkable(translation.text, original, entry)
         job.count(translation)
     start = min(rows[0] for keyword, rows in entry.rows.items() if keyword.startswith("msgstr"))
     end = max(rows[-1] for rows in entry.rows.values())
-    comment = _REPAIRED if any(translation.repaired for translation in translations) else MACHINE
-    notes = dict.fromkeys(f"# {each.note}" for each in translations if each.note)
     written = newline.join(line for field in fields.items() for line in spell(*field))
     _, ending = split_ending(entry.lines[end])
-    return "".join(
-        [
-            *_marked(entry, start, [comment, *notes], newline),
-            written,
-            ending,
-            *entry.lines[end + 1 :],
-        ]
-    )
-
-
-def _marked(entry: Entry, end: int, comments: list[str], newline: str) -> list[str]:
-    """The lines before `end`, with the comments and the fuzzy flag where gettext puts them."""
-    lines = entry.lines[:end]
-
-    def first(pattern: str) -> int:
-        return next(at for at, line in enumerate(lines) if re.match(rf"\s*(?:{pattern}|msg)", line))
-
-    if "fuzzy" not in entry.flags:
-        at = first("#[,|]")
-        if "#," in lines[at][:4]:
-            lines[at] = lines[at].replace("#,", "#, fuzzy,", 1)
-        else:
-            lines.insert(at, f"#, fuzzy{newline}")
-    lines = [line for line in lines if not line.startswith(OUR_COMMENTS)]
-    lines.insert(first("#[.:,|]"), newline.join([*comments, ""]))
-    return lines
+    above = marks.marked(entry, start, translations, is_redone)
+    return "".join([*above, written, ending, *entry.lines[end + 1 :]])
 
 
 def _checkable(text: str, original: str, entry: Entry) -> str:

@@ -5,7 +5,7 @@ translation stay as they were, so that a diff shows only what changed.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import IO
 
 from rapidfuzz import fuzz, process
@@ -16,7 +16,8 @@ from domainmt.formats.encoding import encoding_of
 from domainmt.formats.job import Job
 from domainmt.formats.po import catalog, plurals
 from domainmt.formats.po import header as po_header
-from domainmt.formats.po.filler import MACHINE, OUR_COMMENTS, PLACEHOLDER
+from domainmt.formats.po.filler import PLACEHOLDER
+from domainmt.formats.po.marks import OUR_COMMENTS, as_remarks, is_machines_draft
 from domainmt.formats.po.syntax import CHARSET, Entry, read_entries, revived, spell
 from domainmt.formats.saving import newline_in, save_or_widen
 
@@ -51,7 +52,7 @@ def _merged(template: list[Entry], old: list[Entry], job: Job, file: str) -> Ite
     messages = [message for _, message in pairs if message.fields]
     by_key = _by_key([(entry, message) for entry, message in pairs if message.fields], file)
     # A machine's draft for another text is worse than a new translation.
-    models = [it for it in messages if any(it.translations) and not _is_machines_draft(it)]
+    models = [it for it in messages if any(it.translations) and not is_machines_draft(it)]
     texts, used = [model.fields["msgid"] for model in models], set[int]()
     for new in template:
         if new.is_header or not new.fields:
@@ -92,10 +93,6 @@ def _key(entry: Entry) -> _Key:
     return entry.fields.get("msgctxt"), entry.fields["msgid"]
 
 
-def _is_machines_draft(entry: Entry) -> bool:
-    return "fuzzy" in entry.flags and any(line.startswith(MACHINE) for line in entry.comments)
-
-
 def _most_similar(new: Entry, models: list[Entry], texts: list[str]) -> Entry | None:
     """Of equally similar ones, the first whose context does not differ."""
     text = new.fields["msgid"]
@@ -112,7 +109,7 @@ def _updated(new: Entry, old: Entry, forms: int) -> list[str]:
     remarks, is_fuzzy = _remarks(old) or _remarks(new), "fuzzy" in old.flags
     is_accepted = any(new.translations) and "fuzzy" not in new.flags
     if not any(old.translations) or (is_fuzzy and is_accepted):
-        drafts = _as_remarks(text for text in old.translations if text not in new.translations)
+        drafts = as_remarks(text for text in old.translations if text not in new.translations)
         remarks = [line for line in remarks if not line.startswith(OUR_COMMENTS)]
         return [*remarks, *drafts, *(it for it in _lines(new.lines) if not _is_remark(it))]
 
@@ -121,12 +118,13 @@ def _updated(new: Entry, old: Entry, forms: int) -> list[str]:
     if "msgid_plural" in new.fields and "msgid_plural" not in old.fields:
         translation = [line for form in range(forms) for line in spell(f"msgstr[{form}]", first)]
     elif "msgid_plural" in old.fields and "msgid_plural" not in new.fields:
-        translation, remarks = spell("msgstr", first), [*remarks, *_as_remarks(others)]
+        translation, remarks = spell("msgstr", first), [*remarks, *as_remarks(others)]
 
     is_same = all(new.fields.get(keyword) == old.fields.get(keyword) for keyword in _IDS)
     previous = [line for line in old.comments if line.startswith("#|")] if is_fuzzy else []
     if not is_fuzzy and (not is_same or _breaks_format(new, old)):
         is_fuzzy, previous = True, [f"#| {line}" for line in _rows(old, _IDS)]
+        remarks = [line for line in remarks if not line.startswith(OUR_COMMENTS)]
     flags = ["fuzzy"] if is_fuzzy else []
     flags += [flag for flag in new.flags if flag != "fuzzy"]
     flags += [flag for flag in old.flags if not _EXTRACTED_FLAG.fullmatch(flag)]
@@ -166,11 +164,6 @@ def _remarks(entry: Entry) -> list[str]:
 
 def _is_remark(line: str) -> bool:
     return bool(re.match(r"\s*#(?![.:,|])", line))
-
-
-def _as_remarks(translations: Iterable[str]) -> list[str]:
-    """Text that has no other place, and that msgmerge would drop."""
-    return [f"# {line}" for text in translations if text for line in spell("Earlier:", text)]
 
 
 def _rows(entry: Entry, keywords: Sequence[str]) -> list[str]:

@@ -71,6 +71,15 @@ def revived(entry: Entry, file: str) -> Entry:
     return message
 
 
+def previous(entry: Entry) -> dict[str, str]:
+    """The fields in its `#|` comments: what its translation was written for."""
+    fields, keyword = dict[str, str](), ""
+    for match in filter(None, map(_FIELD.fullmatch, entry.commented("#|"))):
+        keyword = match[1] or keyword
+        fields[keyword] = fields.get(keyword, "") + unescape(match[2])
+    return fields
+
+
 def _parse(lines: Iterable[str], file: str) -> Iterator[Entry]:
     entry, keyword, size, finished = Entry(), "", 0, False
     for number, line in enumerate(lines, 1):

@@ -6,7 +6,8 @@ from typing import IO
 from xml.etree.ElementTree import Element
 
 from domainmt.formats.encoding import encoding_of
-from domainmt.formats.job import Gap, Job, status_of
+from domainmt.formats.job import Gap, Job
+from domainmt.formats.notes import MARK, Notes, status_of
 from domainmt.formats.saving import save
 from domainmt.formats.tmx import reader as tmx
 from domainmt.formats.tmx.properties import TOOL, properties_of
@@ -21,6 +22,7 @@ from domainmt.text.segment import Segment, Translation
 
 # Translation tools know machine output by this creationid, and give it a penalty.
 _MARKS = {"creationtool": TOOL, "creationid": "MT!"}
+_PROPERTY = f"x-{TOOL}"
 
 
 def fill_tmx(job: Job, out: IO[bytes]) -> None:
@@ -69,9 +71,8 @@ def _unit(
         content = running(content, (source, unit[src], unit, *fragment.parents[::-1]))
         segment = Segment(codes.text_of(content), properties_of(unit, unit[src]).get("document"))
         variant = None if tgt is None else unit[tgt]
-        return Gap(
-            [segment], partial(_filled, job, fragment, content, unit[src], variant, language)
-        )
+        write = partial(_filled, job, fragment, content, unit[src], variant, language)
+        return Gap([segment], write, fragment.edited)
     return fragment.edited()
 
 
@@ -86,9 +87,7 @@ def _filled(
 ) -> str:
     translation = codes.restore(translations[0], content, fragment.escape)
     job.count(translation)
-    remarks = fragment.like(source, "prop", status_of(translation), {"type": "x-domainmt"})
-    if translation.note:
-        remarks += fragment.like(source, "note", fragment.escape(translation.note), {})
+    remarks = "".join(_remarks(fragment, source, translation))
     inside = remarks + fragment.like(source, "seg", translation.text, {})
     if target is None:
         marks = {"xml:lang" if XML_LANG in source.attrib else "lang": language} | _MARKS
@@ -96,14 +95,31 @@ def _filled(
         return fragment.edited([fragment.insert_after(fragment.element[-1], variant)])
     # Whoever last changed the empty variant must not pass for the author of its text.
     marks = _MARKS | {"changeid": "MT!"} if target.get("changeid") else _MARKS
+    earlier = [fragment.remove(item) for item in target if _is_our_remark(item)]
     if (segment := child(target, "seg")) is None:
-        return fragment.edited(
-            [fragment.set_inside(target, fragment.spell(target)[1] + inside, marks)]
-        )
+        inside = fragment.edited(earlier, target) + inside
+        return fragment.edited([fragment.set_inside(target, inside, marks)])
     return fragment.edited(
         [
+            *earlier,
             fragment.set_attributes(target, marks),
             fragment.insert_before(segment, remarks),
             fragment.set_inside(segment, translation.text, {}),
         ]
     )
+
+
+def _remarks(fragment: Fragment, source: Element, translation: Translation) -> Iterator[str]:
+    notes = Notes.of(translation)
+    properties = {"": status_of(translation), "-quality": notes.quality, "-match": notes.match}
+    for name, text in properties.items():
+        if text:
+            yield fragment.like(source, "prop", fragment.escape(text), {"type": _PROPERTY + name})
+    if translation.note:
+        yield fragment.like(source, "note", fragment.escape(translation.note), {})
+
+
+def _is_our_remark(item: Element) -> bool:
+    """About an earlier translation, which a reviewer has since emptied."""
+    is_note = local(item.tag) == "note" and (item.text or "").startswith(MARK)
+    return is_note or item.get("type", "").startswith(_PROPERTY)

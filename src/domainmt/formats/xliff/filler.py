@@ -6,7 +6,7 @@ from typing import IO
 from xml.etree.ElementTree import Element
 
 from domainmt.formats.encoding import encoding_of
-from domainmt.formats.job import Gap, Job
+from domainmt.formats.job import Gap, Job, Withheld
 from domainmt.formats.saving import save
 from domainmt.formats.xliff import sizes, units
 from domainmt.formats.xliff.targets import with_targets
@@ -113,6 +113,7 @@ def _filled(
 ) -> str:
     done = {}
     for (part, content), translation in zip(todo.items(), translations, strict=True):
-        done[part] = codes.restore(translation, content, fragment.escape)
-        job.count(done[part])
-    return with_targets(fragment, parts, done)
+        if not isinstance(translation, Withheld):
+            translation = done[part] = codes.restore(translation, content, fragment.escape)
+        job.count(translation)
+    return with_targets(fragment, parts, done, todo.keys()) if done else fragment.edited()

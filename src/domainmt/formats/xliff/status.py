@@ -10,7 +10,7 @@ from domainmt.formats.xml.stream import child
 # `confirmed` one has a person's word for it, even if it is empty.
 Status = Literal["new", "draft", "machine", "rejected", "translated", "confirmed"]
 
-_MATCHES = "{urn:oasis:names:tc:xliff:matches:2.0}"
+MATCHES = "{urn:oasis:names:tc:xliff:matches:2.0}"
 _NOTHING = Element("nothing")
 
 
@@ -51,7 +51,7 @@ def status(segment: Element, unit: Element) -> Status:
     if is_machine(substate):
         return "machine"
     if not state and (target := child(segment, "target")) is not None:
-        matches = unit.findall(f"{_MATCHES}matches/{_MATCHES}match[@type='mt']")
+        matches = unit.findall(f"{MATCHES}matches/{MATCHES}match[@type='mt']")
         if _repeats(target, matches):
             return "machine"
     return "draft" if _is_draft(state + substate) else "translated"

@@ -94,6 +94,12 @@ def is_placeholder(part: Part, unit: Element, source: Content, target: Content) 
     return copy in [f"__{key}" for key in keys] or (part.status == "new" and copy == text)
 
 
+def last_side(unit: Element) -> Element:
+    """In XLIFF 1.2, what a new target, a note or a suggestion must follow."""
+    sides = (child(unit, name) for name in ("target", "seg-source", "source"))
+    return next(element for element in sides if element is not None)
+
+
 def marked_segments(parent: Element | None) -> dict[str | None, Element]:
     """The segments that XLIFF 1.2 marks inside <seg-source> and <target>, by id."""
     inside = () if parent is None else parent.iter()

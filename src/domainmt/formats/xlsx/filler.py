@@ -90,7 +90,7 @@ def _pieces(
 ) -> Iterator[Spelled | Gap[Spelled]]:
     table, number, seen = sheet.table, 0, 0
     no_source = _covered(sheet.merged, table.columns.src)
-    no_room = _covered(sheet.merged, table.tgt, table.mark, table.note)
+    no_room = _covered(sheet.merged, table.tgt, table.mark, *table.notes)
     for piece in fragments:
         if isinstance(piece, str):
             yield unchanged(piece)
@@ -115,13 +115,13 @@ def _pieces(
             yield unchanged(piece.edited())
 
 
-def _covered(merged: list[CellRange], *columns: int | None) -> set[int]:
+def _covered(merged: list[CellRange], *columns: int) -> set[int]:
     """The rows in which one of the columns cannot be seen: a merged area shows its first cell."""
     return {
         row
         for area in merged
         for at in columns
-        if at is not None and area.min_col <= at + 1 <= area.max_col
+        if area.min_col <= at + 1 <= area.max_col
         for row in range(area.min_row + (area.min_col == at + 1), area.max_row + 1)
     }
 
@@ -166,6 +166,10 @@ def _row(fragment: Fragment, number: int, table: Table, new: dict[int, str]) -> 
         string = fragment.like(row, "t", markup, {"xml:space": "preserve"})
         inside = fragment.like(row, "is", string, {})
         cell = fragment.like(row, "c", inside, attributes | {"t": "inlineStr"})
+        if table.is_number(at, text):  # the source's style may be that of text
+            cell = fragment.like(
+                row, "c", fragment.like(row, "v", text, {}), {"r": attributes["r"]}
+            )
         if at in cells:
             start, *_, end = fragment.spans[cells[at]]
         else:

@@ -51,7 +51,7 @@ class Fragment:
         parts = []
         for start, end, markup in sorted(edits, key=lambda edit: edit[:2]):
             parts += [self.data[at:start].decode(), markup]
-            at = end
+            at = max(at, end)  # markup may be put beside an element that is removed
         return "".join([*parts, self.data[at:stop].decode()])
 
     def escape(self, text: str) -> str:
@@ -88,6 +88,11 @@ class Fragment:
     def insert_before(self, element: Element, markup: str) -> Edit:
         start = self.spans[element].start
         return Edit(start, start, markup + self._indent(element))
+
+    def remove(self, element: Element) -> Edit:
+        """Take an element out, with its line if it has one to itself."""
+        start, *_, end = self.spans[element]
+        return Edit(start - len(self._indent(element)), end, "")
 
     def like(self, model: Element, name: str, inside: str, attributes: Mapping[str, str]) -> str:
         """A new element with another's prefix and namespace declarations."""
