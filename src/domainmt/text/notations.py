@@ -49,6 +49,7 @@ _VARIABLE = rf"""
   | \\(?=\([A-Za-z_][\w.]*+[()]){_ARGUMENTS}           # Swift
   | <%(?:[^<%\n]|%(?!>))*+%>                           # ERB, JSP
   | \*\|[\w:]++\|\*                                    # Mailchimp
+  | \[X\d{{1,7}}X\]                                      # Weblate's stand-in for a placeholder
 """
 _PLACEHOLDER = rf"{_BRACES} | {_PRINTF} | {_VARIABLE}"
 _ENTITY = r"&(?:[A-Za-z][A-Za-z\d]{1,31}|\#\d{1,7}|\#[xX][\da-fA-F]{1,6});"
