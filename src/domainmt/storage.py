@@ -140,10 +140,10 @@ def remove(path: Path) -> None:
 
 
 def copy_folder(source: Path, target: Path) -> None:
-    """Copy all but hidden files, and leave permissions behind: the source may be read-only."""
+    """Leave hidden files behind, but for reviews, and permissions: the source may be read-only."""
     target.mkdir(parents=True, exist_ok=True)
     for path in source.iterdir():
-        if not path.name.startswith("."):
+        if not path.name.startswith(".") or path.name.endswith(".review.csv"):
             (copy_folder if path.is_dir() else shutil.copyfile)(path, target / path.name)
 
 
