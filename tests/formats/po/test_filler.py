@@ -111,7 +111,7 @@ msgstr "Bestellen"
 """
     fill.answers["Order"] = Translation("Bestellen", repaired=True)
     assert fill("a.po", HEADER + before) == HEADER + after
-    assert fill.counts == {"filled": 2, "kept": 2, "repaired": 1}
+    assert fill.counts == {"filled": 2, "kept": 1, "stale": 1, "repaired": 1}
     assert [segment.doc for segment in fill.seen] == ["shop.py", "cart.py"]
     windows = [(HEADER + text).replace("\n", "\r\n") for text in (before, after)]
     assert fill("a.po", windows[0]) == windows[1]
