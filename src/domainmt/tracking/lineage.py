@@ -20,12 +20,15 @@ class Lineage:
     commit: str | None
     uncommitted: list[str]  # the files that differed from the commit
     data: str | None  # DVC's hash of data/, as in data.dvc
+    corrections: str | None  # the version of those that it was built with
+    corrections_in_use: str | None  # of those that the project applies now, to any version
     domainmt: str | None
     params: dict[str, str]
 
     def text(self) -> str:
         state = "the champion" if self.champion else "rolled back" if self.rolled_back else ""
         dirty = f"DIRTY, with changes to {', '.join(self.uncommitted)}"
+        corrections = self.corrections_in_use, self.corrections
         facts = {
             "version": f"{self.version}{f', {state}' if state else ''}",
             "replaced": self.replaced and f"version {self.replaced}",
@@ -36,6 +39,8 @@ class Lineage:
             "commit": self.commit or "unknown",
             "tree": self.commit and (dirty if self.uncommitted else "clean"),
             "data": self.data or "unknown",
+            "corrections": any(corrections)
+            and "{} in use; built with {}".format(*(each or "none" for each in corrections)),
             "domainmt": self.domainmt,
         }
         lines = [f"{name:<12}{value}" for name, value in facts.items() if value]
@@ -43,8 +48,8 @@ class Lineage:
         return "\n".join([*lines, "params", *params])
 
 
-def trace(store: Store, number: int | None) -> Lineage:
-    """The lineage of a version, by default the champion's."""
+def trace(store: Store, number: int | None, corrections: str | None = None) -> Lineage:
+    """The lineage of a version, by default the champion's. `corrections` are those in use."""
     champion = registry.champion(store)
     versions = {int(version.version): version for version in registry.versions(store)}
     if number is None and champion is None:
@@ -72,6 +77,8 @@ def trace(store: Store, number: int | None) -> Lineage:
         tags.get("mlflow.source.git.commit") or None,
         changed.splitlines(),
         tags.get("dvc.data"),
+        tags.get("corrections") or None,
+        corrections,
         tags.get("domainmt.version"),
         dict(sorted(params.items())),
     )
