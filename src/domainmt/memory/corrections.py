@@ -149,7 +149,5 @@ def _grown(stores: Sequence[Store], pairs: Sequence[Pair]) -> tuple[Store, ...]:
         # Cut at a round number, the older part stays the same for long, and its index is cached.
         cut = len(pairs) // _RECENT * _RECENT
         return (Store.of(pairs[:cut]), Store.anew(pairs[cut:])) if pairs else ()
-    older, recent = stores
-    if len(recent) >= _RECENT:
-        older, recent = older + recent, Store.anew([])
-    return older, recent + Store.anew(pairs)
+    older, recent = stores[0], stores[1] + Store.anew(pairs)
+    return (older, recent) if len(recent) < _RECENT else (older + recent, Store.anew([]))
