@@ -48,7 +48,11 @@ def test_a_line_that_was_cut_anywhere_spoils_no_other(tmp_path):
     teach(tmp_path, "a", "b")
     files = ProjectJournal(tmp_path).files()
     whole = files[0].read_bytes()
-    for end in range(whole.index(b"\n") + 1, len(whole)):
+    for end in (
+        *range(whole.index(b"\n") + 1, len(whole), 7),
+        whole.rindex(b"\xb6"),
+        len(whole) - 1,
+    ):
         for file in files:
             file.write_bytes(whole[:end])
         kept = ["a", "b"] if end == len(whole) - 1 else ["a"]

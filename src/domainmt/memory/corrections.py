@@ -148,6 +148,8 @@ def _grown(stores: Sequence[Store], pairs: Sequence[Pair]) -> tuple[Store, ...]:
     if not stores:
         # Cut at a round number, the older part stays the same for long, and its index is cached.
         cut = len(pairs) // _RECENT * _RECENT
+        while 0 < cut < len(pairs) and exact_key(pairs[cut].src) == exact_key(pairs[cut - 1].src):
+            cut += 1  # only within a store are two translations seen to be ambiguous
         return (Store.of(pairs[:cut]), Store.anew(pairs[cut:])) if pairs else ()
     older, recent = stores[0], stores[1] + Store.anew(pairs)
     return (older, recent) if len(recent) < _RECENT else (older + recent, Store.anew([]))
