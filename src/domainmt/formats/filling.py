@@ -14,7 +14,7 @@ from pathlib import Path
 from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults, unpacked
 from domainmt.formats.base import Source
-from domainmt.formats.endings import TEXT, Format
+from domainmt.formats.endings import Format
 from domainmt.formats.job import Job, Unit
 from domainmt.formats.preflight import check_files
 from domainmt.formats.receipts import keep_receipt, receipt_for
@@ -45,48 +45,46 @@ def translate_file(
     `translate` is not called if there is no gap. With `earlier`, that file's translations are kept
     in place of `target`'s.
     """
-    format, before = check_files(source, target, encoding, src), _state(target)
-    in_place = target and before and target.samefile(source)
-    kept = earlier or target
-    origins = receipt_for(kept) if kept and not in_place else b""
-    back_up = origins is None or any(origins)
+    format = check_files(source, target, encoding, src)
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        with naming_full_disk(folder.parent):
-            opened = _opened(source, encoding, folder)
-            job = first = Job(opened, translate, src, tgt, target, min_quality, redo_fuzzy)
-            if kept and back_up and format is not TEXT:
-                existing = _opened(kept, encoding, folder)
-                job, back_up = _updating(format, job, existing, origins, folder)
-            trial, result = _rehearse(format, job, folder)
-            if trial.counts["filled"]:
-                result = _fill(format, job, folder / "filled")
-            else:
-                job = trial
-        if _state(target) != before:
-            cause = "it was changed during the translation, and is left as it is"
-            raise InputError(cause, "Run the command again.", file=target)
-        if not (target and before and _is_written(result, target)):
-            output = writing(target, back_up and not earlier) if target else None
-            with result.open() as stream, output or nullcontext(sys.stdout.buffer) as out:
-                shutil.copyfileobj(stream, out)
-    if target and not in_place and job.source is first.source:
-        keep_receipt(target, bytes(job.origins))
+        with naming_full_disk(Path(name).parent):
+            opened = _opened(source, encoding, Path(name))
+        job = Job(opened, translate, src, tgt, target, min_quality, redo_fuzzy)
+        if format.dialect:
+            from domainmt.formats.resources.filling import translate_resource
+
+            translate_resource(job, earlier)
+        else:
+            job = _translate(format, job, earlier, Path(name))
     return +job.counts
 
 
-def texts_in(format: Format, source: Path, src: str, tgt: str, encoding: str | None) -> list[str]:
-    """What would be translated in a file."""
-    texts: list[str] = []
-
-    def collect(segments: Iterable[Segment]) -> Iterator[Translation]:
-        for segment in segments:
-            texts.append(segment.text)
-            yield Translation(segment.text)
-
-    opened = unpacked(Source.from_path(source, encoding), source)
-    _fill(format, Job(opened, collect, src, tgt, is_trial=True), Path(os.devnull))
-    return list(filter(None, texts))
+def _translate(format: Format, first: Job, earlier: Path | None, folder: Path) -> Job:
+    """Write the output, and give the job whose pass made it."""
+    job, target, before = first, first.target, _state(first.target)
+    in_place = target and before and target.samefile(job.source.name)
+    kept = earlier or target
+    origins = receipt_for(kept) if kept and not in_place else b""
+    back_up = origins is None or any(origins)
+    with naming_full_disk(folder.parent):
+        if kept and back_up and format.kind != "document":
+            existing = _opened(kept, job.source.encoding, folder)
+            job, back_up = _updating(format, job, existing, origins, folder)
+        trial, result = _rehearse(format, job, folder)
+        if trial.counts["filled"]:
+            result = _fill(format, job, folder / "filled")
+        else:
+            job = trial
+    if _state(target) != before:
+        cause = "it was changed during the translation, and is left as it is"
+        raise InputError(cause, "Run the command again.", file=target)
+    if not (target and before and _is_written(result, target)):
+        output = writing(target, back_up and not earlier) if target else None
+        with result.open() as stream, output or nullcontext(sys.stdout.buffer) as out:
+            shutil.copyfileobj(stream, out)
+    if target and not in_place and job.source is first.source:
+        keep_receipt(target, bytes(job.origins))
+    return job
 
 
 def _updating(

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from domainmt.errors import InputError
-from domainmt.formats.base import Request, Source, Unsuited
+from domainmt.formats.base import Request, Source
 from domainmt.formats.limits import check_segment
-from domainmt.text.languages import best_match
+from domainmt.text.languages import MissingLanguage, best_match
 from domainmt.text.segment import Segment, Translate, Translation
 
 Piece = TypeVar("Piece")
@@ -131,7 +131,7 @@ class Job:
             f"but the model translates from '{self.src}' to '{self.tgt}'"
         )
         remedy = "Choose a model for these languages, or correct those that the file states."
-        return Unsuited(cause, remedy, file=self.source.name)
+        return MissingLanguage(cause, remedy, file=self.source.name)
 
 
 def is_poor(translation: Translation, min_quality: float) -> bool:

@@ -35,28 +35,44 @@ def check_files(
         with reporting_faults(str(source)):
             if is_table_to_fill(unpacked(Source.from_path(source, encoding), source)):
                 format = FORMATS[".tsv"]
+    if format.dialect:
+        from domainmt.formats.resources.files import check_resource
+
+        check_resource(source, encoding)
     if target is None:
         return format
-    check_output(target, [source] if format is TEXT else [])
+    check_output(target, [] if format.kind == "bilingual" else [source])
     ours, theirs = ending_of(source), ending_of(target)
-    if theirs in _NEVER_WRITTEN or FORMATS.get(theirs, TEXT) not in (format, TEXT):
+    if FORMATS.get(theirs, None if theirs in _NEVER_WRITTEN else TEXT) not in (format, TEXT):
         cause = f"the output has the format of {source.name}, which is not {theirs}"
         remedy = f"End its name in {'.txt' if format is TEXT else ours}."
         raise InputError(cause, remedy, file=target)
     return format
 
 
+def check_folders(source: Path, target: Path | None) -> Path:
+    """The folder for the outputs, which may be that of the inputs."""
+    if target is None:
+        raise InputError("it is a folder", "Name a folder for the outputs too.", file=source)
+    if target.exists() and not target.is_dir():
+        raise InputError("it is a file, and the input is a folder", "Name a folder.", file=target)
+    check_output(target / ".any")
+    return target
+
+
 def _format_of(path: Path, src: str | None) -> Format:
     """Text is known by its ending too, since keys and code must not be translated as prose."""
     ending = ending_of(path)
-    if ending in FORMATS and FORMATS[ending].filler:
+    if ending in FORMATS and (FORMATS[ending].filler or FORMATS[ending].dialect):
         return FORMATS[ending]
     is_language = ending not in (*FORMATS, *_NO_LANGUAGES) and language_of(ending[1:])
     if is_language and (not src or best_match(src, [ending[1:]])):
         return TEXT
     if ending in _TEXT_ENDINGS and (ending or not _is_code(path)):
         return TEXT
-    known = ", ".join(ending for ending, format in FORMATS.items() if format.filler)
+    known = ", ".join(
+        ending for ending, format in FORMATS.items() if format.filler or format.dialect
+    )
     remedy = f"These can: {known}. If it is plain prose, name it .txt or give it on stdin."
     cause = f"{ending} files cannot be translated" if ending else "code cannot be translated"
     raise InputError(f"{cause} from '{src}'" if is_language else cause, remedy, file=path)

@@ -4,11 +4,22 @@ A mark in the file cannot show that: a reviewer's draft keeps the mark, and text
 receipts, a better model or a new glossary could never replace an earlier run's translations.
 """
 
+import json
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from domainmt.storage import atomic, cache_folder, digest
+from domainmt.storage import atomic, cache_folder, digest, digest_of, write_json
+
+
+class Stamp(NamedTuple):
+    """How the last run over a folder left an output, in digests."""
+
+    inputs: str
+    settings: str
+    output: str
+    is_derived: bool  # it holds no work that its inputs lack
 
 
 def keep_receipt(output: Path, origins: bytes = b"") -> None:
@@ -33,6 +44,22 @@ def receipt_for(output: Path) -> bytes | None:
 def is_untouched(output: Path) -> bool:
     """Whether all that it holds can be made again."""
     return (origins := receipt_for(output)) is not None and not any(origins)
+
+
+def keep_stamp(output: Path, stamp: Stamp) -> None:
+    with suppress(OSError):
+        write_json(_stamp_place(output), stamp)
+
+
+def stamp_of(output: Path) -> Stamp | None:
+    try:
+        return Stamp(*json.loads(_stamp_place(output).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return None
+
+
+def _stamp_place(output: Path) -> Path:
+    return cache_folder("stamps") / digest_of(str(output.resolve()))
 
 
 def _place(output: Path) -> Path:

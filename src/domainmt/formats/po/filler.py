@@ -75,13 +75,23 @@ def _pieces(job: Job, encoding: str) -> Iterator[str | Gap[str]]:
 def _checked(header: catalog.Header, job: Job) -> catalog.Header:
     """The header, without what a template says about the language that it was extracted from."""
     name = job.source.name
-    if name.lower().endswith(".pot") and best_match(job.src, [header.language or ""]):
+    if best_match(job.src, [header.language or ""]) and _is_template(job):
         header = replace(header, language=None, plural_forms="")
     folder = catalog.language_from_path(name)
     target = header.language or (None if best_match(job.src, [folder or ""]) else folder)
     if not job.suits(header.source_language, target):
         raise job.wrong_languages(header.source_language, target)
     return header
+
+
+def _is_template(job: Job) -> bool:
+    """Django keeps its empty catalog as en/LC_MESSAGES/django.po."""
+    if job.source.name.lower().endswith(".pot"):
+        return True
+    is_for_target = best_match(job.tgt, [catalog.language_from_path(str(job.target)) or ""])
+    messages = (entry for entry in read_entries(job.source) if not entry.is_header)
+    is_apart = not best_match(job.tgt, [catalog.language_from_path(job.source.name) or ""])
+    return bool(is_for_target and is_apart) and not any(any(it.translations) for it in messages)
 
 
 def _is_gap(entry: Entry, job: Job) -> bool:
