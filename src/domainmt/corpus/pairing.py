@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from domainmt.corpus.walking import File, neighbours
+from domainmt.corpus.walking import File, neighbours, on_disk
+from domainmt.formats.endings import FORMATS
+from domainmt.formats.resources.places import relatives
 from domainmt.text.languages import best_match, language_of
 
 _SOURCE = ("src", "source")
@@ -47,12 +49,18 @@ def find_aligned(files: Iterable[File], src: str, tgt: str | None) -> list[Align
 
 
 def with_partners(path: Path, src: str, tgt: str | None) -> list[Path]:
-    """The path, or the whole set of aligned files that it stands for."""
+    """The path, or the whole set of aligned files or resource files that it stands for."""
     for group in find_aligned(neighbours(path), src, tgt) if path.is_file() else ():
         members = [Path(file.source.name) for file in group.members]
         if path in members:
             return members
+    if path.is_file() and is_resource(on_disk(path)):
+        return relatives(path)
     return [path]
+
+
+def is_resource(file: File) -> bool:
+    return file.ending in FORMATS and bool(FORMATS[file.ending].dialect)
 
 
 def stated_language(file: File) -> str | None:

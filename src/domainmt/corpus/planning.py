@@ -8,12 +8,14 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from domainmt.corpus import opus, paracrawl
-from domainmt.corpus.pairing import Aligned, find_aligned, stated_language
-from domainmt.corpus.walking import File, is_hidden, neighbours, walk
+from domainmt.corpus.pairing import Aligned, find_aligned, is_resource, stated_language
+from domainmt.corpus.resources import find_families, resource_reader
+from domainmt.corpus.walking import File, is_hidden, neighbours, on_disk, walk
 from domainmt.errors import InputError
 from domainmt.formats.base import Request
 from domainmt.formats.endings import CONVERSIONS, FORMATS
 from domainmt.formats.plain import read_aligned, read_monolingual
+from domainmt.formats.resources.places import relatives
 from domainmt.text.languages import best_match, language_of
 from domainmt.text.pair import Pair
 
@@ -21,6 +23,7 @@ REMOTE = (opus.PREFIX, paracrawl.PREFIX)  # how the names of corpora that are fe
 
 _READABLE = {ending: format for ending, format in FORMATS.items() if format.reader}
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|notice|authors)(\.|$)", re.IGNORECASE)
+_OF_A_LANGUAGE = re.compile(r"LC_MESSAGES|.+\.lproj")
 _PARTS = ("train", "dev", "valid", "test")
 
 
@@ -58,6 +61,13 @@ def plan_reading(
     unrelated = {file: reason for file in files.values() if (reason := _unrelated(file, files))}
     related = [file for file in files.values() if file not in unrelated]
     groups = _groups(related, local, src, tgt, encoding)
+    resources = {file.path for file in related if is_resource(file) and file.path not in groups}
+    named = [path for path in local if path.is_file() and on_disk(path).path in resources]
+    near = [on_disk(other, encoding) for path in named for other in relatives(path)]
+    files = {file.path: file for file in near} | files
+    resources |= {file.path for file in near}
+    for family in find_families((files[path] for path in sorted(resources)), src, tgt):
+        groups |= {file.path: family for file in family.members}
     scattered = len({path if path.is_dir() else path.parent for path in local}) > 1
 
     plan = Plan({path: [] for path in paths}, {path: {} for path in paths})
@@ -72,7 +82,10 @@ def plan_reading(
                 try:
                     if file in unrelated:
                         raise InputError(unrelated[file])
-                    read = _reader(file, group, src, tgt)
+                    if file.path in resources:
+                        read = resource_reader(file, group, files, tgt)
+                    else:
+                        read = _reader(file, group, src, tgt)
                 except InputError as error:
                     if file.named:
                         raise
@@ -154,7 +167,8 @@ def _reader(
         remedy = f"Name aligned files NAME.{src} and NAME.{tgt}." if tgt else "Check the language."
         raise InputError(cause, remedy, file=file.source.name)
     if file.ending not in _READABLE:
-        endings = f"Readable: {', '.join(_READABLE)}, .zip, and aligned files such as NAME.{src}."
+        known = [ending for ending, format in FORMATS.items() if format.reader or format.dialect]
+        endings = f"Readable: {', '.join(known)}, .zip, and aligned files such as NAME.{src}."
         remedy = CONVERSIONS.get(file.ending, endings)
         raise InputError("its ending names no known format", remedy, file=file.source.name)
     return partial(_READABLE[file.ending].read, file.source)
@@ -163,8 +177,8 @@ def _reader(
 def _label(file: File, group: Aligned | None, scattered: bool, languages: list[str]) -> str:
     """The first sub-folder that is more than a language, else the file's stem."""
     wanted = set(map(language_of, languages))
-    for folder in file.folders:
-        if folder != "LC_MESSAGES" and language_of(folder) not in wanted - {None}:
+    for folder in file.folders[: -1 if file.ending == ".xml" else None]:  # Android's values/
+        if not _OF_A_LANGUAGE.fullmatch(folder) and language_of(folder) not in wanted - {None}:
             return folder
     stem = group.stem if group else file.path.stem
     if not stem or (scattered and stem.lower() in _PARTS):  # law/train.en, medical/train.en

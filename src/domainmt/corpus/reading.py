@@ -15,7 +15,7 @@ from domainmt.corpus.swapped import refuse_swapped
 from domainmt.corpus.tally import Tally
 from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults
-from domainmt.formats.base import Request
+from domainmt.formats.base import Request, Unsuited
 from domainmt.formats.columns import NoColumns
 from domainmt.formats.encoding import UnnamedEncoding, check_encoding
 from domainmt.formats.limits import check_segment
@@ -84,7 +84,7 @@ def _run(task: Task, key: str, request: Request, tally: Tally) -> Iterator[Pair]
         # A file in a legacy encoding is sound, and one option reads it: it is not left out.
         if task.named or isinstance(error, UnnamedEncoding):
             raise
-        if isinstance(error, MissingLanguage | NoColumns):
+        if isinstance(error, MissingLanguage | NoColumns | Unsuited):
             tally.passed_over[task.name] = error.cause
         else:
             tally.pass_over_unreadable(task.name, error)

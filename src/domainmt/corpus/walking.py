@@ -58,7 +58,11 @@ def neighbours(path: Path, encoding: str | None = None) -> list[File]:
     """The files in the same folder as `path`, among which a line-aligned file has its partners."""
     with reporting_faults(str(path.parent)):
         others = sorted(other for other in path.parent.iterdir() if other.is_file())
-    return [_decompress(_on_disk(other, _key(other), encoding)) for other in others]
+    return [on_disk(other, encoding) for other in others]
+
+
+def on_disk(path: Path, encoding: str | None = None) -> File:
+    return _decompress(_on_disk(path, _key(path), encoding))
 
 
 def is_hidden(name: str) -> bool:

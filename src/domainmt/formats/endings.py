@@ -25,14 +25,14 @@ class Format:
 
     def read(self, source: Source, request: Request) -> Iterator[Pair]:
         """A pair's `doc` is unique only within its file, and its `label` is one that it states."""
-        pairs: Iterator[Pair] = _function(self.reader)(source, request)
+        pairs: Iterator[Pair] = find(self.reader)(source, request)
         return pairs
 
     def fill(self, job: Job, out: IO[bytes]) -> None:
-        _function(self.filler)(job, out)
+        find(self.filler)(job, out)
 
     def merge(self, job: Job, existing: Source, out: IO[bytes]) -> None:
-        _function(self.merger)(job, existing, out)
+        find(self.merger)(job, existing, out)
 
 
 TEXT = Format("plain:read_text", "plain:fill_text", kind="document")
@@ -48,6 +48,16 @@ _TABLE = {
     ".jsonl .ndjson": Format("jsonl:read_jsonl", "jsonl:fill_jsonl"),
     ".parquet": Format("parquet:read_parquet"),
     ".txt": TEXT,
+    ".json": Format(kind="resource", dialect="json_messages:DIALECT"),
+    ".arb": Format(kind="resource", dialect="json_messages:ARB"),
+    ".xml": Format(kind="resource", dialect="android:DIALECT"),
+    ".strings": Format(kind="resource", dialect="apple_strings:DIALECT"),
+    ".xcstrings": Format(dialect="xcstrings:DIALECT"),
+    ".properties": Format(kind="resource", dialect="properties:DIALECT"),
+    ".yml .yaml": Format(kind="resource", dialect="rails:DIALECT"),
+    ".ts": Format(dialect="qt:DIALECT"),
+    ".resx .resw": Format(kind="resource", dialect="resx:DIALECT"),
+    ".ftl": Format(kind="resource", dialect="fluent:DIALECT"),
 }
 FORMATS = {ending: format for endings, format in _TABLE.items() for ending in endings.split()}
 
@@ -56,7 +66,6 @@ CONVERSIONS = {
     **dict.fromkeys([".xls", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
     **dict.fromkeys([".tar", ".tgz", ".7z", ".rar", ".zst"], "Unpack it first."),
     ".sdltm": "Export it as TMX.",
-    ".json": "Write one object on each line, and name it .jsonl.",
 }
 
 
@@ -65,5 +74,5 @@ def ending_of(path: PurePath) -> str:
     return PurePath(path.stem if compression_of(path) else path.name).suffix.lower()
 
 
-def _function(name: str | None) -> Any:
+def find(name: str | None) -> Any:
     return pkgutil.resolve_name(f"domainmt.formats.{name}")

@@ -1,0 +1,158 @@
+"""Reading and writing a resource file, and telling it from settings and data of the same ending."""
+
+import codecs
+import io
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import IO, Self
+
+from domainmt.errors import InputError
+from domainmt.formats.archives import reporting_faults, unpacked
+from domainmt.formats.base import Source, Unsuited
+from domainmt.formats.encoding import encoding_of, read_blocks
+from domainmt.formats.endings import FORMATS, ending_of, find
+from domainmt.formats.resources.places import places_of, stated_languages
+from domainmt.formats.resources.plurals import with_forms
+from domainmt.formats.resources.tree import Dialect, Tree
+from domainmt.formats.saving import newline_in, save
+from domainmt.text.languages import language_of
+
+MAX_SIZE = 32 * 2**20  # bytes. It is held whole, and a catalog of 40 languages reaches 10 MB.
+
+# As a label begins, or two words. Settings are mostly one word in lower case, or a command.
+_PROSE = re.compile(
+    r"\W*(?![A-Z\d_]+\Z|\w+[./=]\w)[^\W\d_a-z]|(?s:.*)(?<![\w./-])[^\W\d]{2,},? \w\w"
+)
+_SCALAR = re.compile(r"(?<![^\s:,\[])(?:-?[\d.]+|true|false)\Z")
+_BEFORE_XML = b"\0\t\n\r \xef\xbb\xbf\xfe\xff"  # space and BOMs
+_SETTINGS = re.compile(
+    r"(?i)(?:package(?:-lock)?|composer|[jt]sconfig|manifest|mkdocs|_?config|log4j2?|logging"
+    r"|gradle(?:-wrapper)?|local|build|pom|dataset_info|sonar-project|donottranslate.*)(?:\..*)?\.\w+"
+    r"|application(?:-.*|\.\w+)"
+)
+
+
+@dataclass(frozen=True)
+class Resource:
+    source: Source
+    path: PurePath
+    dialect: Dialect
+    is_bilingual: bool
+    encoding: str
+    newline: str
+    tree: Tree
+
+    @classmethod
+    def read(cls, source: Source, path: PurePath, ending: str | None = None) -> Self:
+        format = FORMATS[ending or ending_of(path)]
+        dialect: Dialect = find(f"resources.{format.dialect}")
+        with reporting_faults(source.name), source.open() as stream:
+            data = stream.read(MAX_SIZE + 1)
+        if dialect.declaration and data.lstrip(_BEFORE_XML)[:1] not in b"<":  # TypeScript, or video
+            raise Unsuited(
+                "it is not a resource file, which with this ending is XML", file=source.name
+            )
+        if len(data) > MAX_SIZE:
+            cause = f"it is larger than the limit of {MAX_SIZE >> 20} MiB for a resource file"
+            raise InputError(cause, "Split it.", file=source.name)
+        source = Source(
+            source.name, lambda: io.BytesIO(data), source.encoding or dialect.legacy_encoding
+        )
+        with naming(source.name):
+            encoding = encoding_of(source, dialect.declaration)
+            text = "".join(read_blocks(source, encoding))
+            tree = dialect.parse(re.sub(r"\r\n?", "\n", text).rstrip("\x1a"))
+        return cls(
+            source, path, dialect, format.kind == "bilingual", encoding, newline_in(text), tree
+        )
+
+    @classmethod
+    def at(cls, path: Path, encoding: str | None, ending: str | None = None) -> Self:
+        return cls.read(unpacked(Source.from_path(path, encoding), path), path.absolute(), ending)
+
+    @property
+    def languages(self) -> list[str]:
+        """What the file says of itself, or else what its path does."""
+        return list(self.tree.languages) or stated_languages(self.path)
+
+    @property
+    def texts(self) -> list[str]:
+        return [value.text for value in self.tree.values.values() if value.text]
+
+    def template(self, src: str, tgt: str) -> Tree:
+        """The file as it would be in the target language, but for its texts."""
+        with naming(self.source.name):
+            tree = self._parsed(self.dialect.localise(self.tree, src, tgt), self.tree)
+            return self._parsed(with_forms(tree, tgt), tree)
+
+    def _parsed(self, text: str, known: Tree) -> Tree:
+        return known if text == known.text else self.dialect.parse(text)
+
+    def check(self) -> Self:
+        """Refuse what only has a resource file's syntax."""
+        if _SETTINGS.fullmatch(self.path.name) and not self.tree.languages:
+            cause = "by its name it holds settings, and no texts to translate"
+        elif not (self.texts or self.is_bilingual):
+            cause = "it holds no texts to translate"
+        elif not (self.tree.is_evident or self._has_prose()):
+            cause = "it seems to hold settings or data, and no texts to translate"
+        else:
+            return self
+        name = (
+            f"en{ending_of(self.path)}" if self.dialect.legacy_encoding is None else "messages_en"
+        )
+        remedy = f"If it does, name it after its language, as in {name}." if self.texts else ""
+        raise Unsuited(cause, remedy, file=self.source.name)
+
+    def _has_prose(self) -> bool:
+        """The less its path says, the more its values must read as prose."""
+        if language_of(self.path.name.partition(".")[0]):
+            return True
+        tree, texts = self.tree, self.texts
+        others = [node for _, node in tree.root.walk() if not (node.value or node.children)]
+        scalars = sum(bool(_SCALAR.search(tree.text, node.start, node.end)) for node in others)
+        in_records = sum(any(map(str.isdigit, key[1:-1])) for key in tree.values)
+        if scalars > len(texts) / 5 or in_records > len(texts) * 4 / 5:
+            return False
+        share = sum(bool(_PROSE.match(text[:200])) for text in texts) / len(texts)
+        if any(place.language for place in places_of(self.path)):
+            return share >= 1 / 3
+        return share > 1 / 2 and self.dialect.is_often_unnamed
+
+    def write(self, tree: Tree, out: IO[bytes]) -> None:
+        """In its own encoding, with the format's escapes for what that lacks."""
+        text, encoding = tree.text.replace("\n", self.newline), self.encoding
+        if self.dialect.escape:
+            escape = self.dialect.escape
+            text = re.sub(r"[^\0-\x7f]", lambda it: _fitted(it[0], encoding) or escape(it[0]), text)
+        elif not (self.dialect.declaration or _fitted(text, encoding)):
+            encoding = "utf-8"
+        save([text], out, self.source, encoding, "xmlcharrefreplace")
+
+
+def _fitted(text: str, encoding: str) -> str:
+    try:
+        codecs.encode(text, encoding)
+    except UnicodeEncodeError:
+        return ""
+    return text
+
+
+@contextmanager
+def naming(file: str) -> Iterator[None]:
+    """The formats see only text, so their errors get the file's name here."""
+    try:
+        yield
+    except InputError as error:
+        kind = Unsuited if isinstance(error, Unsuited) else InputError
+        raise kind(error.cause, error.remedy, file=file, line=error.line) from None
+    except RecursionError:
+        raise InputError("it is nested too deeply", "Check that it is whole.", file=file) from None
+
+
+def check_resource(source: Path, encoding: str | None) -> None:
+    if source.is_file():
+        Resource.at(source, encoding).check()
