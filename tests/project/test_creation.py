@@ -1,4 +1,5 @@
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,7 @@ def test_a_project_is_committed_and_has_the_checkouts_pipeline(init, tmp_path):
         stage, original = (stages[name].get("do", stages[name]) for stages in (ours, theirs))
         kept = [path for path in original["deps"] if not path.startswith("src/")]
         local = stage.pop("meta", {}).get("local_models", [])
-        assert local == [params.backbone.name] * (name == "backbone")
+        assert local == [params.backbone.name] * (name in ("audit", "backbone"))
         assert dict(stage) == {**original, "deps": [*kept, "domainmt.version", *local]}
 
 
@@ -133,7 +134,9 @@ def test_the_backbone_is_opus_mt_where_that_can_be_had(monkeypatch, pair, offere
 
 def test_sizes_follow_the_corpus_and_the_machine(monkeypatch):
     monkeypatch.setattr("domainmt.compute.hardware.device", lambda: "cpu")
-    params, slow, fast = load_params(template("params.yaml")), Cost(0.1, 0.01), Cost(0.01, 0.001)
+    systems = ("backbone", "concat", "concat-cont", "routed-sentence")
+    params = replace(load_params(template("params.yaml")), systems=systems)
+    slow, fast = Cost(0.1, 0.01), Cost(0.01, 0.001)
     caps = [
         fit_sizes(*given, params)["split"]["max_train"]
         for given in [(9000, slow), (10**6, slow), (10**6, fast)]

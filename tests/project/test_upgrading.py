@@ -81,7 +81,7 @@ def test_a_stage_that_dvc_added_is_kept(root):
 def test_a_clash_is_shown_and_nothing_changes_until_reset(root, monkeypatch):
     new = project_pipeline()
     new["stages"]["import"]["cmd"] = "domainmt read"
-    monkeypatch.setattr(upgrading, "project_pipeline", lambda: new)
+    monkeypatch.setattr(upgrading, "project_pipeline", lambda root: new)
     replace(root / "dvc.yaml", "domainmt stage import", "nice domainmt stage import")
     before = contents(root)
     with pytest.raises(InputError, match=r"(?s)stages\.import\.cmd.*\+    cmd: nice domainmt"):

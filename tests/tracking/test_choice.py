@@ -22,6 +22,7 @@ from domainmt.tracking import registry
 from domainmt.tracking.runs import Pipeline, stage_run
 from domainmt.tracking.seen import source_hashes
 from domainmt.translation.outputs import write_outputs
+from tests.projects import CHECKOUT
 
 PAIRS = [Pair(f"This is line {n} of ours.", f"Das ist unsere Zeile {n} hier.") for n in range(60)]
 PARAMS = {
@@ -43,8 +44,9 @@ def knowing(known, pairs):
 def finish(store, monkeypatch):
     """Records a run whose systems each translate the pairs that they know, and no others."""
     root = store.root
-    monkeypatch.setattr("domainmt.cli.registry.open_store", lambda: store)
-    monkeypatch.setattr(paths, "project_root", lambda: root)
+    for name in (paths.PARAMS, paths.PIPELINE):
+        shutil.copy(CHECKOUT / name, root)
+    monkeypatch.chdir(root)
 
     def finish(dev, systems, train=PAIRS[-1:], hashes=True):
         name, table = str(uuid.uuid4()), root / paths.part_table("train")

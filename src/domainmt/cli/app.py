@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from domainmt import __version__
-from domainmt.cli import corpus, project, registry, report, scoring, serve, translate
+from domainmt.cli import corpus, learn, project, registry, report, scoring, serve, translate
 from domainmt.errors import InputError
 
 app = typer.Typer(
@@ -23,6 +23,8 @@ app.command("import")(corpus.import_files)
 app.command()(corpus.dropped)
 app.command()(corpus.discover)
 app.command()(translate.translate)
+app.command()(learn.learn)
+app.command()(learn.forget)
 app.command()(serve.serve)
 app.command()(scoring.compare)
 app.command()(registry.runs)

@@ -32,6 +32,10 @@ Memories = Annotated[
     typer.Option(help="A file or folder of pairs to reuse and to follow. May be repeated."),
 ]
 Glossary = Annotated[Path | None, typer.Option(help="Terms to fix, or to leave untranslated.")]
+Corrections = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="What `learn` has kept. By default, the project's."),
+]
 Beam = Annotated[int | None, typer.Option(min=1, max=64, help="By default, as evaluated, else 5.")]
 MaxLoaded = Annotated[int | None, typer.Option(min=1, help="Models that stay in memory.")]
 Engine = Annotated[EngineName | None, typer.Option(help="By default, as evaluated, else auto.")]

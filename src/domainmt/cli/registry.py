@@ -119,12 +119,14 @@ def lineage(
     tgt: Language = None,
 ) -> None:
     """Print the git commit, data hash and params that a registered version was made from."""
+    from domainmt.memory.journal import ProjectJournal, read_ledger
     from domainmt.project.opening import open_store
     from domainmt.tracking.lineage import trace
 
-    store, _ = open_store(tgt)
+    store, own = open_store(tgt)
+    ledger = read_ledger(ProjectJournal(own.folder).files(), own.src, own.tgt) if own else None
     with store.explained():
-        found = trace(store, version)
+        found = trace(store, version, ledger.version if ledger else None)
     print(json.dumps(vars(found), indent=2) if as_json else found.text())
 
 

@@ -16,7 +16,8 @@ from domainmt.pipeline.settings import read_yaml, write_yaml
 
 log = logging.getLogger(__name__)
 
-_READERS = {"backbone": ("backbone",), "outside": ("embed", "layers")}  # stages, by setting
+# The stages that read the model of each setting.
+_READERS = {"backbone": ("audit", "backbone"), "outside": ("embed", "layers")}
 _KEY = "local_models"  # in a stage's `meta`: the dependencies that were added here
 _BESIDE_CHECKPOINT = ("dict*.txt", "*.model", "*.spm")
 

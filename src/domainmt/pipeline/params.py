@@ -52,9 +52,7 @@ class Languages:
 def _versioned(path: str) -> str:
     parts = PurePosixPath(path).parts
     if not path.startswith(REMOTE) and (parts[:1] != DATA.parts or ".." in parts):
-        raise ValueError(
-            f"It is outside {DATA}/, where DVC would miss a change. Move it there."
-        )
+        raise ValueError(f"It is outside {DATA}/, where DVC would miss a change. Move it there.")
     return path
 
 

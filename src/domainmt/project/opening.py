@@ -16,6 +16,7 @@ from domainmt.text.languages import best_match
 from domainmt.translation.ensemble import METADATA, Ensemble
 
 if TYPE_CHECKING:
+    from domainmt.memory.corrections import CorrectionLog
     from domainmt.project.languages import Language
     from domainmt.tracking.aliases import Alias
     from domainmt.tracking.store import Store
@@ -30,6 +31,10 @@ class Model:
     decoding: Decoding = Decoding()  # noqa: RUF009  (as it was evaluated)
     language: "Language | None" = None  # of the project that registered it, and corrects it
 
+    @property
+    def pair(self) -> tuple[str, str]:
+        return self.ensemble.backbone.src, self.ensemble.backbone.tgt or ""
+
 
 @dataclass(frozen=True)
 class Options:
@@ -41,6 +46,7 @@ class Options:
     glossary: Path | None = None
     loaded: int | None = None  # the most models that stay open
     encoding: str | None = None
+    corrections: Path | None = None  # in place of the project's
 
 
 @dataclass(frozen=True)
@@ -111,18 +117,34 @@ def open_stores() -> list["Store"]:
     return [_server()] if _has_only_a_server(Path()) else [each.store for each in languages()]
 
 
-def open_translator(model: Model, options: Options) -> "Translator":
+def open_corrections(model: Model, options: Options) -> "CorrectionLog | None":
+    """The file that is named, else those of the project that registered the model."""
+    from domainmt.memory.corrections import CorrectionLog
+
+    if options.corrections:
+        return CorrectionLog.of_file(options.corrections, *model.pair)
+    own = model.language
+    return CorrectionLog.of_project(own.folder, own.src, own.tgt) if own else None
+
+
+def open_translator(
+    model: Model, options: Options, following: "CorrectionLog | None" = None
+) -> "Translator":
+    """One that outlives a command is `following` its corrections, even while there are none."""
     from domainmt.memory.folder import read_store
     from domainmt.translation.glossary import read_glossary
     from domainmt.translation.translator import Translator
 
-    backbone = model.ensemble.backbone
-    reading = backbone.src, backbone.tgt or "", options.encoding
+    # With nothing to steer by, the quickest engine will do, though it cannot be steered.
+    if not following and (found := open_corrections(model, options)) and found.version:
+        following = found
+    reading = *model.pair, options.encoding
     return Translator(
         model.ensemble,
         _decoding(model, options),
         glossary=read_glossary(options.glossary, *reading) if options.glossary else None,
         memory=read_store(options.memory, *reading) if options.memory else None,
+        corrections=following.current if following else None,
         loaded=options.loaded,
     )
 
@@ -134,7 +156,9 @@ def made_with(model: Model, options: Options) -> list[object]:
     parts = [] if ensemble.alone else [ensemble.folder / p for p in (METADATA, "router", "memory")]
     files = [*parts, *(options.memory or ()), options.glossary]
     present = [file for file in files if file and file.exists()]
-    return [ensemble.backbone_digest, asdict(_decoding(model, options)), *present]
+    corrections = open_corrections(model, options)
+    settings = asdict(_decoding(model, options)), corrections and corrections.version
+    return [ensemble.backbone_digest, *settings, *present]
 
 
 def _decoding(model: Model, options: Options) -> Decoding:
@@ -202,7 +226,7 @@ def _unregistered(model: str, src: str | None, tgt: str | None) -> Model:
 
 def _checked(model: Model, src: str | None, tgt: str | None) -> Model:
     if src or tgt:
-        own = model.ensemble.backbone.src, model.ensemble.backbone.tgt or ""
+        own = model.pair
         for ours, wanted in zip(own, (src, tgt), strict=True):
             if wanted and not best_match(ours, [wanted]):
                 cause = f"the model translates from '{own[0]}' to '{own[1]}', and not '{wanted}'"

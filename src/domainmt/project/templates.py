@@ -5,6 +5,7 @@ from pathlib import Path
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 
 from domainmt.errors import InputError, suggest
+from domainmt.memory.journal import start_folder
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import (
     DATA,
@@ -95,12 +96,13 @@ def project_pipeline(root: Path = Path()) -> CommentedMap:
 
 
 def write_pipeline(folder: Path, edited: CommentedMap | None = None) -> str:
-    """Write dvc.yaml, its unedited copy and the pin, and give the pinned version."""
+    """Write dvc.yaml, its unedited copy and what it depends on. Gives the pinned version."""
     root = way_to_root(folder)
     pipeline, version = project_pipeline(root), installed_version()
     write_yaml(folder / PIPELINE, edited or pipeline)
     write_yaml(folder / root / UNEDITED_PIPELINE, pipeline)
     write_text(folder / root / PIN, version + "\n")
+    start_folder(folder)
     return version
 
 

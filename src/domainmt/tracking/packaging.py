@@ -12,7 +12,8 @@ import mlflow
 from mlflow.entities import LoggedModelOutput
 from mlflow.exceptions import MlflowException
 from mlflow.models import Model, ModelSignature
-from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import Array
 from packaging.requirements import Requirement
 from yaml import YAMLError
 
@@ -34,6 +35,8 @@ _SIGNATURE = ModelSignature(
             ColSpec("double", "confidence"),
             ColSpec("boolean", "fallback"),
             ColSpec("boolean", "repaired"),
+            ColSpec(Array(DataType.string), "flags"),
+            ColSpec("double", "quality"),
         ]
     ),
     ParamSchema([ParamSpec("level", "string", "")]),

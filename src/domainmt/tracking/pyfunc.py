@@ -32,11 +32,13 @@ class RoutedModel(mlflow.pyfunc.PythonModel):
                 each.confidence,
                 each.fallback,
                 each.repaired,
+                list(each.flags),
+                each.quality,
             )
             for each in self._translator.translate(segments, level)
         ]
-        columns = ["text", "expert", "confidence", "fallback", "repaired"]
-        return pd.DataFrame(rows, columns=columns).astype({"confidence": float})
+        columns = ["text", "expert", "confidence", "fallback", "repaired", "flags", "quality"]
+        return pd.DataFrame(rows, columns=columns).astype({"confidence": float, "quality": float})
 
 
 mlflow.models.set_model(RoutedModel())

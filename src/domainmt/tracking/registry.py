@@ -14,7 +14,7 @@ ALIAS = "champion"
 # A version carries these tags of its run, which may be deleted one day.
 _ORIGIN = (
     "mlflow.source.git.commit", "git.dirty", "git.changed", "dvc.data", "dvc.experiment",
-    "domainmt.version",
+    "domainmt.version", "corrections",
 )  # fmt: skip
 
 
