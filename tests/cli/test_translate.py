@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from domainmt.cli import models
 from domainmt.cli import translate as command
 from domainmt.errors import InputError
+from domainmt.project import opening
 from domainmt.text.segment import Translation
 from tests.ensembles import SAYINGS
 from tests.tiny import KNOWN
@@ -92,23 +92,27 @@ def test_bad_usage(cli, tmp_path, monkeypatch, options, message):
         ("-i a.csv -o locked.csv", "read-only"),
         ("-i a.txt -o loop", "symbolic links"),
         ("-i loop", "no such file"),
-        ("-i en.yml", ".yml files cannot be translated"),
-        ("-i app.ts", ".ts files cannot be translated"),
+        ("-i app.py", ".py files cannot be translated"),
+        ("-i app.ts", "app.ts"),
+        ("-i en.properties -o en.properties", "also read"),
+        ("-i .", "Name a folder for the outputs"),
+        ("-i . -o a.txt", "it is a file"),
+        ("--min-quality 50", "Invalid value"),
         ("--encoding klingon", "no encoding called"),
     ],
 )
 def test_files_are_checked_before_the_model_is_sought(cli, tmp_path, monkeypatch, options, message):
     monkeypatch.chdir(tmp_path)
-    names = ["a.txt", "a.csv", "terms.csv", "locked.csv", "en.yml", "app.ts"]
+    names = ["a.txt", "a.csv", "terms.csv", "locked.csv", "app.py", "app.ts", "en.properties"]
     for name in names:
-        Path(name).write_text("work")
+        Path(name).write_text("a=Work")
     Path("locked.csv").chmod(0o444)
     Path("link.txt").symlink_to("a.txt")
     Path("loop").symlink_to("loop")
     ran = cli("translate", "--model", "nowhere", *options.split())
     assert ran.code == 2
     assert message in ran.err
-    assert {Path(name).read_text() for name in names} == {"work"}
+    assert {Path(name).read_text() for name in names} == {"a=Work"}
 
 
 def test_an_output_that_is_also_stdin_is_refused(tmp_path, monkeypatch):
@@ -121,17 +125,68 @@ def test_an_output_that_is_also_stdin_is_refused(tmp_path, monkeypatch):
 
 @pytest.fixture
 def shouting(cli, monkeypatch):
-    """Runs the command with a model that writes capitals, and flags any text with a 6 in it."""
+    """Runs the command with a model that writes capitals, and doubts any text with a 6 in it."""
 
     def translate(segments, level):
         for each in segments:
-            yield Translation(each.text.upper(), flags=("numbers",) * ("6" in each.text))
+            doubts = {"flags": ("numbers",), "quality": 0.25} if "6" in each.text else {}
+            yield Translation(each.text.upper(), **doubts)
+
+    def open_translator(*_):
+        run.opened += 1
+        return SimpleNamespace(translate=translate)
+
+    def run(*options, **stdin):
+        run.opened = 0
+        return cli("translate", "--model", ".", *options, **stdin)
 
     ensemble = SimpleNamespace(backbone=SimpleNamespace(src="en", tgt="de"))
-    translator = SimpleNamespace(translate=translate, ensemble=ensemble)
-    monkeypatch.setattr(models, "find_model", lambda *_: ())
-    monkeypatch.setattr(models, "open_translator", lambda *_, **__: translator)
-    return lambda *options, **stdin: cli("translate", "--model", ".", *options, **stdin)
+    monkeypatch.setattr(opening, "find_model", lambda *_: SimpleNamespace(ensemble=ensemble))
+    monkeypatch.setattr(opening, "made_with", lambda _, options: [options.beam])
+    monkeypatch.setattr(opening, "open_translator", open_translator)
+    return run
+
+
+def test_a_file_ends_in_a_summary_and_needs_no_model_once_it_is_full(shouting, tmp_path):
+    file = tmp_path / "de.po"
+    file.write_text('msgid "6 feet"\nmsgstr ""\n\n#, fuzzy\nmsgid "Off"\nmsgstr "An"\n')
+    assert shouting("-i", file, "-o", file).err.splitlines() == [
+        "Segments: 1 filled (0 from memory, 0 steered, 1 flagged), 1 stale (fuzzy).",
+        "--redo-fuzzy translates stale entries, and keeps their old text in a comment.",
+        "Read first:",
+        "  0.25  6 feet → 6 FEET  (check numbers)",
+    ]
+    assert shouting("-i", file, "-o", file, "--redo-fuzzy").code == 0
+    assert 'msgstr "OFF"' in file.read_text()
+    assert shouting("-i", file, "-o", file, "--redo-fuzzy").err == "Segments: 2 kept.\n"
+    assert not shouting.opened
+
+
+def test_a_damaged_file_is_refused_before_the_model_loads(shouting, tmp_path):
+    (tmp_path / "a.po").write_text('msgid "one"\nmsgstr ""\n\nmsgid two\n')
+    assert (shouting("-i", tmp_path / "a.po").code, shouting.opened) == (2, 0)
+
+
+def test_a_folder_opens_the_model_once_and_a_bad_file_sets_the_exit_code(shouting, tmp_path):
+    (source := tmp_path / "in").mkdir()
+    for name, text in {"a.txt": "one\n", "b.po": "msgid two\n", "c.txt": "six\n"}.items():
+        (source / name).write_text(text)
+    ran = shouting("-i", source, "-o", tmp_path / "out")
+    assert (ran.code, ran.out, shouting.opened) == (2, "", 1)
+    assert f"error: {source / 'b.po'}, line 1" in ran.err
+    assert "Files: 2 written, 1 failed." in ran.err
+
+    (source / "b.po").unlink()
+    ran = shouting("-i", source, "-o", tmp_path / "out")
+    assert (ran.code, ran.err, shouting.opened) == (0, "Files: 2 up to date.\n", 0)
+    shouting("-i", source, "-o", tmp_path / "out", "--beam", 2)
+    assert shouting.opened == 1
+
+
+def test_poor_lines_are_left_empty(shouting, tmp_path):
+    (tmp_path / "a.txt").write_text("6 feet\none\n")
+    assert shouting("--min-quality", 0.5, stdin=b"6 feet\none\n").out == "\nONE\n"
+    assert shouting("--min-quality", 0.5, "-i", tmp_path / "a.txt").out == "\nONE\n"
 
 
 def test_flagged_lines_are_named_and_counted(shouting, tmp_path):

@@ -50,7 +50,7 @@ def test_text_is_known_by_its_ending(fill, name):
     assert fill(name, "one\n") == "ONE\n"
 
 
-NOT_TEXT = "yml properties strings arb resx ftl ts html vtt md pl de mo yml.gz"
+NOT_TEXT = "py toml css pl de mo toml.gz"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_the_source_may_be_a_pipe(fill, tmp_path):
     ("source", "target", "message"),
     [
         ("absent.txt", "b.txt", "no such file"),
-        ("a.json", "b.json", ".json files cannot be translated"),
+        ("a.ini", "b.ini", ".ini files cannot be translated"),
         ("a.csv", "b.xlsx", "End its name in .csv"),
         ("a.csv", ".", "it is a folder"),
         ("a.csv", "a.csv/b.csv", "cannot be written"),

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -16,17 +16,14 @@ import typer
 from domainmt.cli import models
 from domainmt.cli.options import Encoding, require_files, write_lines
 from domainmt.storage import check_output, json_line, naming_full_disk
-from domainmt.text.segment import Segment, Translate, Translation
+from domainmt.text.segment import Segment, Translation
 from domainmt.translation.model_cache import LOADED
 from domainmt.translation.outputs import explained
 
 if TYPE_CHECKING:
     from domainmt.translation.ensemble import Ensemble
-    from domainmt.translation.translator import Translator
 
 log = logging.getLogger(__name__)
-
-Explain = Callable[[Translation], str] | None
 
 
 def translate(
@@ -35,15 +32,18 @@ def translate(
     tgt: models.Tgt = None,
     source: Annotated[
         Path | None,
-        typer.Option(
-            "--input",
-            "-i",
-            help="Text, TSV, CSV, xlsx, JSON Lines, PO, XLIFF or TMX. By default, text on stdin.",
-        ),
+        typer.Option("--input", "-i", help="A file or a folder. By default, text on stdin."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="By default, stdout.")
+        Path | None, typer.Option("--output", "-o", help="A file or a folder. By default, stdout.")
     ] = None,
+    min_quality: Annotated[
+        float, typer.Option(min=0, max=1, help="Leave segments of a lower quality untranslated.")
+    ] = 0,
+    redo_fuzzy: Annotated[
+        bool,
+        typer.Option("--redo-fuzzy", help="Translate stale PO entries, and keep their old text."),
+    ] = False,
     level: Annotated[
         Literal["sentence", "document"] | None,
         typer.Option(help="What is routed together. By default, as the ensemble was trained."),
@@ -51,7 +51,7 @@ def translate(
     explain: Annotated[
         bool,
         typer.Option(
-            "--explain", help="Print JSON lines: text, expert, confidence, fallback, why."
+            "--explain", help="Print JSON lines: text, quality, flags, matches, expert, why."
         ),
     ] = False,
     memory: models.Memories = None,
@@ -61,51 +61,77 @@ def translate(
     engine: models.Engine = None,
     max_loaded: models.MaxLoaded = LOADED,
 ) -> None:
-    """Route text to the experts, and translate it."""
-    from domainmt.formats.preflight import check_files
+    """Translate text, a file, or a folder of files."""
+    from domainmt.formats.folder import translate_path
 
-    require_files(source, glossary, *(memory or ()))
-    in_place = source and output and output.exists() and output.samefile(source)
-    check_output(output, [glossary] if in_place else [glossary, *(memory or ())])
-    if source:
-        check_files(source, output, encoding)
-    elif output:
-        _check_stdin_output(output)
-    translator = models.open_translator(
-        *models.find_model(model, src, tgt),
-        beam,
-        engine,
-        memory,
-        glossary,
-        max_loaded,
-        encoding=encoding,
-    )
-    explainer = partial(_explained, translator.ensemble) if explain else None
+    by_line = _check(source, output, memory or [], glossary, encoding)
+    from domainmt.project import opening
+
+    found = opening.find_model(model, src, tgt)
+    options = opening.Options(beam, engine, memory, glossary, max_loaded, encoding)
+    translator = cache(partial(opening.open_translator, found, options))  # once there is a gap
+
+    def translations(segments: Iterable[Segment], **pace: int) -> Iterator[Translation]:
+        done = translator().translate(segments, level, **pace)
+        return _naming_lines(done) if by_line and not pace else done
 
     if source is None:
-        _translate_stdin(translator, level, explainer, output, encoding)
+        show = partial(_explained, found.ensemble) if explain else partial(_line, min_quality)
+        _translate_stdin(translations, show, output, encoding)
         return
-    backbone = translator.ensemble.backbone
-    _translate_file(
-        lambda segments: translator.translate(segments, level),
+
+    def explaining(segments: Iterable[Segment]) -> Iterator[Translation]:
+        for translation in translations(segments):
+            # Formats other than text send an empty segment for each thing that they keep.
+            if translation.text or by_line:
+                print(_explained(found.ensemble, translation))
+            yield translation
+
+    summary = translate_path(
         source,
-        output,
-        (backbone.src, backbone.tgt or ""),
-        explainer,
+        output or (Path(os.devnull) if explain else None),  # stdout has the explanations
+        explaining if explain else translations,
+        found.ensemble.backbone.src,
+        found.ensemble.backbone.tgt or "",
         encoding,
+        min_quality=min_quality,
+        redo_fuzzy=redo_fuzzy,
+        made_with=[*opening.made_with(found, options), level] if source.is_dir() else (),
+        glossary=glossary,
     )
+    log.info("%s", summary)
+    if summary.failed:
+        raise typer.Exit(2)
 
 
-def _check_stdin_output(output: Path) -> None:
+def _check(
+    source: Path | None,
+    output: Path | None,
+    memory: list[Path],
+    glossary: Path | None,
+    encoding: str | None,
+) -> bool:
+    """Refuse what can be refused with no model, and say whether the input is plain text."""
+    from domainmt.formats.endings import TEXT
+    from domainmt.formats.preflight import check_files, check_folders
+
+    require_files(source, glossary, *memory)
+    if source and source.is_dir():
+        check_folders(source, output)
+        return False
+    format = check_files(source, output, encoding) if source else TEXT
+    # These are only added to, so they may also serve as the memory.
+    in_place = source and output and output.exists() and output.samefile(source)
+    check_output(output, [glossary] if in_place or format.dialect else [glossary, *memory])
     with suppress(OSError):  # the output may be new, and stdin no file
-        if os.path.samestat(os.fstat(sys.stdin.fileno()), output.stat()):
+        if output and not source and os.path.samestat(os.fstat(sys.stdin.fileno()), output.stat()):
             check_output(output, [output])
+    return format is TEXT
 
 
 def _translate_stdin(
-    translator: "Translator",
-    level: Literal["sentence", "document"] | None,
-    explain: Explain,
+    translate: Callable[..., Iterator[Translation]],
+    show: Callable[[Translation], str],
     output: Path | None,
     encoding: str | None,
 ) -> None:
@@ -113,73 +139,42 @@ def _translate_stdin(
     from domainmt.formats.encoding import read_lines
     from domainmt.formats.plain import segments_of
     from domainmt.formats.receipts import is_untouched, keep_receipt
+    from domainmt.progress import progress
 
     with tempfile.TemporaryDirectory() as folder:
         if sys.stdin.isatty():  # answer each line as it is typed
-            typed = segments_of(sys.stdin, "stdin")
-            translations = _noted(translator.translate(typed, level, read_ahead=1))
+            translations = _noted(translate(segments_of(sys.stdin, "stdin"), read_ahead=1))
         else:  # through a file, so that a fault in its last line is found before any decoding
             spooled = Path(folder) / "stdin"
             with naming_full_disk(Path(folder).parent), spooled.open("wb") as stream:
                 shutil.copyfileobj(sys.stdin.buffer, stream)
             source = Source("stdin", lambda: spooled.open("rb"), encoding)
-            for _ in segments_of(read_lines(source), "stdin"):
-                pass
-            segments = segments_of(read_lines(source), "stdin")
-            translations = _watched(translator.translate(segments, level), by_line=True)
-        lines = map(explain or (lambda each: each.text), translations)
-        write_lines(lines, output, back_up=bool(output and not is_untouched(output)))
+            count = sum(1 for _ in segments_of(read_lines(source), "stdin"))
+            done = translate(segments_of(read_lines(source), "stdin"))
+            translations = iter(progress("translating", "lines", done, count))
+        back_up = bool(output and not is_untouched(output))
+        write_lines(map(show, translations), output, back_up)
     if output:
         keep_receipt(output)
 
 
-def _translate_file(
-    translate: Translate,
-    source: Path,
-    output: Path | None,
-    languages: tuple[str, str],
-    explain: Explain,
-    encoding: str | None,
-) -> None:
-    """With `explain`, stdout has the explanations, and the file is written only if asked for."""
-    from domainmt.formats.endings import TEXT
-    from domainmt.formats.filling import translate_file
-    from domainmt.formats.preflight import check_files
+def _line(min_quality: float, translation: Translation) -> str:
+    from domainmt.formats.job import is_poor
 
-    by_line = check_files(source, None, encoding) is TEXT
-
-    def explaining(segments: Iterable[Segment]) -> Iterator[Translation]:
-        for translation in _watched(translate(segments), by_line):
-            # Formats other than text send an empty segment for each thing that they keep.
-            if explain and (translation.text or by_line):
-                print(explain(translation))
-            yield translation
-
-    target = output or (Path(os.devnull) if explain else None)
-    counts = translate_file(source, target, explaining, *languages, encoding)
-    log.info(
-        "%s.", ", ".join(f"{count:,} {name}" for name, count in counts.items()) or "Nothing to do"
-    )
+    return "" if is_poor(translation, min_quality) else translation.text
 
 
-def _watched(translations: Iterable[Translation], by_line: bool) -> Iterator[Translation]:
-    """Show progress, and then what needs review. Text has no place for notes, so name its lines."""
-    from domainmt.progress import progress
-
-    repaired, flagged = 0, []
-    with progress("translating", "segments") as bar:
-        for line, translation in enumerate(translations, 1):
-            bar.update(bool(translation.text))
-            repaired += translation.repaired
-            if translation.flags or (by_line and translation.repaired):
-                flagged.append((line, translation.flags or ("repaired",)))
-            yield translation
-    for line, flags in flagged if by_line else ():
-        log.warning("line %d: check %s", line, ", ".join(flags))
-    if repaired:
-        log.warning("Segments that were repaired by rule, and need a look: %d.", repaired)
+def _naming_lines(translations: Iterable[Translation]) -> Iterator[Translation]:
+    """Text has no place for notes, so the lines that need review are named at its end."""
+    flagged = []
+    for line, translation in enumerate(translations, 1):
+        if translation.flags:
+            flagged.append(f"line {line}: check {', '.join(translation.flags)}")
+        yield translation
     if flagged:
-        log.warning("Segments that are flagged for review: %d.", len(flagged))
+        log.warning(
+            "%s\nSegments that are flagged for review: %d.", "\n".join(flagged), len(flagged)
+        )
 
 
 def _noted(translations: Iterable[Translation]) -> Iterator[Translation]:

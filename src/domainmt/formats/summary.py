@@ -1,7 +1,7 @@
 """What a run over a file or a folder did, and which translations to read first."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import tee
 from pathlib import Path
@@ -46,13 +46,20 @@ class Summary:
     failed: dict[Path, InputError] = field(default_factory=dict)
     is_folder: bool = False
 
-    def watching(self, translate: Translate, file: Path | None, min_quality: float) -> Translate:
+    def watching(
+        self,
+        translate: Translate,
+        file: Path | None,
+        min_quality: float,
+        advance: Callable[[], object],
+    ) -> Translate:
         """The same translator, which notes the worst of what goes into a file."""
 
         def watched(segments: Iterable[Segment]) -> Iterator[Translation]:
             ahead, behind = tee(segments)
             for translation in translate(ahead):
-                source = next(behind).text
+                if (source := next(behind).text).strip():
+                    advance()
                 is_unsure = translation.quality is not None and not translation.from_memory
                 if (translation.flags or is_unsure) and not is_poor(translation, min_quality):
                     others = [each for each in self.first if each.source != source]
