@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from domainmt.cli import models
-from domainmt.cli.options import Encoding, require_files, write_lines
+from domainmt.cli.options import Encoding, write_lines
 from domainmt.storage import check_output, json_line, naming_full_disk
 from domainmt.text.segment import Segment, Translation
 from domainmt.translation.model_cache import LOADED
@@ -56,6 +56,7 @@ def translate(
     ] = False,
     memory: models.Memories = None,
     glossary: models.Glossary = None,
+    corrections: models.Corrections = None,
     encoding: Encoding = None,
     beam: models.Beam = None,
     engine: models.Engine = None,
@@ -63,12 +64,14 @@ def translate(
 ) -> None:
     """Translate text, a file, or a folder of files."""
     from domainmt.formats.folder import translate_path
-
-    by_line = _check(source, output, memory or [], glossary, encoding)
+    from domainmt.formats.preflight import check_paths
     from domainmt.project import opening
 
+    by_line = check_paths(source, output, memory or (), glossary, encoding, corrections)
+    if output and not source:
+        _check_stdin_output(output)
     found = opening.find_model(model, src, tgt)
-    options = opening.Options(beam, engine, memory, glossary, max_loaded, encoding)
+    options = opening.Options(beam, engine, memory, glossary, max_loaded, encoding, corrections)
     translator = cache(partial(opening.open_translator, found, options))  # once there is a gap
 
     def translations(segments: Iterable[Segment], **pace: int) -> Iterator[Translation]:
@@ -104,29 +107,10 @@ def translate(
         raise typer.Exit(2)
 
 
-def _check(
-    source: Path | None,
-    output: Path | None,
-    memory: list[Path],
-    glossary: Path | None,
-    encoding: str | None,
-) -> bool:
-    """Refuse what can be refused with no model, and say whether the input is plain text."""
-    from domainmt.formats.endings import TEXT
-    from domainmt.formats.preflight import check_files, check_folders
-
-    require_files(source, glossary, *memory)
-    if source and source.is_dir():
-        check_folders(source, output)
-        return False
-    format = check_files(source, output, encoding) if source else TEXT
-    # These are only added to, so they may also serve as the memory.
-    in_place = source and output and output.exists() and output.samefile(source)
-    check_output(output, [glossary] if in_place or format.dialect else [glossary, *memory])
+def _check_stdin_output(output: Path) -> None:
     with suppress(OSError):  # the output may be new, and stdin no file
-        if output and not source and os.path.samestat(os.fstat(sys.stdin.fileno()), output.stat()):
+        if os.path.samestat(os.fstat(sys.stdin.fileno()), output.stat()):
             check_output(output, [output])
-    return format is TEXT
 
 
 def _translate_stdin(

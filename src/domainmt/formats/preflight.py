@@ -1,6 +1,7 @@
 """What is asked of an input and an output before a model loads."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from domainmt.errors import InputError
@@ -17,6 +18,28 @@ _NO_PROSE = re.compile(r"\..*|[A-Z]\w*file|makefile|dockerfile|config")
 _NO_LANGUAGES = (".ts", ".sh")  # Tsonga and Serbo-Croatian, but far more often code
 # An output may have any other name, such as de.po.new. These promise what it would not be.
 _NEVER_WRITTEN = {*CONVERSIONS, ".docx", ".odt", ".pdf", ".xml", ".zip"}
+
+
+def check_paths(
+    source: Path | None,
+    target: Path | None,
+    memory: Sequence[Path],
+    glossary: Path | None,
+    encoding: str | None,
+    corrections: Path | None = None,
+) -> bool:
+    """Refuse all that can be refused with no model, and say whether the input is plain text."""
+    for file in filter(None, (source, glossary, corrections, *memory)):
+        if not file.exists():
+            raise InputError("there is no such file", "Check the path.", file=file)
+    if source and source.is_dir():
+        check_folders(source, target)
+        return False
+    format = check_files(source, target, encoding) if source else TEXT
+    # These are only added to, so they may also serve as the memory.
+    in_place = source and target and target.exists() and target.samefile(source)
+    check_output(target, [glossary, corrections, *(() if in_place or format.dialect else memory)])
+    return format is TEXT
 
 
 def check_files(
