@@ -37,14 +37,18 @@ def translate_resource(job: Job, earlier: Path | None = None) -> None:
     target = (
         job.target if job.target and (job.target.is_file() or not job.target.exists()) else None
     )
-    files = [file for file in (target, earlier) if file and file.exists()]
+    files = [file for file in (target, earlier) if file]
     own = [path] if _holds_target(source, job) else []
     watched = [each for file in (*files, *own) for each in (file, review_path(file))]
     before = _states(watched)
     check_output(target and review_path(target))
 
     template = source.template(job.src, _tag(source, job))
-    found = [_existing(file, source, template, job) for file in files if file.stat().st_size]
+    found = [
+        _existing(file, source, template, job)
+        for file in files
+        if file.exists() and file.stat().st_size
+    ]
     layers = [each for each in (*found, *[source] * len(own)) if each.tree.root.children]
     reviews = [file for file in dict.fromkeys(watched[1::2]) if file.exists()]
     rows = [

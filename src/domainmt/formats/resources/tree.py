@@ -123,7 +123,7 @@ def attach_comments(
     text: str, nodes: Sequence[Node], comment: re.Pattern[str], start: int = 0
 ) -> None:
     """Give each node the comments right above it, and one on its last line."""
-    trailing = re.compile(rf"[ \t]*(?:{comment.pattern})", comment.flags)
+    trailing = re.compile(rf"[ \t]*(?:{comment.pattern})")
     for node in nodes:
         top, indent = node.start, indent_at(text, node.start)
         for match in reversed(list(comment.finditer(text, start, node.start))):

@@ -9,7 +9,7 @@ from domainmt.formats.base import Unsuited
 from domainmt.formats.limits import check_nesting
 from domainmt.formats.resources.tree import Edit
 
-COMMENT = re.compile(r"(?s)<!--.*?-->")
+COMMENT = re.compile(r"<!--(?s:.*?)-->")
 ENTITY = "&"  # the tag of an element that stands for a reference to an entity
 
 _START_TAG = re.compile(r"""<[^"'>]*(?:(?:"[^"]*"|'[^']*')[^"'>]*)*>""")
