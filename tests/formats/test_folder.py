@@ -154,12 +154,11 @@ def test_what_is_not_text_for_this_model_is_passed_over(run):
         "package.json": '{"name": "shop", "version": "1.0.0", "scripts": {"test": "jest"}}',
         "requirements.txt": "numpy\n",
         "LICENSE.txt": "Permission is granted.\n",
-        "terms.csv": "en,de\nAcme,\n",
         "main.py": "print()\n",
         "configure": "echo\n",
     }
     unseen = {".git/a.txt": "x\n", "node_modules/a/a.txt": "x\n", "b.txt.~1~": "x\n"}
-    write({"a.txt": "owl\n"} | others | unseen)
+    write({"a.txt": "owl\n", "terms.csv": "en,de\nAcme,\n"} | others | unseen)
     Path("in/loop").symlink_to(".")
     summary = run(glossary=Path("in/terms.csv"))
     assert list(read()) == ["a.txt"]

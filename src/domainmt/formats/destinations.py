@@ -1,14 +1,11 @@
 """Which files of a folder are to be translated, and where each translation goes."""
 
-import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from domainmt.errors import InputError
 from domainmt.formats.endings import FORMATS, ending_of
 from domainmt.formats.po.header import locale_of
 from domainmt.formats.resources.folders import resource_outputs
@@ -17,7 +14,6 @@ from domainmt.text.languages import best_match, language_of, language_tag
 
 OTHER_LANGUAGE, NO_TEXT = "for another language", "no text to translate"
 
-_UNSEEN = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|node_modules|Pods|venv|site-packages")
 _NO_PROSE = re.compile(
     r"(?i)(?:.*requirements.*|constraints|cmakelists|robots|runtime)\.txt"
     r"|(?:licen[cs]e|copying|notice)\b.*"
@@ -34,22 +30,17 @@ class Task:
 
 
 def tasks_in(
-    root: Path, output: Path, src: str, tgt: str, encoding: str | None, glossary: Path | None
+    files: list[Path], root: Path, output: Path, src: str, tgt: str, encoding: str | None
 ) -> tuple[list[Task], dict[Path, str]]:
     """What is to be done, and why each other file is passed over."""
-    files, in_place = list(_walk(root, output)), root.resolve() == output.resolve()
+    in_place = root.resolve() == output.resolve()
     resources = [file for file in files if _kind(file, src) == "resource"]
     found = resource_outputs(resources, root, output, src, tgt, encoding)
     tasks = [Task(file, *paths) for file, paths in found.items()]
     reasons = dict.fromkeys(files, "not a kind to translate")
     reasons |= dict.fromkeys(resources, f"not messages in '{src}'")
 
-    names = [
-        file.relative_to(root)
-        for file in files
-        if _kind(file, src) in ("bilingual", "document")
-        and not (glossary and file.samefile(glossary))
-    ]
+    names = [it.relative_to(root) for it in files if _kind(it, src) in ("bilingual", "document")]
     layout = _Layout(names, src, tgt, in_place)
     for name in sorted(names, key=layout.rank):
         if (target := layout.target_of(name)) is None:
@@ -64,26 +55,10 @@ def tasks_in(
         if taken.setdefault(task.target, task) is not task:
             reasons[task.source] = "another file has its output"
     for task in taken.values():
-        for file in (
-            task.source,
-            task.earlier,
-            in_place and root / task.target.relative_to(output),
-        ):
-            reasons.pop(file or root, None)
+        # The translations that it goes on from are not passed over either.
+        for file in (task.source, task.earlier or root / task.target.relative_to(output)):
+            reasons.pop(file, None)
     return sorted(taken.values(), key=lambda task: task.source), reasons
-
-
-def _walk(root: Path, output: Path) -> Iterator[Path]:
-    """Tools' own files are left out, as are the outputs. Links to folders are not followed."""
-
-    def refuse(error: OSError) -> None:
-        raise InputError(f"it cannot be read ({error.strerror})", file=error.filename)
-
-    for name, folders, files in os.walk(root, onerror=refuse):
-        seen = (Path(name, each) for each in sorted(folders) if not _UNSEEN.fullmatch(each))
-        folders[:] = [each.name for each in seen if each.resolve() != output.resolve()]
-        found = (Path(name, each) for each in sorted(files) if not _UNSEEN.fullmatch(each))
-        yield from filter(Path.is_file, found)
 
 
 def _kind(file: Path, src: str) -> str | None:

@@ -164,7 +164,7 @@ def _is_written(result: Source, target: Path) -> bool:
     """Whether the target is the result already, and so may keep its date."""
     try:
         with result.open() as new, unpacked(Source.from_path(target), target).open() as old:
-            return len({hashlib.file_digest(each, "sha256").digest() for each in (new, old)}) == 1  # type: ignore[arg-type]
+            return len({hashlib.file_digest(each, "sha256").digest() for each in (new, old)}) == 1  # type: ignore[call-overload]
     except InputError:  # an output that cannot be unpacked
         return False
 

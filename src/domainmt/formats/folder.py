@@ -1,6 +1,8 @@
 """Translating all that a folder holds. A file is done again only if something about it changed."""
 
 import logging
+import os
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +27,8 @@ from domainmt.text.languages import MissingLanguage
 from domainmt.text.segment import Segment, Translate, Translation
 
 log = logging.getLogger(__name__)
+
+_UNSEEN = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|node_modules|Pods|venv|site-packages")
 
 
 def translate_path(
@@ -67,7 +71,10 @@ def translate_path(
         return summary
 
     target = check_folders(source, target)
-    tasks, summary.passed_over = tasks_in(source, target, src, tgt, encoding, glossary)
+    files = [
+        it for it in _walk(source, target, summary) if not (glossary and glossary.samefile(it))
+    ]
+    tasks, summary.passed_over = tasks_in(files, source, target, src, tgt, encoding)
     settings = [__version__, src, tgt, encoding, min_quality, redo_fuzzy]
     with progress("translating", "files", total=len(tasks)) as bar:
         key = digest_of([*settings, *_contents(made_with, tasks)])
@@ -80,6 +87,21 @@ def translate_path(
         cause = f"it has no file to translate from '{src}' to '{tgt}'"
         raise InputError(cause + (reasons and f" ({reasons})"), "Check the path.", file=source)
     return summary
+
+
+def _walk(root: Path, output: Path, summary: Summary) -> Iterator[Path]:
+    """Tools' own files are left out, as are the outputs. Links to folders are not followed."""
+
+    def fail(error: OSError) -> None:
+        fault = InputError(f"it cannot be read ({error.strerror})", file=error.filename)
+        summary.failed[Path(error.filename)] = fault
+        log.error("error: %s", fault)
+
+    for name, folders, files in os.walk(root, onerror=fail):
+        seen = (Path(name, each) for each in sorted(folders) if not _UNSEEN.fullmatch(each))
+        folders[:] = [each.name for each in seen if each.resolve() != output.resolve()]
+        found = (Path(name, each) for each in sorted(files) if not _UNSEEN.fullmatch(each))
+        yield from filter(os.path.isfile, found)
 
 
 @dataclass
