@@ -16,7 +16,7 @@ OTHER_LANGUAGE, NO_TEXT = "for another language", "no text to translate"
 
 _NO_PROSE = re.compile(
     r"(?i)(?:.*requirements.*|constraints|cmakelists|robots|runtime)\.txt"
-    r"|(?:licen[cs]e|copying|notice)\b.*"
+    r"|(?:.*\.)?(?:licen[cs]e|copying|third.?party.?notices)\b.*|(?-i:NOTICE)\b.*"
 )
 _PAIR = re.compile(r"[a-z]{2}[-_][a-z]{2}")  # en-de.tmx is not in the English of Germany
 _RARELY_LANGUAGES = ("io", "os", "sh", "ts")

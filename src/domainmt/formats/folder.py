@@ -28,7 +28,10 @@ from domainmt.text.segment import Segment, Translate, Translation
 
 log = logging.getLogger(__name__)
 
-_UNSEEN = re.compile(r"\..*|~\$.*|.*~|__MACOSX|__pycache__|node_modules|Pods|venv|site-packages")
+_UNSEEN = re.compile(
+    r"\..*|~\$.*|.*~|__MACOSX|__pycache__"
+    r"|node_modules|vendor|Pods|venv|site-packages|.*\.(?:dist|egg)-info"
+)
 
 
 def translate_path(
