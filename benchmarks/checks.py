@@ -38,6 +38,11 @@ def held_out(data: Path, project: Path) -> dict[str, Pairs]:
     return {name: random.Random(0).sample(pairs, len(pairs)) for name, pairs in corpora.items()}
 
 
+def aligned(pairs: Pairs) -> Pairs:
+    """Many titles of diseases have their chapter's heading, before a colon, on one side only."""
+    return [(source, target) for source, target in pairs if (":" in source) == (":" in target)]
+
+
 def flagged(pairs: Pairs) -> list[bool]:
     return [bool(failed_checks(source, target, "en", "de")) for source, target in pairs]
 
@@ -49,12 +54,16 @@ def damaged(pairs: Pairs, damage: Damage, most: int) -> Pairs:
 
 
 def on_references(corpora: dict[str, Pairs], most: int) -> list[Figure]:
-    masker, figures, found, spared = Masker(lambda _: True), [], [], []
+    masker, figures, found, spared, sound = Masker(lambda _: True), [], [], [], []
     for name, pairs in corpora.items():
         pairs = [(masker.mask(source).text, masker.mask(target).text) for source, target in pairs]
         passed = [not each for each in flagged(pairs)]
         spared += passed
         figures.append(_share(f"{name}: % of undamaged that pass", passed, 97))
+        if name == "catalogs":
+            passed = [not each for each in flagged(aligned(pairs))]
+            figures.append(_share(f"{name}: likewise, without one-sided headings", passed, 97))
+        sound += passed
         for damage in (*DAMAGES, any_omission):
             if caught := flagged(damaged(pairs, damage, most)):
                 found += caught if damage in DAMAGES else []
@@ -62,6 +71,7 @@ def on_references(corpora: dict[str, Pairs], most: int) -> list[Figure]:
     return [
         _share("% of damaged that are flagged", found, 90),
         _share("% of undamaged that pass", spared, 97),
+        _share("likewise, without one-sided headings", sound, 97),
         *figures,
     ]
 

@@ -8,7 +8,7 @@ import random
 from pathlib import Path
 
 import numpy as np
-from checks import CHECKOUT, Pairs, damaged
+from checks import CHECKOUT, Pairs, aligned, damaged
 from corpora import SHARED, require
 from damage import invention, omission
 from sklearn.linear_model import LogisticRegression
@@ -27,8 +27,8 @@ def tuning_text(data: Path, project: Path) -> list[Pairs]:
         corpora.append(random.Random(0).sample(sorted({(row[1], row[2]) for row in rows}), 1500))
     for name in ("dev", "train"):
         table = read_table(project / f"artifacts/corpus/{name}.parquet")
-        pairs = [(pair.src, pair.tgt) for pair in table]
-        corpora.append(random.Random(0).sample(pairs, min(len(pairs), 3000)))
+        pairs = aligned([(pair.src, pair.tgt) for pair in table])
+        corpora.append(random.Random(0).sample(pairs, min(len(pairs), 1500)))
     mask = Masker(lambda _: True).mask
     return [[(mask(src).text, mask(tgt).text) for src, tgt in pairs] for pairs in corpora]
 
@@ -44,15 +44,14 @@ def main() -> None:
     parser.add_argument("--project", type=Path, default=CHECKOUT)
     arguments = parser.parse_args()
     corpora = tuning_text(require(arguments.data), arguments.project)
-    # Many titles of diseases have their chapter's heading, before a colon, on one side only.
-    sound = [(src, tgt) for pairs in corpora for src, tgt in pairs if (":" in src) == (":" in tgt)]
+    sound = [pair for pairs in corpora for pair in pairs]
     for damage, order in ((omission, 1), (invention, -1)):
         good = signs(sound, order)
         bad = signs([pair for pairs in corpora for pair in damaged(pairs, damage, 300)], order)
         labels = [False] * len(good) + [True] * len(bad)
         [weights] = LogisticRegression(C=10).fit(np.vstack([good, bad]), labels).coef_
         print(damage.__name__, weights.round(2))
-        for enough in np.arange(4.5, 8, 0.5):
+        for enough in np.arange(5, 8, 0.25):
             false, found = ((each @ weights > enough).mean() for each in (good, bad))
             print(f"  over {enough}: {false:.2%} of sound ones, {found:.0%} of damaged ones")
 

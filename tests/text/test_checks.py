@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from domainmt.text.checks import failed_checks
+from domainmt.text.checks.coverage import is_fuller
 from domainmt.text.checks.quantities import with_local_thousands
 from domainmt.text.segment import FLAGS
 
@@ -15,6 +16,8 @@ CHANGES = {
         ("en de", "Take 50 mg a day.", "Nimm 50 mg am Tag.", "50", "5"),
         ("en de", "Take 2.5 mg a day.", "Nimm 2,5 mg am Tag.", "2,5", "5,2"),
         ("en de", "It costs $1,250.50.", "Es kostet 1.250,50 Dollar.", ",50", ""),
+        ("en de", "It costs $13.21 now.", "Es kostet jetzt $13.21.", ".21", ".45"),
+        ("en de", "See diseases E00-E07.", "Siehe Krankheiten E00-E07.", "E00", "E"),
         ("en de", "It lost 3 billion euros.", "Es verlor 3 Milliarden Euro.", "Milliarden", "Billionen"),
         ("en de", "It lost €1.5m last year.", "Es verlor 1.500.000 €.", "500.000", "500"),
         ("en de", "We have 3 open tasks.", "Wir haben drei offene Aufgaben.", "drei", "vier"),
@@ -53,6 +56,7 @@ CHANGES = {
         ("en de", "The file is available.", "Die Datei ist verfügbar.", "ist", "ist nicht"),
         ("en de", "It isn't valid here.", "Es ist hier ungültig.", "ungültig", "gültig"),
         ("en de", "It is not only cheap.", "Es ist nicht nur billig.", "nicht ", ""),
+        ("en de", "Only the cause of the accident was unclear.", "Nur die Ursache des Unfalls war unklar.", "unklar", "klar"),
         ("en de", "Leave without saving", "Ohne Speichern verlassen", "Ohne", "Mit"),
         ("en de", "Don't eat and don't drink.", "Iss nicht und trink nicht.", "k nicht", "k"),
         ("en de", "Unsubscribe now", "Jetzt abbestellen", "abbestellen", "abonnieren"),
@@ -157,6 +161,12 @@ def test_no_false_alarm(languages, source, translation):
 )
 def test_thousands_get_the_targets_separators(languages, source, translation, expected):
     assert with_local_thousands(source, translation, *languages.split()) == expected
+
+
+def test_a_longer_translation_is_fuller_only_with_words_of_the_source():
+    source, short = "Close the door and wait until the light is green.", "Schließen Sie die Tür"
+    assert is_fuller(source, f"{short} und warten Sie, bis das Licht grün ist", short, "en", "de")
+    assert not is_fuller(source, f"{short} im neuen großen Haus Ihrer Eltern", short, "en", "de")
 
 
 texts = st.lists(

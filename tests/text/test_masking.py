@@ -193,3 +193,9 @@ def test_a_target_side_with_its_own_vocabulary_is_trained_on():
     pair = ("Open %s", "%s 열기")
     assert Masker(str.isascii).mask_pair(*pair) is None
     assert Masker(str.isascii, lambda _: True).mask_pair(*pair) == ("Open [1]", "[1] 열기")
+
+
+def test_a_copied_word_gets_its_accents_back_but_for_a_diaeresis():
+    masked = MASKER.mask("A naïve man eats jalapeños.")
+    restored = MASKER.restore(masked, "Der naive Mann isst Jalapenos.")
+    assert restored == "Der naive Mann isst Jalapeños."

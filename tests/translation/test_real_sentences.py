@@ -31,12 +31,18 @@ NEAR_MISSES = [
     ("A ticket costs 20 euros.", "Eine Karte kostet 20 Euro.", "A ticket costs 20 dollars.", r"Dollar|\$"),
     ("We found two errors in the file.", "Wir fanden zwei Fehler in der Datei.", "We found six errors in the file.", "sechs|6"),
     ("Enable the waiting list", "Warteliste aktivieren", "Disable the waiting list", "(?i)deaktivier"),
-    ("Unlock the selected layer", "Gewählte Ebene entsperren", "Lock the selected layer", r"(?i)\b(sperr|verriegel)"),
-    ("Show the side panel", "Seitenleiste anzeigen", "Hide the side panel", "(?i)ausblend|versteck|verberg"),
+    ("Unlock the selected layer", "Gewählte Ebene entsperren", "Lock the selected layer", "(?i)^(?!.*entsperr)"),
+    ("Show the side panel", "Seitenleiste anzeigen", "Hide the side panel", "(?i)^(?!.*zeig)"),
     ("The order can be refunded.", "Die Bestellung kann erstattet werden.", "The order cannot be refunded.", "nicht"),
     ("Do not shake the bottle.", "Die Flasche nicht schütteln.", "Shake the bottle.", "^(?!.*nicht)"),
     ("Take it before a meal.", "Vor einer Mahlzeit einnehmen.", "Take it after a meal.", r"(?i)\bnach\b"),
     ("Maximum number of guests", "Maximale Anzahl der Gäste", "Minimum number of guests", "(?i)min"),
+    ("Delete the selected invoice", "Gewählte Rechnung löschen", "Delete the selected folder", "^(?!.*Rechnung).*Ordner"),
+    ("Apply the cream to the left eye twice a day.", "Tragen Sie die Creme zweimal täglich auf das linke Auge auf.", "Apply the cream to the left ear twice a day.", "^(?!.*Auge).*Ohr"),
+    ("Malignant neoplasm of the kidney, unspecified", "Bösartige Neubildung der Niere, nicht näher bezeichnet", "Malignant neoplasm of the liver, unspecified", "^(?!.*Niere).*Leber"),
+    ("The meeting is on Monday in the library.", "Das Treffen ist am Montag in der Bibliothek.", "The meeting is on Friday in the library.", "^(?!.*Montag).*Freitag"),
+    ("Please send the form to Anna Weber by noon.", "Bitte senden Sie das Formular bis Mittag an Anna Weber.", "Please send the form to Peter Klein by noon.", "Peter Klein"),
+    ("You have no permission to edit this event.", "Sie haben keine Berechtigung, diese Veranstaltung zu bearbeiten.", "You have no permission to delete this event.", "löschen"),
     ("Save the report and send it to all members.", "Bericht speichern und an alle Mitglieder senden.", "Save the report.", "^(?!.*Mitglied)"),
 ]  # fmt: skip
 
@@ -86,7 +92,7 @@ def test_a_translation_is_right_or_flagged(case, plain, request):
 def test_a_near_miss_does_not_pass_for_the_source(stored, _, source, right, steered):
     translation = steered[source]
     assert not translation.from_memory
-    assert re.search(right, translation.text) or translation.flags, translation.text
+    assert re.search(right, translation.text), translation.text
 
 
 def test_the_near_misses_did_steer(steered):

@@ -64,10 +64,10 @@ def _completed(message: str, wanted: dict[str, list[int]]) -> str:
         return message
     other, one = parts[places["other"] + 1], places.get("one")
     # "One file" will not do for a category that also has 0, as in French, or 21, as in Russian.
-    if one is not None and wanted.get("one", [1]) != [1] and "=1" not in places:
-        if not _values(parts[one + 1]) >= _values(other) and "offset" not in parts[0]:
-            parts[one] = _SELECTOR.sub("=1 {", parts[one])
-            places["=1"] = places.pop("one")
+    is_wider = wanted.get("one", [1]) != [1] and "=1" not in places and "offset" not in parts[0]
+    if is_wider and one is not None and not _values(parts[one + 1]) >= _values(other):
+        parts[one] = _SELECTOR.sub("=1 {", parts[one])
+        places["=1"] = places.pop("one")
     missing = (
         name
         for name, counts in wanted.items()

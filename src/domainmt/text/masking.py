@@ -143,6 +143,7 @@ class Masker:
         """The hypothesis with its markers filled in, or None unless it has each exactly once."""
         hypothesis = restore_typography(masked.source, hypothesis)
         hypothesis = restore_capitals(hypothesis, self._writes)
+        hypothesis = self._alphabet.unfold(masked.source, hypothesis)
         parts = MARKER.split(with_opening_capital(masked.text, hypothesis, self._writes))
         prose, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         if sorted(numbers) != list(range(len(masked.slots))):

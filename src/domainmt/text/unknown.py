@@ -61,6 +61,23 @@ class Alphabet:
             return text
         return _WORD.sub(lambda word: self._fold_word(word[0]), text)
 
+    def unfold(self, source: str, text: str) -> str:
+        """Words that were copied from `fold(source)` get their accents back: `jalapeños`."""
+        if self._reads_all(source):
+            return text
+        # A diaeresis only parts two vowels, and other languages write `naive`.
+        words = (
+            w for w in _WORD.findall(source) if "\u0308" not in unicodedata.normalize("NFD", w)
+        )
+        spelled = {self._fold_word(word).lower(): word.lower() for word in words}
+
+        def restore(word: regex.Match[str]) -> str:
+            if (own := spelled.get(word[0].lower(), word[0].lower())) == word[0].lower():
+                return word[0]
+            return own.upper() if word[0].isupper() else own.title() if word[0].istitle() else own
+
+        return _WORD.sub(restore, text)
+
     def _fold_word(self, word: str) -> str:
         if not is_latin(word) or self._reads(word):
             return word

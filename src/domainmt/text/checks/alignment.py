@@ -5,19 +5,23 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import accumulate
 
-from domainmt.text.checks.lexicon import LISTS, Wording
+from domainmt.text.checks.lexicon import LISTS, Wording, classes_of
 
 _STEM = 4  # letters. A shorter form stands only for itself.
 _LOOKALIKES = str.maketrans("czyäöü", "kkiaou")
 # What a word adds to a gap: with a counterpart, with none, and if the dictionary lacks it.
-_FOUND, _MISSING, _UNKNOWN = -1.0, 1.0, 0.3
+_FOUND, _MISSING, _UNKNOWN = -3.0, 1.0, 0.6
+_COMMON = 0.4  # what a word such as "is" or "with" counts, beside others
 
 
 def longest_gap(first: Wording, second: Wording) -> float:
     """About how many words in a row the first has that the second lacks."""
     if not _dictionary(first.language, second.language):
         return 0
-    weights = _weights(first, second)
+    weights = (
+        weight * (_COMMON if "common" in classes_of(word.lower(), first.language) else 1)
+        for word, weight in zip(first.words, _weights(first, second), strict=True)
+    )
     return max(accumulate(weights, lambda gap, each: max(0, gap + each), initial=0.0))
 
 
@@ -30,6 +34,13 @@ def needs_translating(word: str, language: str, other: str) -> bool:
     """Whether the dictionary has it, and the other language has nothing like it."""
     entries = _entries(word, language, other)
     return bool(entries) and not entries & _entries(word, other, language)
+
+
+def counterparts(word: str, language: str, text: Wording) -> list[str]:
+    """The text's words, in small letters, that may translate a word of the language."""
+    entries = _entries(word, language, text.language)
+    words = map(str.lower, text.words)
+    return [each for each in words if entries & _entries(each, text.language, language)]
 
 
 def _weights(first: Wording, second: Wording) -> Iterator[float]:

@@ -34,8 +34,8 @@ _TOO_LONG, _TOO_SHORT, _SUSPECT = -2.3, 2.6, 1.25
 # Weights of the `_signs` that the second language's text lacks a part, and the sum that shows it.
 # benchmarks/fit_coverage.py fits them, on references with and without a clause cut or added.
 _WEIGHTS = {
-    ("en", "de"): ((1.18, 2.65, -0.1, 1.12, 1.91, 4.62), 5.6),
-    ("de", "en"): ((1.81, 1.69, -0.95, 2.77, 2.69, 2.32), 6.8),
+    ("en", "de"): ((1.61, 4.28, -1.86, 1.61, 2.36, 4.89), 7.25),
+    ("de", "en"): ((1.72, 5.66, -4.68, 1.88, 2.95, 1.77), 7.75),
 }
 _PAUSE, _STOP = regex.compile(r"[,;:] "), regex.compile(r"[.?!] ")
 _TWO_CLAUSES = 32  # letters, at the least
@@ -77,6 +77,8 @@ def is_fuller(source: str, first: str, second: str, src: str, tgt: str) -> bool:
     ours, long, short = Wording.of(source, src), Wording.of(first, tgt), Wording.of(second, tgt)
     if len(_STOP.findall(first)) > max(len(_STOP.findall(text)) for text in (source, second)):
         return False  # what it has more is a sentence of the model's own
+    if longest_gap(long, ours) >= longest_gap(short, ours) + _GAP:
+        return False  # or words of its own
     gain = (min(_size(ours), _size(long)) - _size(short)) / _size(ours)
     fills_gap = longest_gap(ours, short) >= _GAP > longest_gap(ours, long) + 1
     return gain > (_CLAUSE / 2 if fills_gap else _CLAUSE)

@@ -1,5 +1,6 @@
 """A negation that was lost or added, and a word that became its opposite."""
 
+from domainmt.text.checks.alignment import counterparts
 from domainmt.text.checks.lexicon import Wording, classes_of
 
 # In the others, one negation may take several negators: "no sé nada".
@@ -18,6 +19,7 @@ def changes_polarity(source: Wording, translation: Wording) -> bool:
         _loses_negator(source, translation)
         or _adds_negator(source, translation)
         or _loses_prefix(source, translation)
+        or _keeps_only_root(source, translation)
         or any(_is_opposed(source, translation, name[1:]) for name in shared if name[0] == "+")
     )
 
@@ -74,6 +76,22 @@ def _loses_prefix(source: Wording, translation: Wording) -> bool:
     signs = {"negatives", "undoing"} | ({"separating"} if len(source.words) < _LONG else set())
     signs |= {name for name in translation.classes if name[0] == "-" and name[1:] not in _PLAIN}
     return not any(translation.classes[name] for name in signs)
+
+
+def _keeps_only_root(source: Wording, translation: Wording) -> bool:
+    """Whether `unclear` became `klar`, in a sentence of any length."""
+    if _unmatched_negators(translation, source) > 0 or translation.classes["undoing"]:
+        return False
+    for word in map(str.lower, source.words):
+        if word.startswith("un") and "negatives" in classes_of(word, source.language):
+            found = counterparts(word[2:], source.language, translation)
+            if found and not any(
+                "negatives" in classes_of(each, translation.language)
+                or counterparts(each, translation.language, source)
+                for each in found
+            ):
+                return True
+    return False
 
 
 def _is_opposed(source: Wording, translation: Wording, pair: str) -> bool:

@@ -12,12 +12,13 @@ from domainmt.text.checks.lexicon import WORD, Wording
 from domainmt.text.markup import UNSPACED
 
 _NUMBER = regex.compile(r"\d{1,3}(?: \d{3}(?!\d))++(?:[.,]\d++)?|\d++(?:[.,'٫٬]\d++)*+")
+_FULL_HOUR = regex.compile(r"(?<=\d[:h])00(?!\d)")
 _DIGITS = regex.compile(r"\d++")
 _DATE_OR_TIME = regex.compile(r"\d\d?\.(?:[0-5]\d(?!\.?\d)|\d\d?\.(?:\d{4}|\d\d)?(?![\d.]))")
 _HALF_OF_DAY = regex.compile(
     r"(?:[:.]\d\d)?(?:,? ?(?:[-–,]|to|and|or) ?\d\d?(?:[:.]\d\d)?){0,5} ?([ap])\.? ?m\b"
 )
-_CLOCK = regex.compile(r"[:.h]\d\d(?!\d)| ?(?:uhr|h|heures|uur)\b|[時时点시]")
+_CLOCK = regex.compile(r"[:h]\d\d(?!\d)|(?:\.\d\d)? ?(?:uhr|h|heures|uur)\b|[時时点시]")
 # The 1990s are the 90s, and 2013/2014 is 2013/14.
 _SHORTENED_YEAR = regex.compile(r"(?:19|20)\d\d(?:'?s\b|er)|(?<=\d{4}[-–/])\d{4}(?![\d.,]\d)")
 _CENTURY = regex.compile(r"(?r)\b(\d\d)\d\d[-–/]")
@@ -140,8 +141,8 @@ def _is_spelled(value: Decimal | str, wording: Wording) -> bool:
 @lru_cache(maxsize=256)
 def _quantities(wording: Wording) -> list[_Quantity]:
     rules, text = conventions(wording.tag), wording.text.lower()
-    found = [_in_digits(match, rules) for match in _NUMBER.finditer(text) if match[0] != "00"]
-    return found + list(_in_words(text, rules))
+    numbers = (each for each in _NUMBER.finditer(text) if not _FULL_HOUR.match(text, each.start()))
+    return [*(_in_digits(each, rules) for each in numbers), *_in_words(text, rules)]
 
 
 def _in_digits(match: regex.Match[str], rules: Conventions) -> _Quantity:
@@ -169,7 +170,7 @@ def _in_digits(match: regex.Match[str], rules: Conventions) -> _Quantity:
         frozenset(parts),
         units | quantity.units,
         quantity.per,
-        optional=text[start - 1 : start].isalpha() and text[start - 1].isascii(),
+        optional=end - start == 1 and text[start - 1 : start].encode().isalpha(),
         negative=bool(_MINUS.match(text, endpos=start)),
     )
 
