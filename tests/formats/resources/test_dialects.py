@@ -89,6 +89,7 @@ def test_android_escapes(app, source, seen, answer, written):
 
 def test_android_leaves_to_the_base_file_what_is_not_translated(app):
     fixed = ['<string name="k" translatable="false">Key</string>', '<color name="c">#fff</color>']
+    fixed.append('<string-array name="themes"><item>dark</item></string-array>')
     array = '<string-array name="l"><item>{}</item><item>@string/k</item></string-array>'
     app.write({"values/strings.xml": resources(*fixed, array.format("One"))})
     assert app.translate("values/strings.xml", "values-de/s.xml") == resources(array.format("ONE"))
@@ -184,7 +185,8 @@ en:
 
 def test_rails_keeps_styles_and_anchors(app):
     expected = RAILS.replace("en:", '"no":')
-    for word in ("Fine", "Day", "Dear", "thanks", "It''s one", ' files"'):
+    expected = expected.replace("Day", '"DAY"')
+    for word in ("Fine", "Dear", "thanks", "It''s one", ' files"'):
         expected = expected.replace(word, word.upper())
     assert app.write({"en.yml": RAILS}).translate("en.yml", "no.yml", "no") == expected
     polish = yaml.safe_load(app.translate("en.yml", "pl.yml", "pl"))

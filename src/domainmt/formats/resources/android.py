@@ -6,7 +6,15 @@ from functools import partial
 from domainmt.errors import InputError
 from domainmt.formats.resources import escapes
 from domainmt.formats.resources.escapes import CODE
-from domainmt.formats.resources.tree import Dialect, Form, Node, Tree, Value, attach_comments
+from domainmt.formats.resources.tree import (
+    Dialect,
+    Form,
+    Node,
+    Tree,
+    Value,
+    attach_comments,
+    reads_as_prose,
+)
 from domainmt.formats.resources.xml_tree import COMMENT, Element, escape, parse_xml
 from domainmt.formats.xml.stream import DECLARATION
 from domainmt.text.markup import find_markup
@@ -50,7 +58,11 @@ def _entry(text: str, element: Element, is_marked: bool) -> Node:
             )
         attach_comments(text, node.children, COMMENT, element.inside)
         node.is_empty = not node.children
-    node.is_fixed = not any(each.value for _, each in node.walk())
+    texts = [each.value.text for _, each in node.walk() if each.value]
+    # A list of settings has two arrays: the labels, and the values that the program compares.
+    if kind == "array" and (name.lower().endswith("values") or not any(map(reads_as_prose, texts))):
+        node.children, texts = [], []
+    node.is_fixed = not texts
     return node
 
 

@@ -16,16 +16,12 @@ from domainmt.formats.encoding import encoding_of, read_blocks
 from domainmt.formats.endings import FORMATS, ending_of, find
 from domainmt.formats.resources.places import places_of, stated_languages
 from domainmt.formats.resources.plurals import with_forms
-from domainmt.formats.resources.tree import Dialect, Tree
+from domainmt.formats.resources.tree import Dialect, Tree, reads_as_prose
 from domainmt.formats.saving import newline_in, save
 from domainmt.text.languages import language_of
 
 MAX_SIZE = 32 * 2**20  # bytes. It is held whole, and a catalog of 40 languages reaches 10 MB.
 
-# As a label begins, or two words. Settings are mostly one word in lower case, or a command.
-_PROSE = re.compile(
-    r"\W*(?![A-Z\d_]+\Z|\w+[./=]\w)[^\W\d_a-z]|(?s:.*)(?<![\w./-])[^\W\d]{2,},? \w\w"
-)
 _SCALAR = re.compile(r"(?<![^\s:,\[])(?:-?[\d.]+|true|false)\Z")
 _BEFORE_XML = b"\0\t\n\r \xef\xbb\xbf\xfe\xff"  # space and BOMs
 _SETTINGS = re.compile(
@@ -117,7 +113,7 @@ class Resource:
         in_records = sum(any(map(str.isdigit, key[1:-1])) for key in tree.values)
         if scalars > len(texts) / 5 or in_records > len(texts) * 4 / 5:
             return False
-        share = sum(bool(_PROSE.match(text[:200])) for text in texts) / len(texts)
+        share = sum(map(reads_as_prose, texts)) / len(texts)
         if any(place.language for place in places_of(self.path)):
             return share >= 1 / 3
         return share > 1 / 2 and self.dialect.is_often_unnamed

@@ -13,6 +13,10 @@ SETTING = re.compile(
     r"(?i)(?:^|[._-])(?:access|command|a|image|short[cC]ut)keys?$"
     r"|(?:^|[._-])(?:mnemonic|accelerator|keycode)$"
 )
+# As a label begins, or two words. Settings are mostly one word in lower case, or a command.
+_PROSE = re.compile(
+    r"\W*(?![A-Z\d_]+\Z|\w+[./=]\w)[^\W\d_a-z]|(?s:.*)(?<![\w./-])[^\W\d]{2,},? \w\w"
+)
 
 
 class Edit(NamedTuple):
@@ -105,6 +109,10 @@ class Dialect:
     legacy_encoding: str | None = None  # of a file that is not UTF-8, by the format's own rule
     escape: Callable[[str], str] | None = None  # for characters that the encoding lacks
     is_often_unnamed: bool = True  # whether one that names no language may be a resource
+
+
+def reads_as_prose(text: str) -> bool:
+    return bool(_PROSE.match(text[:200]))
 
 
 def indent_at(text: str, place: int) -> str | None:
