@@ -1,7 +1,7 @@
 import pytest
 
 from domainmt.corpus.reading import read_corpus
-from domainmt.corpus.swapped import is_swapped, refuse_swapped
+from domainmt.corpus.swapped import is_swapped, refuse_swapped, refuse_third_language
 from domainmt.errors import InputError
 from domainmt.text.pair import Pair
 
@@ -11,6 +11,11 @@ TEXT = {
         "Die Bestellung konnte nicht gespeichert werden.",
         "Bitte versuchen Sie es später noch einmal.",
         "Ihre Fahrkarte ist fertig.",
+    ],
+    "fr": [
+        "La commande n'a pas pu être enregistrée.",
+        "Réessayez plus tard.",
+        "Votre billet est prêt.",
     ],
     "ja": [
         "注文を保存できませんでした。",
@@ -61,6 +66,15 @@ def test_a_sound_file_passes_whole_and_a_swapped_end_is_found():
     assert list(refuse_swapped(sound, "de", None, "a.tsv")) == sound
     with pytest.raises(InputError, match=r"a\.tsv: its languages are swapped from pair"):
         list(refuse_swapped(sound + pairs("de", "en") * 300, "en-US", "German", "a.tsv"))
+
+
+def test_a_third_language_is_refused_if_the_path_and_the_text_agree():
+    for file in ("fr/a.tsv", "fr.tsv", "data/app_fr.csv"):
+        with pytest.raises(InputError, match=r"no text in 'de' \(languages found: en, fr\)"):
+            refuse_third_language(pairs("en", "fr"), "en", "de", file)
+    for text, tgt, file in [("de", "de", "it/a.tsv"), ("bs", "bs", "hr/a"), ("fur", "fur", "it/a")]:
+        sound = pairs("en", text) * 20
+        assert list(refuse_third_language(sound, "en", tgt, file)) == sound
 
 
 @pytest.mark.parametrize("header", ["en\tde\n", ""])

@@ -1,11 +1,13 @@
-"""Telling from the text that a file has its source and target languages the wrong way round."""
+"""Telling from the text that a file's languages are the wrong way round, or not those wanted."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
+from pathlib import PurePath
 
 from domainmt.errors import InputError
-from domainmt.text.languages import language_of
+from domainmt.text.languages import language_of, missing_language
 from domainmt.text.pair import Pair
 
 _WINDOW = 40  # pairs that are judged together
@@ -35,6 +37,28 @@ def refuse_swapped(pairs: Iterable[Pair], src: str, tgt: str | None, file: str) 
         yield from islice(stream, skipped)
         done += _WINDOW + skipped
     yield from stream
+
+
+def refuse_third_language(
+    pairs: Iterable[Pair], src: str, tgt: str | None, file: str
+) -> Iterator[Pair]:
+    """One file's pairs, unless its path and its text agree on another target language.
+
+    Neither is enough alone: `it/` may be about computers, and a few words may be of any language.
+    """
+    stream, words = iter(pairs), re.split(r"[\W_]+", " ".join(PurePath(file).parts[-3:]))
+    named = set(map(language_of, words)) - {None, language_of(src), language_of(tgt or "")}
+    window = list(islice(stream, _WINDOW)) if tgt and named else []
+    text = "\n".join(pair.tgt[:_CHARACTERS] for pair in window).encode()
+    if tgt and len(text) >= _MIN_BYTES:
+        import py3langid
+
+        scores = dict(py3langid.rank(text))
+        found = max(scores, key=scores.__getitem__)
+        lead = scores[found] - scores.get(language_of(tgt), math.inf)
+        if found in named and lead > _MARGIN * math.sqrt(len(text)):
+            raise missing_language(tgt, [src, found], file)
+    return chain(window, stream)
 
 
 def is_swapped(pairs: Sequence[Pair], src: str, tgt: str) -> bool:
