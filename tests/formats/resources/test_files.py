@@ -48,7 +48,7 @@ def test_what_is_no_resource_is_refused_when_named(app, name):
 
 
 def test_what_is_no_resource_is_passed_over_in_a_folder(app):
-    app.write(OTHERS | {"video.ts": b"G@\x00\x10\xff"})
+    app.write(OTHERS | {"video.ts": b"G@\x00\x10\xff", "empty.ts": ""})
     assert outputs(app) == outputs(app, output="out") == {}
     german = {name.replace("en", "de"): text.replace("e ", "a ") for name, text in OTHERS.items()}
     app.write(german | {"t.en": "Hello\n", "t.de": "Hallo\n", "t.ts": "Avuxeni\n"})
@@ -69,10 +69,11 @@ def test_what_is_no_resource_is_passed_over_in_a_folder(app):
         ("values-night/s.xml", "sr-Latn", "values-b+sr+Latn-night/s.xml"),
         ("values-en/s.xml", "he", "values-iw/s.xml"),
         ("Base.lproj/Main.strings", "zh-Hans", "zh-Hans.lproj/Main.strings"),
-        ("de/shop/Messages.properties", "pt-BR", "de/shop/Messages_pt_BR.properties"),
+        ("src/en/shop/Messages.properties", "pt-BR", "src/en/shop/Messages_pt_BR.properties"),
         ("R.resx", "pt-BR", "R.pt-BR.resx"),
         ("Strings/en-US/R.resw", "de", "Strings/de/R.resw"),
         ("app_en.ts", "de", "app_de.ts"),
+        ("de_DE.ts", "de", "de_DE.ts"),
     ],
 )
 def test_where_a_translation_goes(app, source, tgt, target):
@@ -95,11 +96,24 @@ def test_a_family_has_one_source_and_keeps_its_spelling(app):
     app.write(dict.fromkeys(["l/en.json", "l/en-GB.json", "l/fr.json", "l/de-DE.json"], text))
     app.write({"en/x/fr.json": text, "en/x/en.json": text, "l/de-AT.json": text})
     app.write({"values/s.xml": STRINGS.format("Color"), "values-en-rGB/s.xml": "<resources/>"})
+    app.write(dict.fromkeys(["m/main.json", "m/main-fr.json", "m/alone.json"], text))
     assert outputs(app) == {
+        "m/main.json": "m/main-de.json",
         "l/en.json": "l/de-DE.json",
         "en/x/en.json": "en/x/de.json",
         "values/s.xml": "values-de/s.xml",
     }
+
+
+def test_files_that_name_no_language_keep_their_names_in_another_folder(app):
+    text = '{"a": "Open"}'
+    app.write({"a.ftl": "-brand = Shop", "strings.json": text, "cities.json": text, "b.json": "{"})
+    assert outputs(app) == {}
+    assert list(outputs(app, output="out").values()) == [
+        "out/a.ftl",
+        "out/b.json",
+        "out/strings.json",
+    ]
 
 
 def test_the_folder_itself_may_name_the_language(app):
@@ -152,7 +166,7 @@ def test_plural_forms_pair_with_the_sources_and_copies_are_no_translations(app):
         ("a.ftl", "a = Open\nb = { $n\n", "line 2: an entry cannot be read"),
         ("a.ftl", "a = " + "{" * 50_000, "nested too deeply"),
         ("a.xcstrings", '{"sourceLanguage": "en", "strings": {"a": 1}}', "malformed"),
-        ("fr.json", '{"a": "Ouvrir"}', "from 'fr'"),
+        ("fr.json", '{"a": "Ouvrir la fenêtre"}', "from 'fr'"),
         ("a.yml", "fr:\n  a: Ouvrir", "from 'fr'"),
         ("a.ts", '<TS language="fr"/>', "to 'fr'"),
     ],
@@ -162,6 +176,11 @@ def test_a_fault_is_named_before_anything_is_translated(app, name, content, caus
     with pytest.raises(InputError, match=f"{name}.*{cause}"):
         app.write({name: content}).translate(name, f"out{Path(name).suffix}")
     assert (app.seen, len(list(app.folder.iterdir()))) == ([], 1)
+
+
+def test_a_folder_that_only_looks_like_a_language_is_no_fault(app):
+    app.write({"hr/a.json": '{"a": "Request your leave"}', "io/a.json": '{"b": "Urlaub"}'})
+    assert "REQUEST" in app.translate("hr/a.json", "io/a.json")
 
 
 def test_aliases_and_entities_are_never_expanded(app):

@@ -159,7 +159,7 @@ def test_an_output_elsewhere_starts_from_the_inputs_own_translation(filled):
     ("name", "content", "cause"),
     [
         ("de.json", '{"a": "x",\n', "line 2: it is not JSON"),
-        ("fr.json", '{"a": "Ouvrir"}', "it is in 'fr'"),
+        ("fr.json", '{"a": "Ouvrir la fenêtre"}', "it is in 'fr'"),
         ("package.json", '{"name": "shop"}', "holds settings"),
         ("en.json", '{"a": "Open"}', "also read"),
     ],

@@ -60,9 +60,8 @@ def _entry(text: str, element: Element, is_marked: bool) -> Node:
         node.is_empty = not node.children
     texts = [each.value.text for _, each in node.walk() if each.value]
     # A list of settings has two arrays: the labels, and the values that the program compares.
-    if kind == "array" and (name.lower().endswith("values") or not any(map(reads_as_prose, texts))):
-        node.children, texts = [], []
-    node.is_fixed = not texts
+    are_codes = name.lower().endswith("values") or not any(map(reads_as_prose, texts))
+    node.is_fixed = are_codes if kind == "array" else not texts
     return node
 
 

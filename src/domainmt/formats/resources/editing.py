@@ -34,7 +34,7 @@ def graft(
                 if other.children and not (node.is_whole or other.is_whole):
                     visit(node, other, key)
                 continue
-            inner = [at for at, each in node.walk(key) if each.value and each.value.text]
+            inner = [at for at, _ in node.walk(key) if at in template.texts]
             is_rare = node.form and node.form.category in rare and node.form.group in groups
             if other and inner:
                 entry = _moved(template, node.start, node.end, target, other)

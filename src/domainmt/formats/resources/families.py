@@ -1,10 +1,10 @@
 """Which resource files are the same file in other languages, and which serves each language."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from operator import attrgetter
 from pathlib import PurePath
 
 from domainmt.errors import InputError
@@ -12,7 +12,7 @@ from domainmt.formats.resources.files import Resource
 from domainmt.formats.resources.places import Place, places_of
 from domainmt.text.languages import best_match, language_of
 
-_MARGIN = 3.0  # of log-likelihood, over the root of the bytes, as for swapped languages
+_MARGIN = 3.0  # as for swapped languages
 
 
 @dataclass
@@ -29,8 +29,10 @@ class Family:
         named, base = self.named(language), self.members.get(None)
         if base and not (named and language_of(language) != "en"):
             with suppress(InputError):
-                texts = read(base).check().texts
-                if _is_foreign(texts, language) or (named and len(read(named).texts) >= len(texts)):
+                file = read(base).check()
+                if _is_foreign(file, language) or (
+                    named and len(read(named).texts) >= len(file.texts)
+                ):
                     return named
                 return base
         return named or base
@@ -39,28 +41,34 @@ class Family:
 def families_of(paths: Iterable[PurePath], src: str) -> list[Family]:
     """Each file goes by the nearest reading of its path that has a file in `src`, or a base."""
     places = {path: places_of(path) for path in paths}
+    kin = {
+        (place.before, place.after) for own in places.values() for place in own if place.language
+    }
     rooted = {
         (place.before, place.after)
         for own in places.values()
         for place in own
-        if place.language is None or best_match(src, [place.language])
+        if (
+            best_match(src, [place.language])
+            if place.language
+            else not place.needs_kin or (place.before, place.after) in kin
+        )
     }
     groups: dict[tuple[str, str], dict[PurePath, Place]] = defaultdict(dict)
     for path, own in places.items():
         if place := next((each for each in own if (each.before, each.after) in rooted), None):
             groups[place.before, place.after][path] = place
     return [
-        Family(next(iter(group.values())), {place.language: path for path, place in group.items()})
+        Family(
+            min(group.values(), key=attrgetter("needs_kin")),
+            {place.language: path for path, place in group.items()},
+        )
         for group in groups.values()
     ]
 
 
-def _is_foreign(texts: list[str], language: str) -> bool:
-    """Whether they are clearly in another language, or as likely in English, as most are."""
-    import py3langid
-
-    sample = "\n".join(text[:200] for text in texts[:200]).encode()
-    scores = dict(py3langid.rank(sample))
-    best = max(scores.values())
-    own = scores.get(language_of(language), best)
-    return own < scores["en"] or best - own > _MARGIN * math.sqrt(len(sample))
+def _is_foreign(base: Resource, language: str) -> bool:
+    """Whether it is clearly in another language, or more likely in English, as most are."""
+    scores = base.likelihoods
+    own = scores.get(language_of(language))
+    return own is not None and (own < scores["en"] or max(scores.values()) - own > _MARGIN)

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from math import inf
 from pathlib import Path, PurePath
 from typing import IO, Self
 
@@ -18,16 +20,16 @@ from domainmt.formats.resources.places import places_of, stated_languages
 from domainmt.formats.resources.plurals import with_forms
 from domainmt.formats.resources.tree import Dialect, Tree, reads_as_prose
 from domainmt.formats.saving import newline_in, save
-from domainmt.text.languages import language_of
+from domainmt.text.languages import best_match, language_of
 
-MAX_SIZE = 32 * 2**20  # bytes. It is held whole, and a catalog of 40 languages reaches 10 MB.
+MAX_SIZE = 32 * 2**20  # bytes. Unlike a corpus, it is held whole.
 
 _SCALAR = re.compile(r"(?<![^\s:,\[])(?:-?[\d.]+|true|false)\Z")
 _BEFORE_XML = b"\0\t\n\r \xef\xbb\xbf\xfe\xff"  # space and BOMs
 _SETTINGS = re.compile(
-    r"(?i)(?:package(?:-lock)?|composer|[jt]sconfig|manifest|mkdocs|_?config|log4j2?|logging"
-    r"|gradle(?:-wrapper)?|local|build|pom|dataset_info|sonar-project|donottranslate.*)(?:\..*)?\.\w+"
-    r"|application(?:-.*|\.\w+)"
+    r"""(?ix) (?:package(?:-lock)?|composer|[jt]sconfig(?:\..*)?|manifest|dataset_info)\.json
+    | (?:mkdocs|_?config|application(?:-.*)?)\.ya?ml | donottranslate.*\.xml
+    | (?:application(?:-.*)?|log4j2?|logging|gradle.*|local|build|pom|sonar-project)\.properties"""
 )
 
 
@@ -47,10 +49,8 @@ class Resource:
         dialect: Dialect = find(f"resources.{format.dialect}")
         with reporting_faults(source.name), source.open() as stream:
             data = stream.read(MAX_SIZE + 1)
-        if dialect.declaration and data.lstrip(_BEFORE_XML)[:1] not in b"<":  # TypeScript, or video
-            raise Unsuited(
-                "it is not a resource file, which with this ending is XML", file=source.name
-            )
+        if cause := _why_unsuited(path.name, data, is_xml=bool(dialect.declaration)):
+            raise Unsuited(cause, file=source.name)
         if len(data) > MAX_SIZE:
             cause = f"it is larger than the limit of {MAX_SIZE >> 20} MiB for a resource file"
             raise InputError(cause, "Split it.", file=source.name)
@@ -76,7 +76,26 @@ class Resource:
 
     @property
     def texts(self) -> list[str]:
-        return [value.text for value in self.tree.values.values() if value.text]
+        return list(self.tree.texts.values())
+
+    def other_language(self, wanted: str) -> str | None:
+        """The one that it is in, if not `wanted`. Its text must bear out a path such as `hr/`."""
+        stated = self.languages
+        if not stated or best_match(wanted, stated):
+            return None
+        if self.tree.languages:
+            return stated[0]
+        theirs, ours = (self.likelihoods.get(language_of(it), -inf) for it in (stated[0], wanted))
+        return stated[0] if theirs > ours else None
+
+    @cached_property
+    def likelihoods(self) -> dict[str | None, float]:
+        """Of each language that the identifier knows: their logs, over the root of the bytes."""
+        import py3langid
+
+        sample = "\n".join(text[:200] for text in self.texts[:200]).encode()
+        ranked = py3langid.rank(sample) if sample else ()
+        return {language: score / len(sample) ** 0.5 for language, score in ranked}
 
     def template(self, src: str, tgt: str) -> Tree:
         """The file as it would be in the target language, but for its texts."""
@@ -89,9 +108,8 @@ class Resource:
 
     def check(self) -> Self:
         """Refuse what only has a resource file's syntax."""
-        if _SETTINGS.fullmatch(self.path.name) and not self.tree.languages:
-            cause = "by its name it holds settings, and no texts to translate"
-        elif not (self.texts or self.is_bilingual):
+        has_entries = self.tree.is_evident and not all(n.is_fixed for n in self.tree.root.children)
+        if not (self.texts or has_entries or self.is_bilingual):
             cause = "it holds no texts to translate"
         elif not (self.tree.is_evident or self._has_prose()):
             cause = "it seems to hold settings or data, and no texts to translate"
@@ -127,6 +145,16 @@ class Resource:
         elif not (self.dialect.declaration or _fitted(text, encoding)):
             encoding = "utf-8"
         save([text], out, self.source, encoding, "xmlcharrefreplace")
+
+
+def _why_unsuited(name: str, data: bytes, is_xml: bool) -> str | None:
+    if _SETTINGS.fullmatch(name):
+        return "by its name it holds settings, and no texts to translate"
+    if data.startswith(b"bplist"):
+        return "it is compiled, and only the project's own copy can be read"
+    if is_xml and not data.lstrip(_BEFORE_XML).startswith(b"<"):  # TypeScript, or video
+        return "it is not a resource file, which with this ending is XML"
+    return None
 
 
 def _fitted(text: str, encoding: str) -> str:

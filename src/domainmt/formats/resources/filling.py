@@ -77,19 +77,19 @@ def translate_resource(job: Job, earlier: Path | None = None) -> None:
 
 def _holds_target(source: Resource, job: Job) -> bool:
     """Whether the input has translations of its own. One in other languages is refused."""
-    tree, stated = source.tree, source.languages
+    tree = source.tree
     if tree.has_all_languages:
         if not best_match(job.src, [tree.source_language or "", *tree.languages]):
             raise job.wrong_languages(tree.source_language, None)
         return True
-    if stated and best_match(job.src, stated):
+    if not source.is_bilingual and (other := source.other_language(job.src)):
+        raise job.wrong_languages(other, None)
+    if not source.is_bilingual or best_match(job.src, source.languages):
         return False
-    if not source.is_bilingual and stated:
-        raise job.wrong_languages(stated[0], None)
-    language = best_match(job.tgt, stated) or next(iter(stated), None)
-    if not job.suits(tree.source_language, language):
-        raise job.wrong_languages(tree.source_language, language)
-    return source.is_bilingual
+    other = source.other_language(job.tgt)
+    if not job.suits(tree.source_language, other):
+        raise job.wrong_languages(tree.source_language, other)
+    return True
 
 
 def _tag(source: Resource, job: Job) -> str:
@@ -104,9 +104,8 @@ def _existing(file: Path, source: Resource, template: Tree, job: Job) -> Resourc
         found = Resource.at(file, job.source.encoding, ending_of(source.path))
         if found.texts and not found.tree.values.keys() & template.values.keys():
             found.check()
-        stated = [] if found.tree.has_all_languages else found.languages
-        if stated and not best_match(job.tgt, stated):
-            raise InputError(f"it is in '{stated[0]}', and not in '{job.tgt}'")
+        if not found.tree.has_all_languages and (other := found.other_language(job.tgt)):
+            raise InputError(f"it is in '{other}', and not in '{job.tgt}'")
     except InputError as error:
         remedy = "This output cannot be updated: mend it, or write to another file."
         raise InputError(error.cause, remedy, file=error.file or file, line=error.line) from None
@@ -147,7 +146,7 @@ def _grafted(
     template: Tree, tree: Tree | None, stale: set[Key], source: Resource, tgt: str
 ) -> tuple[Tree, list[Key]]:
     if tree is None:
-        return template, [key for key, value in template.values.items() if value.text]
+        return template, list(template.texts)
     text, keys = graft(template, tree, stale, plurals.rare_forms(tgt))
     if text == tree.text:
         return tree, keys
@@ -205,8 +204,11 @@ def _filled(
     job.counts["withheld"] += len(translations) - len(withheld) - len(new)
     for translation in new.values():
         job.count(translation)
-    texts = {key: (template.values[key].text, result.values[key].text) for key in new}
-    return result, {key: Row.of(key, *texts[key], translation) for key, translation in new.items()}
+    texts = {
+        key: (template.values[key].text, result.values[key].text)
+        for key in new.keys() & result.values.keys()
+    }
+    return result, {key: Row.of(key, *pair, new[key]) for key, pair in texts.items()}
 
 
 def _save(

@@ -15,7 +15,7 @@ from domainmt.text.icu import CATEGORIES
 
 _FREEMARKER = re.compile(r"<[#@]\w|<#--|\[#\w|\$\{\w")
 _SETTINGS = ("key", "style", "modifiers", "href", "src", "lang", "dir")
-_SPECIAL = re.compile(r"[{}]|\A +| +\Z|(?m:^ *[\[*.])")
+_SPECIAL = re.compile(r"[{}]|\A +| +\Z|(?<=\n) *[\[*.]")
 
 
 def _parse(text: str) -> Tree:
@@ -102,12 +102,12 @@ def _renamed(variant: Node, key: str) -> Edit:
 def _spelled(codes: list[tuple[str, str]], indent: str, text: str) -> str:
     def spell(text: str) -> str:
         text = _SPECIAL.sub(lambda it: f'{{ "{it[0]}" }}', text.strip("\n")) or '{ "" }'
-        return re.sub(r"\n(?=.)", f"\n{indent}", f"\n{text}") if "\n" in text else f" {text}"
+        return re.sub(r"\n(?=.)", f"\n{indent}", text)
 
     # A match from a memory may have placeables that the source lacks.
     known = [(it, it) for it in re.findall(r"\{ [$-]?[A-Za-z][\w-]* \}", text)]
     markup = escapes.with_codes(text, [*codes, *known], spell)
-    return f"\n{indent}{markup[1:]}" if markup[0] == " " and "\n" in markup else markup
+    return (f"\n{indent}" if "\n" in markup and markup[0] not in "[*." else " ") + markup
 
 
 DIALECT = Dialect(_parse)

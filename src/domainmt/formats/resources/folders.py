@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePath
 
@@ -29,7 +28,8 @@ def resource_outputs(
     def under(folder: Path, path: PurePath) -> Path:
         return folder.joinpath(*path.parts[1:])
 
-    for family in families_of(paths, src):
+    families = families_of(paths, src)
+    for family in families:
         place = family.place
         named = [path for tag, path in family.members.items() if tag and is_same_locale(tag, tgt)]
         target = named[0] if named else place.path_for(tgt)
@@ -42,14 +42,28 @@ def resource_outputs(
             goal = goal if goal.exists() or not place.before else _spelled_as_there(goal, tgt)
             is_other = named and named[0] != source and paths[named[0]].resolve() != goal.resolve()
             outputs[paths[source]] = goal, paths[named[0]] if is_other else None
+    placed = {path for family in families for path in family.members.values()}
     for path, file in paths.items():
-        if FORMATS[ending_of(path)].dialect == "xcstrings:DIALECT":
+        if path not in placed and _keeps_name(
+            file, path, tgt, root.resolve() == output.resolve(), encoding
+        ):
             outputs[file] = under(output, path), None
-        elif not places_of(path) and root.resolve() != output.resolve():
-            with suppress(InputError):  # it names no language, so it keeps its name
-                if read(path).check().tree.is_evident or _TEXTS.search(str(path)):
-                    outputs[file] = under(output, path), None
     return outputs
+
+
+def _keeps_name(file: Path, path: PurePath, tgt: str, in_place: bool, encoding: str | None) -> bool:
+    """Whether a file of no family is translated: a bilingual one, or one that names no language."""
+    stated = [place.language for place in places_of(path) if place.language]
+    is_hinted = bool(_TEXTS.search(str(path)))
+    if FORMATS[ending_of(path)].kind == "bilingual":
+        is_ours = ending_of(path) == ".xcstrings" or any(is_same_locale(tag, tgt) for tag in stated)
+        return is_ours and _may_be_resource(file, True, encoding)
+    if in_place or stated:
+        return False
+    try:
+        return Resource.at(file, encoding).check().tree.is_evident or is_hinted
+    except InputError as error:
+        return not isinstance(error, Unsuited) and (is_hinted or len(path.parts) == 2)
 
 
 def _read(paths: dict[PurePath, Path], encoding: str | None, path: PurePath) -> Resource:
@@ -61,7 +75,9 @@ def _may_be_resource(file: Path, is_named: bool, encoding: str | None) -> bool:
     try:
         Resource.at(file, encoding).check()
     except InputError as error:
-        return not isinstance(error, Unsuited) and (is_named or ending_of(file) != ".properties")
+        return not isinstance(error, Unsuited) and (
+            is_named or ending_of(file) not in (".properties", ".json")
+        )
     return True
 
 

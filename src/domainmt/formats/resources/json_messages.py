@@ -24,7 +24,7 @@ _NOTE_FIELDS = {"description", "placeholders", "context", "developer_comment", "
 def _parse(text: str) -> Tree:
     root, languages = unwrapped(parse_json(text))
     top = members(root)
-    for name in ("version", "openapi", "swagger"):
+    for name in ("version" if "name" in top else "openapi", "swagger"):
         if name in top and (value := top[name].value) and _VERSION.fullmatch(value.text):
             raise Unsuited(f"it describes a package or a service ({name} {value.text})")
     if (stated := _locale(root)) and stated.value:

@@ -18,7 +18,8 @@ _VALUES = re.compile(
     r"(values(?:-mcc\d+(?:-mnc\d+)?)?)(?:-b\+([\w+]+)|-([a-z]{2,3})(?:-r([A-Z]{2}))?(?!\w))?(-.+)?"
 )
 _ANDROID_CODES = {"he": "iw", "id": "in", "yi": "ji"}  # it never followed their change
-_BASE_JOINERS = {".properties": "_", ".ts": "_", ".resx": "."}
+_BASE_JOINERS = {".properties": "_", ".ts": "_", ".resx": ".", ".json": ".", ".arb": "_"}
+_JAVA_ROOT = re.compile(r"(?:^|/)(?:resources|java|src|classes)/\Z")
 _UNDERSCORED = (".properties", ".ts", ".arb")
 
 
@@ -30,6 +31,7 @@ class Place:
     after: str
     language: str | None  # None in a base file, which programs fall back on
     spell: Callable[[str], str] = field(compare=False)
+    needs_kin: bool = False  # it is a base file only if others are named after it
 
     def path_for(self, language: str) -> Path:
         return Path(self.before + self.spell(language_tag(language)) + self.after)
@@ -62,11 +64,12 @@ def places_of(path: PurePath) -> list[Place]:
     above, rest = path.as_posix().removesuffix(path.name), path.name.removeprefix(stem)
     named = list(_in_name(stem, above, rest, ending))[:1]
     folders = list(_in_folders(path, ending))
-    if ending not in _BASE_JOINERS:
+    if ending == ".properties":  # the names of Java packages often begin with a country
+        folders = [place for place in folders if not _JAVA_ROOT.search(place.before)]
+    if named or ending not in _BASE_JOINERS or (ending == ".ts" and language_of(folder)):
         return named + folders
-    base = Place(above + stem, rest, None, partial(_spelled, _BASE_JOINERS[ending], "", ending))
-    # Further up lie the names of Java packages, which often begin with a country.
-    return named or [*(place for place in folders if place.after == f"/{path.name}"), base]
+    spell = partial(_spelled, _BASE_JOINERS[ending], "", ending)
+    return [*folders, Place(above + stem, rest, None, spell, needs_kin=ending in (".json", ".arb"))]
 
 
 def review_path(resource: AnyPath) -> AnyPath:

@@ -88,6 +88,12 @@ class Tree:
         """Of a repeated key the last counts, as it does for programs."""
         return {key: node.value for key, node in self.root.walk() if node.value}
 
+    @cached_property
+    def texts(self) -> dict[Key, str]:
+        """The values that there are to translate."""
+        fixed = {node.key for node in self.root.children if node.is_fixed}
+        return {key: it.text for key, it in self.values.items() if it.text and key[0] not in fixed}
+
     def edited(self, edits: Iterable[Edit], start: int = 0, end: int | None = None) -> str:
         parts = []
         for edit in sorted(edits, key=lambda edit: edit[:2]):
