@@ -18,6 +18,7 @@ from damage import DAMAGES, Damage, any_omission
 from reporting import Figure, report
 
 from domainmt.corpus.table import read_table
+from domainmt.engines.decoder import TextDecoder
 from domainmt.text.capitals import NormalCase
 from domainmt.text.checks import failed_checks
 from domainmt.text.masking import Masker
@@ -86,17 +87,17 @@ class Remembering(Runner):
 
     beams: dict[tuple[int, str, bool], list[str]] = field(default_factory=dict)
 
-    def decoder(self, decoder: Decoder) -> Decoder:
+    def decoder(self, decoder: TextDecoder) -> Decoder:
         return _Remembered(decoder, self.beams)
 
 
 @dataclass(frozen=True)
 class _Remembered:
-    decoder: Decoder
+    decoder: TextDecoder
     beams: dict[tuple[int, str, bool], list[str]]
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
-        keys = [(id(self.decoder), sentence, retry) for sentence in sentences]
+        keys = [(id(self.decoder.engine), sentence, retry) for sentence in sentences]
         if new := [key for key in keys if key not in self.beams]:
             beams = self.decoder.decode([sentence for _, sentence, _ in new], retry=retry)
             self.beams.update(zip(new, beams, strict=True))
@@ -154,19 +155,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--project", type=Path, default=CHECKOUT)
-    parser.add_argument("--model", type=Path, help="An ensemble. The project's routed one.")
+    parser.add_argument("--model", type=Path, help="An ensemble. The project's baseline.")
     parser.add_argument("--damaged", type=int, default=300, help="At most, by kind and corpus.")
     parser.add_argument("--sentences", type=int, default=300, help="To translate, by corpus.")
     parser.add_argument("--out", type=Path, help="For the translations, to read for lost clauses.")
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
-    model = arguments.model or arguments.project / "artifacts/ensembles/routed-sentence"
+    model = arguments.model or arguments.project / "artifacts/ensembles/concat"
     if not (arguments.project / "artifacts/corpus").is_dir() or (
         arguments.sentences and not model.is_dir()
     ):
         parser.error("run `make repro` first.")
     corpora = held_out(require(arguments.data), arguments.project)
-    figures = on_references(corpora, arguments.damaged)
+    figures = on_references(corpora, arguments.damaged) if arguments.damaged else []
     if arguments.sentences:
         figures += on_a_model(corpora, model, arguments.sentences, arguments.out)
     report(figures, arguments.json)
