@@ -1,7 +1,12 @@
-"""Domain discovery, experts and routing for machine translation."""
+"""Machine translation that is adapted to your own past translations. Start with `load`."""
 
 import os
+from typing import TYPE_CHECKING
 
+if TYPE_CHECKING:
+    from domainmt.api import InputError, Summary, Translation, Translator, load
+
+__all__ = ["InputError", "Summary", "Translation", "Translator", "load"]
 __version__ = "0.1.0"
 
 # Set before any dependency is imported, and inherited by the processes that we start.
@@ -15,3 +20,14 @@ for _name, _value in {
     "MLFLOW_MODEL_CATALOG_URI": "",
 }.items():
     os.environ.setdefault(_name, _value)
+
+
+if not TYPE_CHECKING:  # or a checker would take any name
+
+    def __getattr__(name: str) -> object:
+        """The interface is imported at its first use: every command imports this package."""
+        if name not in __all__:
+            raise AttributeError(f"module 'domainmt' has no attribute '{name}'")
+        from domainmt import api
+
+        return getattr(api, name)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from domainmt.cli.models import open_translator
 from domainmt.engines.settings import Decoding
 from domainmt.memory.folder import write_stores
+from domainmt.project.opening import Model, Options, open_translator
 from domainmt.translation.ensemble import Ensemble
 from tests.tiny import KNOWN, write_corpus
 
@@ -80,6 +80,5 @@ def test_a_plain_model_refuses_a_language_that_it_lacks(cli, untrained):
 @pytest.mark.parametrize("given", [{}, {"beam": 7}, {"engine": "native"}])
 def test_an_option_changes_only_its_own_setting(with_memory, given):
     evaluated = Decoding(3, 0.6, copy_penalty=1.2, margin=2.0, shortlist=False, engine="torch")
-    options = dict.fromkeys(["beam", "engine", "memory", "glossary", "loaded"]) | given
-    translator = open_translator(with_memory, evaluated, **options)
+    translator = open_translator(Model(with_memory, evaluated), Options(**given))
     assert translator.decoding == replace(evaluated, **given)

@@ -9,6 +9,8 @@ from domainmt.text.pair import Pair
 from domainmt.text.segment import Translation
 from domainmt.tracking import registry
 from domainmt.tracking.candidates import rank_candidates
+from domainmt.tracking.embedded import champion_folder
+from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.promotion import Rules, promote
 from domainmt.tracking.runs import Pipeline, stage_run
 from domainmt.translation.outputs import write_outputs
@@ -45,3 +47,24 @@ def test_dev_text_alone_ranks_the_runs_and_decides_who_replaces_whom(store, tmp_
     assert [outcome.version for outcome in outcomes] == ["1", "2", None]
     assert "which is no gain" in outcomes[-1].reason
     assert registry.champion(store).run_id == better.run_id
+
+
+def test_the_champion_is_found_without_mlflow_where_mlflow_finds_it(store, tmp_path, monkeypatch):
+    def found():
+        return champion_folder(store.root, store.name)
+
+    write_table(DEV, table := tmp_path / "dev.parquet")
+    assert (found(), champion_folder(tmp_path, store.name)) == (None, None)
+    assert not (tmp_path / "mlflow.db").exists()
+    for version, right in enumerate((3, 8), 1):
+        finish(store, table, right)
+        promote(store, table, Rules())
+        assert found() == fetch_model(store, f"models:/domainmt/{version}")
+    registry.rollback(store)
+    assert found() == fetch_model(store, "models:/domainmt/1")
+    assert champion_folder(store.root, "other") is None
+    with monkeypatch.context() as patch:
+        patch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path / 'team.db'}")
+        assert found() is None
+    store.client.delete_logged_model(registry.model_id_of(registry.champion(store)))
+    assert found() is None

@@ -17,8 +17,9 @@ from domainmt.storage import write_text
 from domainmt.tracking import registry, runs
 from domainmt.tracking.candidates import dev_outputs, rank_candidates
 from domainmt.tracking.delivery import count_misdirected, deliver
+from domainmt.tracking.embedded import unpack_model
 from domainmt.tracking.journal import waiting_records
-from domainmt.tracking.packaging import fetch_model, unpack_model
+from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.store import Store
 from tests.tracking.records import record_candidate, stage
 

@@ -68,7 +68,8 @@ def find_model(model: str | None, src: Src = None, tgt: Tgt = None) -> tuple["En
 
 
 def _registered(model: str | None) -> tuple[Path, Decoding]:
-    from domainmt.tracking.packaging import fetch_model, unpack_model
+    from domainmt.tracking.embedded import unpack_model
+    from domainmt.tracking.packaging import fetch_model
     from domainmt.tracking.registry import champion_uri
 
     if model and ":/" not in model:

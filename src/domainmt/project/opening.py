@@ -13,6 +13,7 @@ from domainmt.errors import InputError
 from domainmt.pipeline.paths import pipeline_folders, project_root
 from domainmt.storage import cache_folder
 from domainmt.text.languages import best_match
+from domainmt.tracking.embedded import champion_folder, unpack_model
 from domainmt.translation.ensemble import METADATA, Ensemble
 
 if TYPE_CHECKING:
@@ -65,10 +66,7 @@ class Followed:
 def find_model(model: str | None, src: str | None = None, tgt: str | None = None) -> Model:
     """By default, the champion of the project that holds the working directory."""
     if _means_champion(model):
-        from domainmt.tracking.registry import champion_uri
-
-        store, language = open_store(tgt, Path(model or ""))
-        found = _fetched(store, champion_uri(store), language)
+        found = _champion(_language(tgt, Path(model or "")))
     elif model and ":/" in model:
         store, language = _store_of(model)
         found = _fetched(store, model, language)
@@ -102,12 +100,8 @@ def find_followed(
 
 def open_store(tgt: str | None = None, start: Path = Path()) -> tuple["Store", "Language | None"]:
     """That of a project's language or, outside any project, MLFLOW_TRACKING_URI's."""
-    from domainmt.project.languages import one_language
-
-    if _has_only_a_server(start):
-        return _server(), None
-    language = one_language(tgt, start)
-    return language.store, language
+    language = _language(tgt, start)
+    return language.store if language else _server(), language
 
 
 def open_stores() -> list["Store"]:
@@ -170,6 +164,21 @@ def _means_champion(model: str | None) -> bool:
     return not model or bool(pipeline_folders(Path(model)))
 
 
+def _champion(language: "Language | None") -> Model:
+    if language and (folder := champion_folder(language.root, language.name)):
+        return _unpacked(folder, language)
+    from domainmt.tracking.registry import champion_uri
+
+    store = language.store if language else _server()
+    return _fetched(store, champion_uri(store), language)
+
+
+def _language(tgt: str | None, start: Path) -> "Language | None":
+    from domainmt.project.languages import one_language
+
+    return None if _has_only_a_server(start) else one_language(tgt, start)
+
+
 def _has_only_a_server(start: Path) -> bool:
     try:
         project_root(start)
@@ -198,18 +207,19 @@ def _store_of(uri: str) -> tuple["Store", "Language | None"]:
 
 
 def _fetched(store: "Store", uri: str, language: "Language | None") -> Model:
-    from domainmt.tracking.packaging import fetch_model, unpack_model
+    from domainmt.tracking.packaging import fetch_model
 
-    folder, decoding = unpack_model(fetch_model(store, uri))
-    return Model(Ensemble.load(folder), decoding, language)
+    return _unpacked(fetch_model(store, uri), language)
+
+
+def _unpacked(folder: Path, language: "Language | None" = None) -> Model:
+    ensemble, decoding = unpack_model(folder)
+    return Model(Ensemble.load(ensemble), decoding, language)
 
 
 def _unregistered(model: str, src: str | None, tgt: str | None) -> Model:
     if Path(model, "MLmodel").exists():
-        from domainmt.tracking.packaging import unpack_model
-
-        folder, decoding = unpack_model(Path(model))
-        return Model(Ensemble.load(folder), decoding)
+        return _unpacked(Path(model))
     if Path(model, METADATA).exists():
         return Model(Ensemble.load(Path(model)))
     if src and tgt:

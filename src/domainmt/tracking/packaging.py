@@ -2,7 +2,7 @@
 
 import tempfile
 import warnings
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from importlib.metadata import requires, version
 from pathlib import Path
 from urllib.parse import urlparse
@@ -15,7 +15,6 @@ from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, DataType, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import Array
 from packaging.requirements import Requirement
-from yaml import YAMLError
 
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
@@ -118,17 +117,3 @@ def fetch_model(store: Store, uri: str) -> Path:
     except (MlflowException, OSError) as error:
         cause = f"cannot fetch the model '{uri}' ({reason_for(error)})"
         raise InputError(cause, "`domainmt runs` lists the versions.") from None
-
-
-def unpack_model(folder: Path) -> tuple[Path, Decoding]:
-    """The ensemble inside an MLflow model, and the settings that it was evaluated with."""
-    try:
-        flavor = Model.load(str(folder)).flavors["python_function"]
-        ensemble, settings = folder / flavor["artifacts"]["ensemble"]["path"], flavor["config"]
-    except (MlflowException, KeyError, TypeError, YAMLError):
-        cause = "this is not a whole MLflow model that domainmt logged"
-        raise InputError(cause, "`domainmt runs` lists the versions.", file=folder) from None
-    if unknown := sorted(settings.keys() - {field.name for field in fields(Decoding)}):
-        cause = f"a newer release made this model, with the setting '{unknown[0]}'"
-        raise InputError(cause, "Upgrade domainmt.", file=folder)
-    return ensemble, Decoding(**settings)

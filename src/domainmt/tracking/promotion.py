@@ -19,7 +19,8 @@ from domainmt.storage import digest
 from domainmt.text.pair import Pair
 from domainmt.tracking import registry
 from domainmt.tracking.candidates import Candidate, dev_outputs, rank_candidates
-from domainmt.tracking.packaging import fetch_model, unpack_model
+from domainmt.tracking.embedded import unpack_model
+from domainmt.tracking.packaging import fetch_model
 from domainmt.tracking.seen import seen_lines
 from domainmt.tracking.store import Store
 

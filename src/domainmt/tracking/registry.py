@@ -7,10 +7,10 @@ from mlflow.entities.model_registry import ModelVersion
 from domainmt.errors import InputError
 from domainmt.tracking.candidates import Candidate
 from domainmt.tracking.database import anchor_versions
+from domainmt.tracking.embedded import ALIAS
 from domainmt.tracking.locking import registry_lock
 from domainmt.tracking.store import Store
 
-ALIAS = "champion"
 # A version carries these tags of its run, which may be deleted one day.
 _ORIGIN = (
     "mlflow.source.git.commit", "git.dirty", "git.changed", "dvc.data", "dvc.experiment",
