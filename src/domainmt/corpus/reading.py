@@ -11,7 +11,7 @@ from typing import Any
 from unicodedata import normalize
 
 from domainmt.corpus.planning import REMOTE, Task, plan_reading
-from domainmt.corpus.swapped import refuse_swapped
+from domainmt.corpus.swapped import refuse_swapped, refuse_third_language
 from domainmt.corpus.tally import Tally
 from domainmt.errors import InputError
 from domainmt.formats.archives import reporting_faults
@@ -94,7 +94,7 @@ def _run(task: Task, key: str, request: Request, tally: Tally) -> Iterator[Pair]
 
 def _batches(task: Task, key: str, request: Request) -> Iterator[_Batch]:
     with reporting_faults(task.name):
-        pairs = task.read(request)
+        pairs = refuse_third_language(task.read(request), request.src, request.tgt, task.name)
         while batch := [  # macOS splits accents off their letters, and NFC joins them
             (
                 normalize("NFC", src),

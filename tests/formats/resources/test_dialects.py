@@ -23,9 +23,9 @@ def test_i18next_gets_the_forms_of_the_language(app):
     source = {"f_one": "A file", "f_other": "{{count}} files", "why_other": "Other"}
     source |= {"n_ordinal_one": "{{count}}st", "n_ordinal_other": "{{count}}th"}
     app.write({"en.json": json.dumps(source)})
-    app.answers = {"2 files": "2 файла", "5 files": "5 файлов", "A file": "x"}
+    app.answers = {"2 files": "2 файла", "5 files": "5 файлов", "21 files": "21 файл"}
     assert json.loads(app.translate("en.json", "ru.json", "ru")) == {
-        "f_one": "{{count}} FILES",  # it also serves 21
+        "f_one": "{{count}} файл",  # "A file" cannot serve 21
         "f_few": "{{count}} файла",
         "f_many": "{{count}} файлов",
         "f_other": "{{count}} FILES",
@@ -259,6 +259,13 @@ def test_fluent_translates_variants_and_their_sentence(app):
         *((name, False) for name in ("one", "few", "many")),
         ("other", True),
     ]
+
+
+def test_fluent_gains_no_form_that_the_source_had_no_use_for(app):
+    source = "a = { $n ->\n   *[other] { $n } tabs\n}\n"
+    assert app.write({"en.ftl": source}).translate("en.ftl", "de.ftl") == source.replace(
+        "tabs", "TABS"
+    )
 
 
 def test_fluent_adds_attributes_and_terms_but_no_variants(app):

@@ -101,7 +101,7 @@ class Resource:
         """The file as it would be in the target language, but for its texts."""
         with naming(self.source.name):
             tree = self._parsed(self.dialect.localise(self.tree, src, tgt), self.tree)
-            return self._parsed(with_forms(tree, tgt), tree)
+            return self._parsed(with_forms(tree, src, tgt), tree)
 
     def _parsed(self, text: str, known: Tree) -> Tree:
         return known if text == known.text else self.dialect.parse(text)

@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -163,9 +164,11 @@ def _gaps(
     template: Tree, keys: list[Key], job: Job
 ) -> Iterator[Gap[tuple[Key, Translation | None]]]:
     forms = {key: node.form for key, node in template.root.walk() if node.form}
+    uses = Counter(template.texts.values())
     for key in keys:
         text, form = template.values[key].text, forms.get(key) or forms.get(key[:-1])
-        example = plurals.example(text, form, job.tgt) if form else None
+        is_plural = form and (form.category != "one" or uses[text] > 1)  # or a copy of `other`
+        example = plurals.example(text, form, job.tgt) if form and is_plural else None
         texts = [text, text.replace(*example)] if example else [text]
         if has_letters(text):
             segments = [Segment(each, job.source.name) for each in texts]

@@ -25,7 +25,7 @@ def rare_forms(language: str) -> list[str]:
     return [name for name, ns in counts_by_category(language).items() if not ns and name != "other"]
 
 
-def with_forms(tree: Tree, language: str) -> str:
+def with_forms(tree: Tree, src: str, language: str) -> str:
     """The text with the language's forms, each new one a copy of `other`."""
 
     def edits_in(parent: Node) -> list[Edit]:
@@ -50,6 +50,14 @@ def with_forms(tree: Tree, language: str) -> str:
                 # "One file" will not do for the Russian form that also serves 21 and 31.
                 if own and (len(counts) <= 2 or _markup(own) >= _markup(other)):
                     continue
+                # With no form for 1 in a language that has one, the count is never 1.
+                if (
+                    not own
+                    and name == "one"
+                    and len(counts) <= 2
+                    and name in counts_by_category(src)
+                ):
+                    continue
                 copy = tree.edited([*inner[other], other.form.rename(name)], other.start, other.end)
                 if own:
                     inner[own] = [Edit(own.start, own.end, copy)]
@@ -71,6 +79,6 @@ def example(text: str, form: Form, language: str) -> tuple[str, str] | None:
     counts = counts_by_category(language)
     numbers = [n for n in counts.get(form.category, ()) if n > 1 and str(n) not in text]
     found = _COUNT.findall(text)
-    if form.is_ordinal or form.category == "one" or sum(map(bool, counts.values())) < 3:
+    if form.is_ordinal or sum(map(bool, counts.values())) < 3:
         return None
     return (found[0], str(numbers[0])) if numbers and len(found) == 1 else None

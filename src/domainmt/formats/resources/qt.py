@@ -1,6 +1,7 @@
 """Qt Linguist's files. A filled translation is unfinished, until a reviewer says otherwise."""
 
 import re
+from functools import cache
 
 from translate.lang.data import qt_plural_tags
 
@@ -8,6 +9,7 @@ from domainmt.errors import InputError
 from domainmt.formats.resources.tree import Dialect, Edit, Form, Node, Tree, Value, indent_at
 from domainmt.formats.resources.xml_tree import Element, escape, parse_xml
 from domainmt.formats.xml.stream import DECLARATION
+from domainmt.text.icu import counts_by_category
 from domainmt.text.languages import best_match, language_of
 
 _WHAT = "a Qt Linguist file"
@@ -37,7 +39,7 @@ def _message(text: str, message: Element, language: str | None) -> Node:
             continue
         whole = Node("", translation.start, translation.end, is_whole=True)
         node.children.append(whole)
-        categories = qt_plural_tags.get(language_of(language or ""), [])
+        categories = _categories(language or "")
         for number, form in enumerate(translation.children("numerusform")):
             whole.children.append(Node(str(number), form.start, form.end, _value(form, state)))
             if number < len(categories):
@@ -83,6 +85,8 @@ def _localise(tree: Tree, src: str, tgt: str) -> str:
         one, other = (_spelled(own[at] or source) for at in (0, -1))
         line = f"\n{indent_at(text, old.start if old else message.start) or ''}"
         if message.attributes.get("numerus") == "yes":
+            if not _categories(tgt):
+                raise InputError(f"it has plurals, and the forms of '{tgt}' are not known")
             one = one if "%n" in one or "%n" not in other else other
             forms = [one if name == "one" else other for name in _categories(tgt)]
             other = "".join(f"{line}    <numerusform>{it}</numerusform>" for it in forms) + line
@@ -92,10 +96,11 @@ def _localise(tree: Tree, src: str, tgt: str) -> str:
     return tree.edited(edits)
 
 
+@cache
 def _categories(language: str) -> list[str]:
-    if categories := qt_plural_tags.get(language_of(language)):
-        return list(categories)
-    raise InputError(f"it has plurals, and Qt's plural forms of '{language}' are not known")
+    """Qt has rules of its own, such as one form for Turkish."""
+    usual = [name for name, counts in counts_by_category(language).items() if counts]
+    return list(qt_plural_tags.get(language_of(language), usual))
 
 
 def _declare(tree: Tree, template: Tree) -> str:
