@@ -6,15 +6,17 @@ from types import SimpleNamespace
 
 import pytest
 
+from domainmt.corpus.table import read_table, write_table
 from domainmt.memory.folder import write_stores
 from domainmt.memory.journal import ProjectJournal, read_ledger, start_folder
 from domainmt.memory.store import Store
-from domainmt.pipeline.paths import PARAMS
+from domainmt.pipeline.paths import PARAMS, TRANSLATIONS, part_table
+from domainmt.pipeline.runner import run_stage
 from domainmt.project.learning import Learner
 from domainmt.project.templates import template
 from domainmt.text.pair import Pair
 from domainmt.translation.ensemble import Ensemble
-from tests.projects import sh
+from tests.projects import make_project, run_in_process, set_params, sh
 from tests.tiny import KNOWN
 
 ALONE = "--corrections", "fixes.jsonl", "--src", "en", "--tgt", "de"
@@ -43,7 +45,7 @@ def catalog(tmp_path, monkeypatch):
     Path("de.po").write_text(REVIEWED, "utf-8")
 
 
-def make_project(folder):
+def bare_project(folder):
     folder.mkdir(exist_ok=True)
     shutil.copy(template(PARAMS), folder)
     stage = {"cmd": "cat corrections/*.jsonl > all", "deps": ["corrections"], "outs": ["all"]}
@@ -91,7 +93,7 @@ def test_bad_input_changes_nothing(cli, arguments, message):
 
 
 def test_what_the_champion_gives_already_is_not_kept(cli, monkeypatch, tmp_path):
-    make_project(tmp_path)
+    bare_project(tmp_path)
     stores = [Store.anew([Pair("Save", "Speichern"), Pair("Shortcuts", "Abkürzungen")])]
     champion = SimpleNamespace(ensemble=SimpleNamespace(stores=lambda held_out: stores))
     monkeypatch.setattr("domainmt.project.opening.find_model", lambda *_, **__: champion)
@@ -133,7 +135,7 @@ def test_a_team_merges_its_corrections_and_git_never_holds_their_text(cli, tmp_p
         monkeypatch.chdir(folder)
         assert "warning" not in cli("learn", tmp_path / "new.tsv").err
 
-    make_project(ours)
+    bare_project(ours)
     sh(ours, "git", "init", "-q")
     sh(ours, *dvc, "init", "-q")
     remote = f"[core]\nremote = a\n[cache]\ntype = hardlink\n['remote \"a\"']\nurl = {tmp_path}/a\n"
@@ -159,3 +161,34 @@ def test_a_team_merges_its_corrections_and_git_never_holds_their_text(cli, tmp_p
     assert list(learned(ours / "all")) == ["One", "Two", "Three", "Four", "Five"]
     assert sh(ours, *dvc, "status", "--json") == "{}\n"
     assert "Geheim" not in sh(ours, "git", "log", "--all", "--patch")
+
+
+@pytest.mark.slow
+def test_the_pipeline_trains_on_corrections_and_scores_without_them(
+    cli, untrained, tmp_path, monkeypatch
+):
+    root = make_project(tmp_path, untrained("marian"))
+    settings = {"systems": ["concat-memory"], "evaluate": {"against": "concat-memory"}}
+    set_params(root, settings | {"baseline": {"epochs": 1}})
+    monkeypatch.chdir(root)
+    run_stage("import")
+    run_stage("prepare")
+    [train, *_], [test, *_] = (read_table(part_table(part)) for part in ("train", "test"))
+    scored = part_table("test").read_bytes()
+    corrected = [pair._replace(tgt=f"Geheim {pair.tgt}") for pair in (train, test)]
+    write_table(corrected, tmp_path / "reviewed.parquet")
+    version = cli("learn", tmp_path / "reviewed.parquet").out.split()[-1].rstrip(".")
+    run_in_process(root)
+
+    secrets = [pair.src for pair in read_table(part_table("train")) if "Geheim" in pair.tgt]
+    assert (secrets, part_table("test").read_bytes()) == ([train.src], scored)
+    translations = (TRANSLATIONS / "concat-memory/test.jsonl").read_text("utf-8")
+    assert corrected[1].tgt not in translations
+    assert cli("promote").code == 0
+    assert f"{version} in use; built with {version}" in cli("lineage").out
+    assert cli("learn", "data").code == 0  # of all these, the champion lacks only the two
+    assert len(read_ledger(ProjectJournal(root).shared(), "en", "de").latest) == 2
+    assert cli("translate", stdin=test.src.encode()).out == f"{test.tgt}\n"
+    lineage = cli("lineage").out
+    assert f"in use; built with {version}" in lineage
+    assert f"{version} in use" not in lineage
