@@ -10,9 +10,10 @@ from itertools import pairwise
 from xml.etree.ElementTree import Element
 
 from domainmt.formats.documents.passages import Node, Token, divide, flat, is_blank
+from domainmt.formats.documents.templates import text_tokens
 from domainmt.formats.xml.codes import restore, text_of
 from domainmt.formats.xml.inline import Code, neutral_tags
-from domainmt.text.segment import Translation
+from domainmt.text.segment import Translation, in_order
 
 _TAG = re.compile(r"(</?[gx]\d+/?>)")
 _LAYOUT = re.compile(r"[\0-\x1f\x85\u2028\u2029]+")
@@ -27,20 +28,29 @@ class Phrasebook:
     """
 
     entries: dict[str, Translation] = field(default_factory=dict)
+    latest: str = ""  # the source that was last looked up
 
     @property
     def has_changes(self) -> bool:
         return any(source != entry.text for source, entry in self.entries.items())
+
+    def flag(self, source: str, flag: str) -> None:
+        entry = self.entries[source]
+        self.entries[source] = replace(entry, flags=in_order([*entry.flags, flag]))
 
     def translate(self, tokens: Sequence[Token]) -> list[Token]:
         """The tokens with the text of each passage replaced, and its markup where it belongs."""
         parts = (self.passage(it) if isinstance(it, list) else [it] for it in divide(tokens))
         return [token for part in parts for token in part]
 
+    def text(self, text: str) -> str:
+        """For text that has no markup and needs no escapes."""
+        return written(self.translate(list(text_tokens(text))), str)
+
     def passage(self, nodes: list[Node]) -> list[Token]:
         stands_for: dict[Code, list[Token]] = {}
         content = _spaced(list(_content(nodes, stands_for)), stands_for)
-        source = text_of(content)
+        source = self.latest = text_of(content)
         entry = self.entries.setdefault(source, Translation(source))
         if entry.text == source:
             return list(flat(nodes))
@@ -68,8 +78,12 @@ def _content(nodes: Sequence[Node], stands_for: dict[Code, list[Token]]) -> Iter
             yield node.text
         elif isinstance(node, list) and not is_blank(node):
             first, last = (Code(role, _NO_ELEMENT, id(node)) for role in ("open", "close"))
-            stands_for[first], stands_for[last] = list(flat(node[:1])), list(flat(node[-1:]))
-            yield from (first, *_content(node[1:-1], stands_for), last)
+            # Marks right after an opener go with it: in Word, they are a field's instruction.
+            start = next(
+                at for at, it in enumerate(node) if at and getattr(it, "kind", "") != "mark"
+            )
+            stands_for[first], stands_for[last] = list(flat(node[:start])), list(flat(node[-1:]))
+            yield from (first, *_content(node[start:-1], stands_for), last)
         else:
             stands_for[code := Code("lone", _NO_ELEMENT)] = list(flat([node]))
             yield code
