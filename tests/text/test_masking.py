@@ -104,6 +104,8 @@ def test_mask_pair(src, tgt, expected):
         ("a nai\u0308ve manœuvre", "a naive manoeuvre", []),
         ("Naïve users like Dvořák", "Naive users like [1]", []),
         ("Then Dvořák took 5 µg of α", "Then [1] took 5 [2] of [3]", []),
+        ('See <img src="cat.png" alt="A cat">', "See [1]", ["A cat"]),
+        ('See <img title="{name}" alt="">', "See [1]", []),
         ("Say привет to 東京", "Say [1] to [2]", ["привет", "東京"]),
     ],
 )

@@ -17,6 +17,7 @@ THAI = "วันนี้อากาศดีมากและเราจะ
         ("en", '"Why?" he asked... and left.'),
         ("en", "<b>Saved.</b>| <i>Go on.</i><br>|%s is next."),
         ("en", 'See <a title="One. Two">this</a>.| Then http://a.org/b.C?D.'),
+        ("en", "-q|     say less|   (or  nothing)"),
         ("en", "Name|\tValue|\napples|\r\npears"),
         ("en", "This line was wrapped by an editor\nin mid-sentence.|\nthe end"),
         ("de", "Am 3. Mai kam z. B. Nr. 7 bzw. Anna.| Es war 2020.| Gut."),

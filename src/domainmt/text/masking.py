@@ -43,6 +43,10 @@ MARKER = regex.compile(r"[\[［【]\s?(\d{1,4})\s?[\]］】]")
 _BROKEN_MARKER = regex.compile(r"\[[^\[\]]*\p{L}[^\[\]]*+\](*SKIP)(*FAIL)|\[\d{0,2}|\d{0,2}\]")
 # A sentence's first word has a capital anyway, so only a second capital shows a name.
 _OPENING_WORD = regex.compile(r"\W*+(\p{Lu}[\p{Ll}\p{M}]++)(?!\w| \p{Lu})")
+# An attribute that readers see, with words and no placeholder.
+_SHOWN = regex.compile(
+    r"""(?i)\s(?:alt|title|placeholder|aria-label)=\\?(["'])(?=[^"']{0,99}\p{L}{3})([^"'%${<\\]++)\\?\1"""
+)
 _GAP = r"[\s\x1c-\x1f\p{Cf}]*+"
 # Text that would pass for our own notation, or for a tokenizer's (`</s>` is a tag already).
 _LOOKALIKE = regex.compile(
@@ -86,9 +90,10 @@ class Masked:
 
     @property
     def copied_words(self) -> list[str]:
-        """The words that stay untranslated, since the tokenizer cannot read them, but for names."""
+        """What stays untranslated: in a tag, or unreadable to the tokenizer and no name."""
         opening = _OPENING_WORD.match(self.original)
-        return [
+        tags = (span.text for span in self.spans if span.text.startswith("<"))
+        return [found[2] for tag in tags for found in _SHOWN.finditer(tag)] + [
             span.text
             for span in self.spans
             if span.kind == "foreign"

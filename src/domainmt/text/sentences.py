@@ -15,7 +15,7 @@ from domainmt.text.notations import GRAPHEME, UNSPACED
 
 _BREAK = r"\t\n\v\f\r\x1c-\x1f\x85\u2028\u2029"
 _SPACE = regex.compile(r"[\s\x1c-\x1f]++")
-_LAYOUT = regex.compile(rf"[{_BREAK}]")
+_LAYOUT = regex.compile(rf"[{_BREAK}]|   ")  # three spaces part columns, as in a program's help
 _NEWLINE = regex.compile(r"\r?\n")
 _WRAPPED_AT = 30  # characters. A shorter line was ended on purpose, as in a list or a title.
 
@@ -150,7 +150,7 @@ def _dividing_bars(text: str, protected: Sequence[Span]) -> Iterator[Span]:
 
 
 def _layout_breaks(outline: str) -> Iterator[int]:
-    """Tabs and line breaks, except those that only wrap a sentence."""
+    """Tabs, wide gaps and line breaks, except those that only wrap a sentence."""
     line_start = 0
     for space in _SPACE.finditer(outline):
         if not _LAYOUT.search(space[0]):
