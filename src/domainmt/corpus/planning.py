@@ -170,7 +170,12 @@ def _reader(
         known = [ending for ending, format in FORMATS.items() if format.reader or format.dialect]
         endings = f"Readable: {', '.join(known)}, .zip, and aligned files such as NAME.{src}."
         remedy = CONVERSIONS.get(file.ending, endings)
-        raise InputError("its ending names no known format", remedy, file=file.source.name)
+        cause = "its ending names no known format"
+        raise InputError(
+            "a document holds no pairs" if file.ending in FORMATS else cause,
+            remedy,
+            file=file.source.name,
+        )
     return partial(_READABLE[file.ending].read, file.source)
 
 

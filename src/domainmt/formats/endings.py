@@ -58,6 +58,11 @@ _TABLE = {
     ".ts": Format(dialect="qt:DIALECT"),
     ".resx .resw": Format(kind="resource", dialect="resx:DIALECT"),
     ".ftl": Format(kind="resource", dialect="fluent:DIALECT"),
+    ".md .markdown": Format(filler="documents.fillers:fill_markdown", kind="document"),
+    ".html .htm .xhtml": Format(filler="documents.fillers:fill_html", kind="document"),
+    ".docx .docm .dotx": Format(filler="documents.fillers:fill_docx", kind="document"),
+    ".srt": Format(filler="subtitles:fill_srt", kind="document"),
+    ".vtt": Format(filler="subtitles:fill_vtt", kind="document"),
 }
 FORMATS = {ending: format for endings, format in _TABLE.items() for ending in endings.split()}
 
@@ -65,6 +70,7 @@ FORMATS = {ending: format for endings, format in _TABLE.items() for ending in en
 CONVERSIONS = {
     **dict.fromkeys([".xls", ".ods", ".numbers"], "Save it as .xlsx or .csv."),
     **dict.fromkeys([".tar", ".tgz", ".7z", ".rar", ".zst"], "Unpack it first."),
+    **dict.fromkeys([".doc", ".odt", ".rtf"], "Save it as .docx."),
     ".sdltm": "Export it as TMX.",
 }
 
