@@ -1,17 +1,23 @@
 """The real server, on a free loopback port, in a thread of the tests' process."""
 
+import re
 import threading
 import time
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
+from types import SimpleNamespace
 
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 from domainmt.serving.deployment import Deployment
-from domainmt.serving.limits import Limits
+from domainmt.serving.limits import Access, Limits
 from domainmt.serving.listening import listen, url_of
 from domainmt.serving.server import make_server
+from domainmt.text.segment import Translation
+
+TOKEN = "0123456789+&=%abcdef"  # with what a form must escape
 
 
 @dataclass(frozen=True)
@@ -44,10 +50,12 @@ class Client:
 
 
 @contextmanager
-def running(served, token=None, show_matches=False, **limits):
-    """Serves a deployment, or a translator as version 1."""
-    deployment = served if isinstance(served, Deployment) else Deployment("1", lambda _: served)
-    server = make_server(deployment, Limits(**limits), token, show_matches)
+def running(served, token=None, show_matches=False, learns=False, **limits):
+    """Serves a deployment, a list of them, or a translator as version 1."""
+    if not isinstance(served, Deployment | list):
+        served = Deployment("1", lambda _, translator=served: translator)
+    deployments = served if isinstance(served, list) else [served]
+    server = make_server(deployments, Limits(**limits), Access(token, show_matches, learns))
     with listen("127.0.0.1", 0, token) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         client = Client(url_of(listener))
@@ -57,6 +65,34 @@ def running(served, token=None, show_matches=False, **limits):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@dataclass
+class Shouting:
+    """Stands in for a translator: it puts words in capitals, and notes each call."""
+
+    tgt: str = "de"
+    src: str = "en"
+    calls: list = field(default_factory=list)
+
+    @property
+    def ensemble(self):
+        backbone = SimpleNamespace(src=self.src, tgt=self.tgt)
+        return SimpleNamespace(backbone=backbone, router=None, strangest=1, folder=Path(__file__))
+
+    def deployed(self, version="1", **options):
+        return Deployment(version, lambda _: self, **options)
+
+    def warm(self):
+        pass
+
+    def translate(self, segments, level=None, runner=None, context=()):
+        texts = [segment.text for segment in segments]
+        self.calls.append(SimpleNamespace(texts=texts, level=level, context=list(context)))
+        for text in texts:
+            yield Translation(
+                re.sub("[a-zäöü]{2,}", lambda word: word[0].upper(), text), quality=0.5
+            )
 
 
 def wait_until(condition, seconds=60):

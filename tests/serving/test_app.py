@@ -91,7 +91,7 @@ def test_concurrent_clients_get_what_offline_translation_gives(ensemble, engine,
     [
         ("{}", "give either `text` or `documents`"),
         ('{"text": "a", "documents": []}', "give either"),
-        ('{"txt": "a"}', "There is no field 'txt'. Valid: text, documents, level."),
+        ('{"txt": "a"}', "There is no field 'txt'. Valid: text, documents, level, tgt."),
         ('{"text": ["a", 1]}', "text.1: Input should be a valid string"),
         ('{"documents": ["a"]}', "documents.0: Input should be a valid list"),
         ('{"text": "a", "level": "word"}', "'sentence' or 'document'"),

@@ -4,11 +4,13 @@ import pytest
 
 from domainmt.domains.router import Cluster
 from domainmt.engines.decoder import TextDecoder
+from domainmt.memory.corrections import CorrectionLog
+from domainmt.serving.deployment import Deployment
 from domainmt.text.segment import FLAGS, Match
 from domainmt.translation.translator import Translator
 from tests.browser import open_tab
 from tests.ensembles import SAYINGS
-from tests.servers import running
+from tests.servers import Shouting, running
 from tests.tiny import KNOWN
 
 TOKEN = "0123456789abcdef"
@@ -41,7 +43,13 @@ def translate(page, text):
     page.fill("#text", text)
     page.click("#send")
     page.wait_for_selector("#status:has-text('segment')")
-    return [row.locator("td").all_inner_texts() for row in page.locator("tbody tr").all()]
+    return shown(page)
+
+
+def shown(page):
+    """Each row's source and translation, and who translated it."""
+    rows = page.locator("tbody tr").all()
+    return [row.locator(".text, .chip").all_inner_texts() for row in rows]
 
 
 def test_the_page_shows_translations_and_their_routing_as_text(tab, named):
@@ -56,7 +64,8 @@ def test_the_page_shows_translations_and_their_routing_as_text(tab, named):
             [shop, SAYINGS[1], NAMES[1]],
             [woods.src, woods.tgt, "shared model"],
         ]
-        assert rows[0][3].endswith("%")
+        assert page.locator("tbody .why").first.inner_text().endswith("% sure")
+        assert page.locator("#language, .link").filter(visible=True).count() == 0
         page.click("tbody .why summary")
         assert f"nearest to '{NAMES[0]}'" in page.locator("tbody .why").first.inner_text()
         assert rows[3][:2] == [MARKUP, MARKUP]
@@ -112,3 +121,48 @@ def test_the_page_shows_flags_and_stored_pairs_as_text(tab, named, monkeypatch):
         assert FLAGS["number"] in page.locator(".flag").all_inner_texts()
         assert page.locator(".matches span").all_inner_texts() == [MARKUP, "b", "80% · old.po"]
         assert page.locator("img").count() == 0
+
+
+def test_a_translation_is_corrected_and_the_correction_forgotten(tab, ensemble, tmp_path):
+    log = CorrectionLog.of_file(tmp_path / "corrections.jsonl", "en", "de")
+    translator = Translator(ensemble, corrections=log.current)
+    deployment = Deployment("1", lambda _: translator, corrections=log)
+    clinic, shop = KNOWN[0].src, KNOWN[4].src
+    with running(deployment, learns=True) as server:
+        page = tab.page
+        page.goto(server.url)
+        before = translate(page, f"{clinic}\n{shop}")
+        first, second = page.locator("tbody tr").all()
+        for row, text in ((second, "half done"), (first, " ")):
+            row.get_by_role("button", name="Correct").click()
+            row.get_by_label("Correction").fill(text)
+        page.keyboard.press("Control+Enter")
+        page.wait_for_selector("#status.failed:has-text('it is empty')")
+        first.get_by_label("Correction").fill(MARKUP)
+        first.get_by_role("button", name="Save").click()
+        page.wait_for_selector("#status:has-text('Learned')")
+
+        assert shown(page)[0] == [clinic, MARKUP, "memory"]
+        assert second.get_by_label("Correction").input_value() == "half done"
+        assert log.version in page.inner_text("#about")
+        assert page.locator("img").count() == 0
+
+        second.get_by_role("button", name="Cancel").click()
+        first.get_by_text("Stored pairs").click()
+        first.get_by_role("button", name="Forget this pair").click()
+        page.wait_for_selector("#status:has-text('Forgotten')")
+        assert shown(page) == before
+
+
+def test_the_page_offers_each_language_and_shows_quality(tab):
+    german, french = Shouting("de"), Shouting("fr")
+    with running([german.deployed("3"), french.deployed("7")]) as server:
+        page = tab.page
+        page.goto(server.url)
+        page.select_option("#tgt", "fr")
+        page.wait_for_selector("#about:has-text('en → fr · version 7')")
+
+        assert translate(page, "hello") == [["hello", "HELLO"]]
+        assert (len(german.calls), len(french.calls)) == (0, 1)
+        assert page.inner_text("tbody .quality") == "50%"
+        assert tab.errors == []

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from domainmt.serving.listening import is_loopback
 from domainmt.serving.metrics import Metrics
+from domainmt.serving.refusals import is_foreign, refusal
 
-_COUNTED = ("/translate", "/route")
+_COUNTED = ("/translate", "/route", "/memory", "/v2/translate", "/libretranslate/translate")
 # These hold no text and nothing of the model. A browser must load them before it can send a token.
 _OPEN = re.compile(r"/(health|docs|openapi\.json|(page|swagger)/.*)?")
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::\d+)?")
@@ -47,23 +47,25 @@ class Admission:
         try:
             self._check(scope)
             await self.app(scope, receive_within_limit, send_noting_status)
-        except HTTPException as refusal:
-            answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
+        except HTTPException as error:
+            answer = refusal(scope["path"], error.status_code, error.detail, error.headers)
             await answer(scope, receive, send_noting_status)
         finally:
             if scope["path"] in _COUNTED:
                 self.metrics.count_request(scope["path"], status, time.perf_counter() - started)
 
     def _check(self, scope: Scope) -> None:
-        headers = Headers(scope=scope)
+        # Other services' clients send forms, and their key inside: those endpoints check it.
+        headers, is_own = Headers(scope=scope), not is_foreign(scope["path"])
         if self.token is None:
             _check_local(headers)
-        elif not _OPEN.fullmatch(scope["path"]):
-            _check_token(headers, self.token)
+        elif is_own and not _OPEN.fullmatch(scope["path"]):
+            given = headers.get("authorization", "")
+            check_token(self.token, given, "as `Authorization: Bearer TOKEN`")
         self._check_size(int(headers.get("content-length", 0)))
         # A page of another site can post any type but this without the browser asking leave.
-        kind = headers.get("content-type", "").partition(";")[0].strip().lower()
-        if scope["method"] == "POST" and kind != "application/json":
+        has_body = scope["method"] in ("POST", "DELETE")
+        if is_own and has_body and media_type(headers) != "application/json":
             raise HTTPException(415, "Send JSON, with `Content-Type: application/json`.")
 
     def _check_size(self, size: int) -> None:
@@ -71,6 +73,10 @@ class Admission:
         if size > self.body_bytes:
             limit = f"{self.body_bytes:,} bytes"
             raise HTTPException(413, f"The body exceeds {limit}. Send it in several requests.")
+
+
+def media_type(headers: Headers) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
 def _check_local(headers: Headers) -> None:
@@ -83,11 +89,8 @@ def _check_local(headers: Headers) -> None:
         raise HTTPException(403, "Pages of other sites may not use this server.")
 
 
-def _check_token(headers: Headers, token: str) -> None:
-    scheme, _, given = headers.get("authorization", "").partition(" ")
-    if (
-        not hmac.compare_digest(given.strip().encode(), token.encode())
-        or scheme.lower() != "bearer"
-    ):
-        detail = "Send the server's token, as `Authorization: Bearer TOKEN`."
-        raise HTTPException(401, detail, {"WWW-Authenticate": "Bearer"})
+def check_token(token: str, authorization: str, how: str) -> None:
+    scheme, _, given = authorization.partition(" ")
+    is_right = hmac.compare_digest(given.strip().encode(errors="surrogatepass"), token.encode())
+    if not is_right or scheme.lower() not in ("bearer", "deepl-auth-key"):
+        raise HTTPException(401, f"Send the server's token, {how}.", {"WWW-Authenticate": "Bearer"})

@@ -7,9 +7,10 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypedDict
 
 from domainmt.compute import heap
+from domainmt.memory.corrections import CorrectionLog
 from domainmt.translation.translator import Translator
 
 log = logging.getLogger(__name__)
@@ -17,10 +18,29 @@ log = logging.getLogger(__name__)
 _RETRY_SECONDS = (15, 600)  # after a version's first failure, doubling up to the most
 
 
+class Identity(TypedDict):
+    model_version: str
+    corrections: str | None
+
+
 @dataclass(frozen=True)
 class Model:
     version: str
     translator: Translator
+    corrections: CorrectionLog | None  # those that the translator follows
+
+    @property
+    def src(self) -> str:
+        return self.translator.ensemble.backbone.src
+
+    @property
+    def tgt(self) -> str:
+        return self.translator.ensemble.backbone.tgt or ""
+
+    def identity(self) -> Identity:
+        """What an answer says that it comes from. It may read files."""
+        corrections = self.corrections.version if self.corrections else None
+        return Identity(model_version=self.version, corrections=corrections)
 
 
 @dataclass(frozen=True)
@@ -46,8 +66,9 @@ class Deployment:
         version: str,
         load: Callable[[str], Translator],
         wanted_version: Callable[[], str] | None = None,
+        corrections: CorrectionLog | None = None,
     ) -> None:
-        self._load, self._wanted_version = load, wanted_version
+        self._load, self._wanted_version, self._corrections = load, wanted_version, corrections
         self.problem: Problem | None = None
         self.switches = 0
         self._failure: _Failure | None = None
@@ -104,7 +125,8 @@ class Deployment:
                 self._failure = _Failure(version, time.monotonic(), pause)
                 self._report(problem, error)
             else:
-                log.info("Switched from version %s to %s.", self.model.version, version)
+                old = self.model.version
+                log.info("Switched from version %s to %s, for '%s'.", old, version, model.tgt)
                 self._replaced.append(weakref.ref(self.model))
                 self.model, self.problem, self._failure = model, None, None
                 self.switches += 1
@@ -115,12 +137,13 @@ class Deployment:
         log.info("Loading version %s.", version)
         translator = self._load(version)
         translator.warm()
-        return Model(version, translator)
+        return Model(version, translator, self._corrections)
 
     def _report(self, problem: Problem, error: Exception) -> None:
         if problem != self.problem:
             cause = str(error) or type(error).__name__
-            log.error("%s Version %s stays. Cause: %s", problem.summary, self.model.version, cause)
+            stays = f"Version {self.model.version} stays, for '{self.model.tgt}'."
+            log.error("%s %s Cause: %s", problem.summary, stays, cause)
         self.problem = problem
 
     def _free_replaced(self) -> None:

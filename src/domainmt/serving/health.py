@@ -21,7 +21,7 @@ class SelfTest:
     """
 
     def __init__(self, deployment: Deployment, run: Callable[[Callable[[], None]], None]) -> None:
-        self._deployment, self._run = deployment, run
+        self.deployment, self._run = deployment, run
         self.failure: Problem | None = None
         self._tried, self._next_trial = _state(deployment.model), 0.0
         self._suspected, self._lock = False, threading.Lock()
@@ -32,7 +32,7 @@ class SelfTest:
     def problem(self) -> Problem | None:
         """It waits for a trial, if one is due."""
         with self._lock:
-            model = self._deployment.model
+            model = self.deployment.model
             state = _state(model)
             doubted = self._suspected or self.failure
             if state != self._tried or (doubted and time.monotonic() >= self._next_trial):

@@ -20,26 +20,39 @@ def _listed(text: object) -> object:
     return [text] if isinstance(text, str) else text
 
 
-Texts = Annotated[list[Annotated[str, AfterValidator(_whole_characters)]], Field(fail_fast=True)]
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty")
+    return text
 
 
-class Query(BaseModel):
+Text = Annotated[str, AfterValidator(_whole_characters)]
+Texts = Annotated[list[Text], Field(fail_fast=True)]
+Listed = Annotated[Texts, BeforeValidator(_listed)]  # one text needs no list
+Tag = Annotated[str, Field(min_length=1, max_length=50)]
+
+
+class _Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+
+
+class Query(_Request):
     """Either `text` or `documents`. A segment is a sentence or a paragraph."""
 
     model_config = ConfigDict(
-        extra="forbid",
-        use_attribute_docstrings=True,
         json_schema_extra={"examples": [{"text": ["Your order has been cancelled."]}]},
     )
 
     text: Annotated[
         Texts | None, BeforeValidator(_listed, json_schema_input_type=str | list[str] | None)
     ] = None
-    """One segment, or a list of unrelated ones."""
+    """One segment, or a list of them, which are one another's context."""
     documents: Annotated[list[Texts], Field(fail_fast=True)] | None = None
     """A list of segments for each document."""
     level: Level | None = None
     """What is routed together. By default, as the ensemble was trained."""
+    tgt: Tag | None = None
+    """The target language, where the server has several."""
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
@@ -54,8 +67,32 @@ class Query(BaseModel):
         return [Segment(text, str(number)) for number, texts in numbered for text in texts]
 
 
+class Correction(_Request):
+    src: Annotated[Text, AfterValidator(_not_blank)]
+    tgt: Annotated[Text, AfterValidator(_not_blank)]
+    origin: Annotated[str, Field(max_length=200)] | None = None
+    """Who or what it comes from. `matches` shows it."""
+
+
+class Change(_Request):
+    pairs: Annotated[list[Correction], Field(fail_fast=True)]
+    tgt: Tag | None = None
+    """The target language, where the server has several."""
+
+
 class _Answer(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
+
+
+class _Versioned(_Answer):
+    model_version: str
+    corrections: str | None
+    """Identifies the corrections in use, as `domainmt lineage` does. Null if there are none."""
+
+
+class Changed(_Versioned):
+    changed: int
+    """The pairs that were not already learned, or forgotten."""
 
 
 class Routed(_Answer):
@@ -93,6 +130,8 @@ class StoredPair(_Answer):
 
 class Translated(Routed):
     text: str
+    quality: float | None
+    """An estimate, from 0 to 1. Text with no letters has none."""
     repaired: bool
     """A rule mended the model's output, so it needs a look."""
     from_memory: bool
@@ -104,14 +143,12 @@ class Translated(Routed):
     """Those that steered it. A server with a token shows them only if its operator says so."""
 
 
-class Translations(_Answer):
-    model_version: str
+class Translations(_Versioned):
     translations: list[Translated]
     """One for each segment, in order."""
 
 
-class Routes(_Answer):
-    model_version: str
+class Routes(_Versioned):
     routes: list[Routed]
     """One for each segment, in order."""
 
@@ -123,10 +160,13 @@ class Domain(_Answer):
     has_expert: bool
 
 
-class About(_Answer):
-    model_version: str
+class About(_Versioned):
     src: str
     tgt: str
+    targets: list[str]
+    """Every language that the server translates to."""
+    learns: bool
+    """Whether it takes corrections."""
     level: Level
     strangest: float
     """Text of a higher strangeness goes to the fallback."""
@@ -139,6 +179,7 @@ class Health(_Answer):
     status: Literal["ok", "degraded", "down"]
     """Degraded: it translates, but perhaps not with the champion. Down: requests fail."""
     model_version: str
+    """With several languages, that of each: `de: 3, fr: 1`."""
     problem: str | None
 
 

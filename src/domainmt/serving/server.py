@@ -3,6 +3,8 @@
 import logging
 import signal
 import socket
+from collections.abc import Sequence
+from contextlib import ExitStack
 
 import torch
 import uvicorn
@@ -10,7 +12,7 @@ import uvicorn
 from domainmt.compute import hardware
 from domainmt.serving.app import create_app
 from domainmt.serving.deployment import Deployment
-from domainmt.serving.limits import Limits
+from domainmt.serving.limits import Access, Limits
 from domainmt.serving.listening import url_of
 
 log = logging.getLogger(__name__)
@@ -22,29 +24,34 @@ _IDLE_SECONDS = 75
 
 def run(
     listener: socket.socket,
-    deployment: Deployment,
+    deployments: Sequence[Deployment],
     limits: Limits,
-    token: str | None,
+    access: Access,
     poll: float,
-    show_matches: bool = False,
 ) -> None:
     # Routing is a small share of the work, and decoding has threads of its own.
     torch.set_num_threads(max(1, hardware.cores() // 4))
-    server = make_server(deployment, limits, token, show_matches)
+    server = make_server(deployments, limits, access)
     # uvicorn raises the signal again when it has drained, which would make that look like a crash.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, server.handle_exit)
-    log.info("Serving version %s at %s", deployment.model.version, url_of(listener))
-    with deployment.following(poll):
+    versions = ", ".join(
+        f"version {each.model.version}" + (f" for '{each.model.tgt}'" if deployments[1:] else "")
+        for each in deployments
+    )
+    log.info("Serving %s at %s", versions, url_of(listener))
+    with ExitStack() as following:
+        for each in deployments:
+            following.enter_context(each.following(poll))
         server.run([listener])
     log.info("Stopped.")
 
 
 def make_server(
-    deployment: Deployment, limits: Limits, token: str | None, show_matches: bool = False
+    deployments: Sequence[Deployment], limits: Limits, access: Access
 ) -> uvicorn.Server:
     config = uvicorn.Config(
-        create_app(deployment, limits, token, show_matches),
+        create_app(deployments, limits, access),
         ws="none",
         log_config=None,  # so that its warnings and errors, and no more, go to stderr
         access_log=False,

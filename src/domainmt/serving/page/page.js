@@ -2,6 +2,7 @@
 
 const $ = (selector) => document.querySelector(selector);
 let model = null;
+let shownQuery = null;
 
 function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -14,10 +15,10 @@ function say(message, failed = false) {
   $("#status").classList.toggle("failed", failed);
 }
 
-async function ask(path, query) {
+async function ask(method, path, query) {
   const token = $("#token").value.trim();
   const response = await fetch(path, {
-    method: query ? "POST" : "GET",
+    method,
     headers: { "Content-Type": "application/json", ...(token && { Authorization: `Bearer ${token}` }) },
     body: query && JSON.stringify(query),
   }).catch(() => {
@@ -37,12 +38,21 @@ function chip(expert, name) {
   return made;
 }
 
+function showVersion({ model_version, corrections }) {
+  const facts = [`${model.src} → ${model.tgt}`, `version ${model_version}`];
+  $("#about").textContent = [...facts, ...(corrections ? [`corrections ${corrections}`] : [])].join(" · ");
+}
+
 async function describeModel() {
   const first = model === null;
-  model = await ask("model");
-  $("#about").textContent = `${model.src} → ${model.tgt} · version ${model.model_version}`;
-  if (first) $("#level").value = model.level;
-  $("#domains").hidden = model.clusters.length === 0;
+  model = await ask("GET", first ? "model" : `model?tgt=${encodeURIComponent($("#tgt").value)}`);
+  showVersion(model);
+  if (first) {
+    $("#level").value = model.level;
+    $("#tgt").append(...model.targets.map((tgt) => new Option(tgt)));
+  }
+  $("#language").hidden = model.targets.length === 1;
+  $("#routing").hidden = $("#domains").hidden = model.clusters.length === 0;
   $("#domains ul").replaceChildren(
     ...model.clusters.map(({ cluster, name, keywords, has_expert }) => {
       const notes = [keywords.join(", "), has_expert ? "" : "no expert"].filter(Boolean);
@@ -58,54 +68,93 @@ function translatedBy({ expert, expert_name, fallback, reason, from_memory }) {
   return from_memory ? [chip(null, "memory")] : [];
 }
 
-function storedPairs(matches) {
-  const pairs = matches.map(({ src, tgt, similarity, origin }) =>
-    element(
+const percent = (share) => `${Math.round(100 * share)}%`;
+const link = (text, onclick) => element("button", { type: "button", className: "link", onclick }, text);
+
+function storedPairs(matches, query) {
+  const pairs = matches.map(({ src, tgt, similarity, origin }) => {
+    const forget = () => attempt(() => teach("DELETE", { src, tgt }, query));
+    return element(
       "p",
       {},
       element("span", { dir: "auto", lang: model.src }, src),
-      element("span", { dir: "auto", lang: model.tgt }, tgt),
-      element("span", { className: "note" }, `${Math.round(100 * similarity)}% · ${origin}`),
-    ),
-  );
+      element("span", { dir: "auto", lang: query.tgt }, tgt),
+      element("span", { className: "note" }, [percent(similarity), origin].filter(Boolean).join(" · ")),
+      ...(model.learns ? [link("Forget this pair", forget)] : []),
+    );
+  });
   return element("details", { className: "matches" }, element("summary", {}, "Stored pairs"), ...pairs);
 }
 
-function row(source, translation) {
-  const { text, confidence, flags, matches, why } = translation;
-  const target = element("td", { dir: "auto", lang: model.tgt }, text);
-  target.append(...flags.map((flag) => element("span", { className: "flag" }, model.flags[flag])));
-  if (matches.length > 0) target.append(storedPairs(matches));
-  const gauge = confidence === null
+// Swaps a translation for a form, which stays until the correction is safe.
+function edit(shown, src, text, query) {
+  const field = element("textarea", { value: text, dir: "auto", lang: query.tgt, required: true, ariaLabel: "Correction" });
+  const close = () => form.replaceWith(shown);
+  const form = element("form", { className: "editor" }, field, element("button", { title: "Ctrl+Enter" }, "Save"), link("Cancel", close));
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    attempt(() => teach("POST", { src, tgt: field.value }, query, close));
+  });
+  shown.replaceWith(form);
+  field.focus();
+}
+
+async function teach(method, pair, query, onSaved) {
+  await ask(method, "memory", { pairs: [pair], tgt: query.tgt });
+  onSaved?.();
+  // Similar sentences follow at once. Other corrections that are being typed stay.
+  const rows = await rowsFor(query);
+  $("#results tbody").querySelectorAll("tr").forEach((old, n) => {
+    if (query === shownQuery && !old.querySelector(".editor")) old.replaceWith(rows[n]);
+  });
+  say(method === "POST" ? "Learned." : "Forgotten.");
+}
+
+function row(source, translation, query) {
+  const { text, quality, confidence, flags, matches, why } = translation;
+  const shown = element("div", {}, element("span", { className: "text", dir: "auto", lang: query.tgt }, text));
+  if (model.learns) shown.append(link("Correct", () => edit(shown, source, text, query)));
+  const notes = flags.map((flag) => element("span", { className: "flag" }, model.flags[flag]));
+  if (matches.length > 0) notes.push(storedPairs(matches, query));
+  const gauge = quality === null
     ? []
-    : [element("meter", { value: confidence }), `${Math.round(100 * confidence)}%`];
-  const reasons = why
-    ? [element("details", { className: "why" }, element("summary", {}, "Why"), why)]
-    : [];
+    : [element("meter", { value: quality, low: 0.4, high: 0.7, optimum: 1 }), percent(quality)];
+  const summary = confidence === null ? "Why" : `${percent(confidence)} sure`;
+  const reasons = why ? [element("details", { className: "why" }, element("summary", {}, summary), why)] : [];
   return element(
     "tr",
     {},
-    element("td", { dir: "auto", lang: model.src }, source),
-    target,
-    element("td", {}, ...translatedBy(translation)),
-    element("td", {}, ...gauge),
-    element("td", {}, ...reasons),
+    element("td", { className: "text", dir: "auto", lang: model.src }, source),
+    element("td", {}, shown, ...notes),
+    element("td", { className: "quality" }, ...gauge),
+    element("td", {}, ...translatedBy(translation), ...reasons),
   );
 }
 
+async function rowsFor(query) {
+  const answer = await ask("POST", "translate", query);
+  if (query.tgt === model.tgt) {
+    if (answer.model_version !== model.model_version) await describeModel();
+    showVersion(answer);
+  }
+  const sources = query.documents.flat();
+  return answer.translations.map((each, n) => row(sources[n], each, query));
+}
+
 async function translate() {
+  if (model === null) await describeModel();
   const documents = $("#text").value
     .split(/\n\s*\n/)
     .map((lines) => lines.split("\n").filter((line) => line.trim()));
-  const sources = documents.flat();
+  const query = { documents, level: $("#level").value, tgt: $("#tgt").value };
   const started = performance.now();
   say("Translating…");
-  const answer = await ask("translate", { documents, level: $("#level").value });
+  const rows = await rowsFor(query);
   const seconds = ((performance.now() - started) / 1000).toFixed(2);
-  if (answer.model_version !== model?.model_version) await describeModel();
-  $("#results tbody").replaceChildren(...answer.translations.map((each, n) => row(sources[n], each)));
-  $("#results").hidden = sources.length === 0;
-  say(`${sources.length} ${sources.length === 1 ? "segment" : "segments"} in ${seconds} s`);
+  shownQuery = query;
+  $("#results tbody").replaceChildren(...rows);
+  $("#results").hidden = rows.length === 0;
+  say(`${rows.length} ${rows.length === 1 ? "segment" : "segments"} in ${seconds} s`);
 }
 
 async function attempt(action) {
@@ -121,7 +170,8 @@ for (const [form, action] of [["#login", describeModel], ["#query", translate]])
     attempt(action);
   });
 }
-$("#text").addEventListener("keydown", (event) => {
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("#send").click();
+$("#tgt").addEventListener("change", () => attempt(describeModel));
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  if (key === "Enter" && (ctrlKey || metaKey)) target.form?.querySelector("button").click();
 });
 attempt(describeModel);

@@ -1,0 +1,1 @@
+"""Other services' APIs, so that tools connect with no plug-in."""
