@@ -72,6 +72,8 @@ def test_a_second_run_does_nothing(run, tmp_path, output, has_cache):
     [
         ("a/notes.txt", "a/notes.txt", "a/notes.de.txt"),
         ("docs/en/how-to.txt", "docs/de/how-to.txt", None),
+        ("help-en/a.txt", "help-de/a.txt", None),
+        ("how-to/a.txt", "how-to/a.txt", "how-to/a.de.txt"),
         ("notes.en.txt", "notes.de.txt", None),
         ("train.en", "train.de", None),
         ("app.pot", "app.po", "de.po"),
@@ -101,6 +103,11 @@ def test_a_template_follows_the_layout_of_the_other_catalogs(run, french, german
     assert summary.written == [Path("in", german)]
     assert list(summary.passed_over) == [Path("in", french)]
     assert read("in")[french] == catalog("fr", "chat")
+
+
+def test_a_document_that_the_input_folder_has_in_other_languages_is_not_made_again(run):
+    write({f"help-{tag}/a.txt": "x\n" for tag in ("en", "de", "zh-rCN")} | {"help-en/b.txt": "y\n"})
+    assert run().written == [Path("out/help-de/b.txt")]
 
 
 def test_of_two_variants_of_the_target_language_only_its_own_is_filled(run):

@@ -139,6 +139,9 @@ def no_columns(head: Sequence[Sequence[str]], request: Request, file: str) -> In
 
 def _marks(names: Sequence[str], sides: list[str], languages: list[str]) -> tuple[int, ...]:
     """The columns of marks on the sides that are read, and not on the table's other languages."""
+    plain = list(map(plain_name, names))
+    if {"status", "checksum"} <= set(plain):  # a review file
+        return (plain.index("status"),)
     found = (re.fullmatch(r"domainmt[\W_]+(.+)", name.strip().lower()) for name in names)
     marked = {
         at: re.sub(r"\s", "-", match[1])

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,7 +79,7 @@ class _Layout:
         self.src, self.tgt, self.in_place = src, tgt, in_place
         self.templates = [name for name in names if ending_of(name) == ".pot"]
         bases = {name.as_posix() for name in names}
-        readings = {name: places_of(name) for name in names}
+        readings = {name: [*places_of(name), *_in_suffixes(name)] for name in names}
         bases |= {_base(it) for found in readings.values() for it in found if self._is_source(it)}
         self.places = {
             name: next((it for it in found if self._is_meant(it, name, bases)), None)
@@ -160,6 +161,15 @@ class _Layout:
         is_usual = re.match(r"[a-z]{2}(?![a-z])", tag) and tag not in _RARELY_LANGUAGES
         is_catalog = ending_of(name) == ".po"
         return bool(is_set_apart and (is_usual or is_catalog)) or _base(place) in bases
+
+
+def _in_suffixes(name: Path) -> Iterator[Place]:
+    """Help pages lie in folders such as html-en, docs_fr and help-zh-rCN."""
+    for folder in name.parents:
+        if match := re.fullmatch(r"(.+?)([-_])([a-z]{2}(?:[-_]r?[A-Z]{2})?)", folder.as_posix()):
+            before, joiner, tag = match.groups()
+            if language_of(tag := tag.replace("-r", "-")):
+                yield Place(before, name.as_posix()[match.end() :], tag, joiner.__add__)
 
 
 def _base(place: Place) -> str:
