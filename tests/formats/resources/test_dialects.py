@@ -261,6 +261,14 @@ def test_fluent_translates_variants_and_their_sentence(app):
     ]
 
 
+def test_fluent_variants_pair_only_within_like_sentences(app):
+    select = "{{ $n ->\n   *[other] {}\n}}"
+    english, german = select.format("mails"), select.format("Mails")
+    app.write({"en.ftl": f"a = {english}\nb = You have {english}\nc = {english}\n"})
+    app.write({"de.ftl": f"a = {german}\nb = {select.format('Sie haben Mails')}\nc = Post\n"})
+    assert app.pairs() == [("mails", "Mails")]
+
+
 def test_fluent_gains_no_form_that_the_source_had_no_use_for(app):
     source = "a = { $n ->\n   *[other] { $n } tabs\n}\n"
     assert app.write({"en.ftl": source}).translate("en.ftl", "de.ftl") == source.replace(
@@ -337,6 +345,12 @@ def test_a_string_catalog_gains_a_language(app):
     assert app.pairs(tgt="ja") == [("Open", "開く")]
     assert app.pairs(src="de", tgt="ja") == [("Öffnen", "開く")]
     assert app.pairs(src="de", tgt="en") == [("Öffnen", "Open")]
+
+
+def test_a_string_catalog_fills_what_is_new(app):
+    app.write({"L.xcstrings": catalog({"Go": {"localizations": {"de": unit("Go", "new")}}})})
+    filled = {"Go": {"localizations": {"de": unit("GO", "needs_review")}}}
+    assert app.translate("L.xcstrings", "L.xcstrings") == catalog(filled)
 
 
 def test_a_string_catalog_written_elsewhere_collects_its_languages(app):

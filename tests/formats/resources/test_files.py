@@ -29,6 +29,7 @@ OTHERS = {
     "en/mail.ftl": "<#if user>Hello ${user}</#if>\n",
 }
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
+MERGES = "".join(f"  m{n + 1}: &m{n + 1} {{<<: *m{n}, k{n}: v}}\n" for n in range(5000))
 
 
 def outputs(app, root="", output="", tgt="de"):
@@ -166,6 +167,7 @@ def test_plural_forms_pair_with_the_sources_and_copies_are_no_translations(app):
         ("a.ftl", "a = Open\nb = { $n\n", "line 2: an entry cannot be read"),
         ("a.ftl", "a = " + "{" * 50_000, "nested too deeply"),
         ("a.xcstrings", '{"sourceLanguage": "en", "strings": {"a": 1}}', "malformed"),
+        ("en.yml", f"en:\n  m0: &m0 {{a: b}}\n{MERGES}", "merges copy more"),
         ("fr.json", '{"a": "Ouvrir la fenêtre"}', "from 'fr'"),
         ("a.yml", "fr:\n  a: Ouvrir", "from 'fr'"),
         ("a.ts", '<TS language="fr"/>', "to 'fr'"),
@@ -189,6 +191,12 @@ def test_aliases_and_entities_are_never_expanded(app):
     app.write({"en.yml": f"en:\n  l0: &l0 Say\n{lists}", "s.xml": xml})
     assert app.translate("en.yml", "de.yml") == f"de:\n  l0: &l0 SAY\n{lists}"
     assert app.translate("s.xml", "t.xml") == xml.replace("Say", "SAY")
+
+
+def test_plurals_within_plurals_cannot_multiply_without_end(app):
+    text = "a = " + "{ $n ->\n *[other] x " * 15 + "\n }" * 15
+    with pytest.raises(InputError, match="longer than the limit"):
+        app.write({"en.ftl": text}).translate("en.ftl", "ar.ftl", "ar")
 
 
 def test_the_limit_on_size(app, monkeypatch):

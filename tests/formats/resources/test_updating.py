@@ -105,6 +105,22 @@ def test_a_machines_value_follows_its_source_and_a_persons_does_not(filled):
     assert filled.seen == ["Close", "-Go", "Quit"]
 
 
+def test_a_list_follows_its_source_until_a_person_touches_it(app):
+    def translated(*texts):
+        return json.loads(
+            app.write({"en.json": json.dumps({"l": texts})}).translate("en.json", "de.json")
+        )["l"]
+
+    translated("One", "2")
+    assert translated("One", "2", "Three") == ["ONE", "2", "THREE"]
+    assert translated("Uno", "2", "Three") == ["UNO", "2", "THREE"]
+    app.write({"de.json": app.read("de.json").replace("UNO", "Eins")})
+    assert app.pairs() == [("Uno", "Eins")]
+    assert translated("Zero", "Uno", "2", "Three") == ["Eins", "2", "THREE"]
+    with pytest.raises(NothingUsable):  # its places no longer match
+        app.pairs()
+
+
 def test_a_renamed_key_or_changed_space_is_no_review(filled):
     for name in ("en.json", "de.json"):
         filled.write({name: filled.read(name).replace('"b"', '"x"').replace("QUIT", "QUIT ")})

@@ -12,15 +12,15 @@ from pathlib import Path
 
 from domainmt.errors import InputError
 from domainmt.formats.base import Source
-from domainmt.formats.cells import has_letters
 from domainmt.formats.endings import ending_of
 from domainmt.formats.job import Gap, Job
 from domainmt.formats.resources import plurals
 from domainmt.formats.resources.editing import graft, rewritten, without
 from domainmt.formats.resources.files import Resource, naming
 from domainmt.formats.resources.places import is_same_locale, review_path, stated_languages
-from domainmt.formats.resources.review import Row, listed, read_rows, write_rows
-from domainmt.formats.resources.tree import Key, Tree
+from domainmt.formats.resources.review import Row, read_rows, write_rows
+from domainmt.formats.resources.tree import Key, Tree, has_words
+from domainmt.formats.resources.updating import combined, corrected, stale_keys
 from domainmt.formats.saving import writing
 from domainmt.storage import check_output
 from domainmt.text.languages import best_match, language_tag
@@ -28,6 +28,7 @@ from domainmt.text.segment import Segment, Translation
 
 log = logging.getLogger(__name__)
 
+_Made = tuple[Key, Translation | None]  # None if it is withheld
 _COMMENT = re.compile(r"(?m)<!--|^\s*(?:[#!]|/[/*])")
 
 
@@ -35,9 +36,8 @@ def translate_resource(job: Job, earlier: Path | None = None) -> None:
     """Write the job's target and its review file. `earlier` is another file to keep work from."""
     path = Path(job.source.name)
     source = Resource.read(job.source, path.absolute()).check()
-    target = (
-        job.target if job.target and (job.target.is_file() or not job.target.exists()) else None
-    )
+    is_stream = job.target and job.target.exists() and not job.target.is_file()
+    target = None if is_stream else job.target
     files = [file for file in (target, earlier) if file]
     own = [path] if _holds_target(source, job) else []
     watched = [each for file in (*files, *own) for each in (file, review_path(file))]
@@ -57,13 +57,14 @@ def translate_resource(job: Job, earlier: Path | None = None) -> None:
     ]
     name = str(target or path)
     with naming(name):
-        tree, pending = _corrected(_combined(layers, rows), rows, source)
-        stale = {key for key, row in pending.items() if _is_stale(key, row, template, job)}
+        tree, pending = corrected(combined(layers, rows), rows, source)
+        stale = stale_keys(tree, pending, template, job.redo_fuzzy) if tree else set()
         if not tree and target and target.parent.name.startswith("values-"):
             # Android falls back on the base file, whose changes a copy would hide.
             template = source.dialect.parse(without(template, lambda _, node: node.is_fixed))
         _, keys = _grafted(template, tree, stale, source, job.tgt)
-    translations = dict(job.fill(_gaps(template, keys, job))) if keys else {}
+    gaps: list[_Made | Gap[_Made]] = list(_gaps(template, keys, job))
+    translations = dict(job.fill(gaps)) if gaps else {}
     with naming(name):
         result, made = _filled(template, tree, stale, translations, source, job)
     job.counts["kept"] += sum(
@@ -113,36 +114,6 @@ def _existing(file: Path, source: Resource, template: Tree, job: Job) -> Resourc
     return found
 
 
-def _combined(layers: Sequence[Resource], rows: Sequence[Row]) -> Tree | None:
-    """The first, with what the others add. A person's value in any of them outranks a machine's."""
-    tree = layers[0].tree if layers else None
-    for layer in layers[1:]:
-        other, parse = layer.tree, layer.dialect.parse
-        if tree and other.text != tree.text:
-            stale = listed(rows, tree).keys() - listed(rows, other).keys()
-            if other.has_all_languages and layer is layers[-1]:  # the input's source text is newest
-                stale |= {key for key in other.values if key[2] == other.source_language}
-            tree = parse(graft(other, tree, stale)[0])
-    return tree
-
-
-def _corrected(
-    tree: Tree | None, rows: Sequence[Row], source: Resource
-) -> tuple[Tree | None, dict[Key, Row]]:
-    """With the corrections that a reviewer has accepted, and the rows that still wait."""
-    found = listed(rows, tree) if tree else {}
-    pending = {key: row for key, row in found.items() if row.why_unaccepted}
-    texts = {k: text for k, row in found.items() if k not in pending and (text := row.correction)}
-    return tree and rewritten(tree, texts, source.dialect.parse), pending
-
-
-def _is_stale(key: Key, row: Row, template: Tree, job: Job) -> bool:
-    """Whether a machine's value, which nobody has touched, is to be made again."""
-    if key not in template.values or not row.has_key(key) or row.correction:
-        return False
-    return job.redo_fuzzy or not row.has_source(template.values[key].text)
-
-
 def _grafted(
     template: Tree, tree: Tree | None, stale: set[Key], source: Resource, tgt: str
 ) -> tuple[Tree, list[Key]]:
@@ -160,9 +131,7 @@ def _grafted(
         raise InputError(cause, "Add them by hand, or write to another file.") from None
 
 
-def _gaps(
-    template: Tree, keys: list[Key], job: Job
-) -> Iterator[Gap[tuple[Key, Translation | None]]]:
+def _gaps(template: Tree, keys: list[Key], job: Job) -> Iterator[Gap[_Made]]:
     forms = {key: node.form for key, node in template.root.walk() if node.form}
     uses = Counter(template.texts.values())
     for key in keys:
@@ -170,7 +139,7 @@ def _gaps(
         is_plural = form and (form.category != "one" or uses[text] > 1)  # or a copy of `other`
         example = plurals.example(text, form, job.tgt) if form and is_plural else None
         texts = [text, text.replace(*example)] if example else [text]
-        if has_letters(text):
+        if has_words(text):
             segments = [Segment(each, job.source.name) for each in texts]
             yield Gap(segments, partial(_chosen, key, example), partial(_left, key))
 

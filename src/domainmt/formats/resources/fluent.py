@@ -14,12 +14,12 @@ from domainmt.formats.resources.tree import SETTING, Dialect, Edit, Form, Node, 
 from domainmt.text.icu import CATEGORIES
 
 _FREEMARKER = re.compile(r"<[#@]\w|<#--|\[#\w|\$\{\w")
-_SETTINGS = ("key", "style", "modifiers", "href", "src", "lang", "dir")
+_SETTINGS = ("key", "accesskey", "style", "modifiers", "href", "src", "lang", "dir")
 _SPECIAL = re.compile(r"[{}]|\A +| +\Z|(?<=\n) *[\[*.]")
 
 
 def _parse(text: str) -> Tree:
-    nodes = []
+    nodes: list[Node] = []
     for entry in FluentParser().parse(text).body:
         if isinstance(entry, ast.Junk):
             if _FREEMARKER.search(text) and not nodes:

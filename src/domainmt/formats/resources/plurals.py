@@ -10,6 +10,7 @@ from domainmt.formats.resources.tree import Edit, Form, Node, Tree, indent_at
 from domainmt.text.icu import CATEGORIES, counts_by_category
 from domainmt.text.markup import find_markup
 
+_MAX_FORM = 50_000  # characters
 _COUNT = re.compile(
     r"""(?ix) %(?:\d\$)?,?l{0,2}[diu] | %L?n | %arg
     | %?\{{1,2}\ ?\$?(?:n|num|number|\w*count)\ ?\}{1,2}"""
@@ -59,6 +60,8 @@ def with_forms(tree: Tree, src: str, language: str) -> str:
                 ):
                     continue
                 copy = tree.edited([*inner[other], other.form.rename(name)], other.start, other.end)
+                if len(copy) > _MAX_FORM:  # plurals within plurals multiply
+                    raise InputError(f"a plural's form is longer than the limit of {_MAX_FORM:,}")
                 if own:
                     inner[own] = [Edit(own.start, own.end, copy)]
                 else:

@@ -100,7 +100,7 @@ def _localise(tree: Tree, src: str, tgt: str) -> str:
 def _categories(language: str) -> list[str]:
     """Qt has rules of its own, such as one form for Turkish."""
     usual = [name for name, counts in counts_by_category(language).items() if counts]
-    return list(qt_plural_tags.get(language_of(language), usual))
+    return list(qt_plural_tags.get(language_of(language) or "", usual))
 
 
 def _declare(tree: Tree, template: Tree) -> str:

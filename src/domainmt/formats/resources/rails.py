@@ -20,6 +20,7 @@ from domainmt.formats.resources.tree import (
 )
 from domainmt.storage import json_line
 
+_MAX_MERGED = 100_000
 _COMMENT = re.compile(r"#.*")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")  # an anchor and a tag
 _PLAIN = re.compile(
@@ -33,8 +34,10 @@ def _parse(text: str) -> Tree:
     """From the parser's events, in which an alias is never expanded."""
     events = yaml.parse(text, yaml.CSafeLoader)
     anchors: dict[str | None, Node] = {}
+    copied = 0
 
     def entry(key: str, start: int, event: yaml.Event, depth: int, in_flow: bool) -> Node:
+        nonlocal copied
         check_nesting(depth, "", event.start_mark.line + 1)
         node = Node(key, start, start + len(text[start : event.end_mark.index].rstrip()))
         if isinstance(event, yaml.AliasEvent):
@@ -59,6 +62,9 @@ def _parse(text: str) -> Tree:
             if name == "<<" and isinstance(inner, yaml.AliasEvent):
                 merge, merge.is_fixed = node.children[-1], True
                 merged |= {(each.key, merge) for each in anchors[inner.anchor].children}
+                copied += len(anchors[inner.anchor].children)
+                if copied > _MAX_MERGED:
+                    raise InputError(f"its merges copy more than the limit of {_MAX_MERGED:,} keys")
         attach_comments(text, node.children, _COMMENT, start)
         node.is_empty = not node.children
         node.end = first.end_mark.index if is_flow else node.children[-1].outer[1]

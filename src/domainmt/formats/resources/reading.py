@@ -8,7 +8,7 @@ from domainmt.formats.base import Request, Source
 from domainmt.formats.direction import direction_of, lacking
 from domainmt.formats.resources.files import Resource
 from domainmt.formats.resources.review import listed, read_rows
-from domainmt.formats.resources.tree import Key, Tree
+from domainmt.formats.resources.tree import Key, Node, Tree, has_words
 from domainmt.text.languages import best_match
 from domainmt.text.pair import Pair
 
@@ -44,7 +44,7 @@ def read_pair(source: Side, target: Side | None, request: Request) -> Iterator[P
     # Many tools export the source text where there is no translation.
     unfit = {key for key, text in translations.items() if text == originals.get(key)}
     unfit -= more.keys()
-    unfit |= _holders(ours.tree) ^ _holders(theirs.tree)
+    unfit |= _unlike(ours.tree, theirs.tree)
     translations = {key: text for key, text in translations.items() if key not in unfit}
     request.skipped.update("obsolete" for key in translations if key not in originals)
     yield from _pairs(originals, translations, doubts | more, request)
@@ -89,9 +89,16 @@ def _accepted(tree: Tree, review: Source | None) -> tuple[dict[Key, str], dict[K
     return texts, doubts
 
 
-def _holders(tree: Tree) -> set[Key]:
-    """The values that have variants within them, and so only match another such."""
-    return {key for key, node in tree.root.walk() if node.value and node.children}
+def _unlike(ours: Tree, theirs: Tree) -> set[Key]:
+    """Values whose keys mislead: in lists of unequal length, or sentences cut otherwise."""
+
+    def shape(node: Node) -> tuple[int, bool]:
+        parts = sum(bool(child.value or child.children) for child in node.children)
+        return parts, bool(parts and node.value and has_words(node.value.text))
+
+    shapes = {key: shape(node) for key, node in ours.root.walk() if node.is_whole}
+    unlike = [(at, it) for at, it in theirs.root.walk() if at in shapes and shapes[at] != shape(it)]
+    return {key for at, node in unlike for key, _ in node.walk(at)}
 
 
 def _pairs(

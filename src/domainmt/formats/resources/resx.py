@@ -10,9 +10,7 @@ from domainmt.formats.xml.stream import DECLARATION
 
 # Microsoft's convention for a comment: {Locked} holds the whole value, {Locked="Word"} a part.
 _LOCKED = re.compile(r"\{Locked(=[^{}]*)?\}|@Invariant\b")
-_PROPERTY = re.compile(
-    r"^>>|\.(?:Name|Tag|Mask|Format|CustomFormat|Filter|DefaultExt|NavigateUri)$"
-)
+_PROPERTY = re.compile(r"^>>|\.(?:Mask|CustomFormat|DefaultExt|NavigateUri)$")
 
 
 def _parse(text: str) -> Tree:

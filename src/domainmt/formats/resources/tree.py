@@ -9,10 +9,7 @@ from typing import NamedTuple
 Key = tuple[str, ...]
 
 # Keys whose values are settings, although they stand among the texts.
-SETTING = re.compile(
-    r"(?i)(?:^|[._-])(?:access|command|a|image|short[cC]ut)keys?$"
-    r"|(?:^|[._-])(?:mnemonic|accelerator|keycode)$"
-)
+SETTING = re.compile(r"(?i)(?:^|[._-])(?:accelerator|keycode|imagekey|shortcutkeys)$")
 # As a label begins, or two words. Settings are mostly one word in lower case, or a command.
 _PROSE = re.compile(
     r"\W*(?![A-Z\d_]+\Z|\w+[./=]\w)[^\W\d_a-z]|(?s:.*)(?<![\w./-])[^\W\d]{2,},? \w\w"
@@ -117,6 +114,12 @@ class Dialect:
     is_often_unnamed: bool = True  # whether one that names no language may be a resource
 
 
+def has_words(text: str) -> bool:
+    """A letter alone is a menu's key, and what is in braces a placeholder."""
+    is_key = len(text) == 1 and text.isascii()
+    return not is_key and any(map(str.isalpha, re.sub(r"\{[^{}]*\}", "", text)))
+
+
 def reads_as_prose(text: str) -> bool:
     return bool(_PROSE.match(text[:200]))
 
@@ -144,6 +147,6 @@ def attach_comments(
             if text[match.end() : top] != f"\n{indent}" or indent_at(text, match.start()) != indent:
                 break
             top = match.start()
-        match = trailing.match(text, node.end)
-        node.above, node.after = node.start - top, len(match[0]) if match else 0
+        last = trailing.match(text, node.end)
+        node.above, node.after = node.start - top, len(last[0]) if last else 0
         start = node.end + node.after

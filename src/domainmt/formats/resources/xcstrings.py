@@ -23,22 +23,24 @@ def _parse(text: str) -> Tree:
                 set_aside(part)
             for localization in part.children:
                 localization.is_whole = languages[localization.key] = True
-                _find_units(text, localization)
+                _find_units(text, localization, localization.key == source.value.text)
     return Tree(text, strings, tuple(languages), source.value.text, has_all_languages=True)
 
 
-def _find_units(text: str, parent: Node) -> None:
+def _find_units(text: str, parent: Node, is_source: bool) -> None:
     parent.value = None
     for node in parent.children:
         if node.key == "stringUnit":
             state, value = (members(node).get(name, node).value for name in ("state", "value"))
             is_draft = not state or state.text != "translated"
+            if value and state and state.text == "new" and not is_source:
+                value = replace(value, text="")  # at most a copy of the source
             node.children, node.value = [], value and replace(value, is_draft=is_draft)
         else:
             node.form = (
                 Form(node.key, partial(rename, text, node)) if parent.key == "plural" else None
             )
-            _find_units(text, node)
+            _find_units(text, node, is_source)
 
 
 def _localise(tree: Tree, src: str, tgt: str) -> str:

@@ -81,8 +81,8 @@ def parse_xml(text: str, root: str, what: str) -> Element:
         if not re.search(rf"<!ENTITY\s+{re.escape(name)}\s|<!DOCTYPE[^>]+\.(?:dtd|ent)", text):
             cause = f"the XML cannot be read: the entity &{name}; is not defined"
             raise InputError(cause, "Define it.", line=parser.CurrentLineNumber)
-        place, size = here(), len(name) + 2
-        opened[-1].content.append(Element(ENTITY, {}, place, *[place + size] * 3))
+        after = here() + len(name) + 2
+        opened[-1].content.append(Element(ENTITY, {}, here(), after, after, after))
 
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler = lambda text: opened[-1].content.append(text)
