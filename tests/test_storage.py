@@ -9,6 +9,7 @@ from domainmt.storage import (
     atomic,
     check_output,
     code_digest,
+    copy_folder,
     read_metadata,
     write_metadata,
     write_text,
@@ -31,6 +32,26 @@ def test_a_folder_replaces_a_folder_and_a_dead_writers_scraps_go(tmp_path):
     with atomic(tmp_path / "out") as scratch:
         write_text(scratch / "new", "")
     assert sorted(path.name for path in tmp_path.glob("*/*")) == ["busy", "new"]
+
+
+def test_a_folder_is_whole_if_its_writer_dies_while_deleting_the_old_one(tmp_path, monkeypatch):
+    def die(folder):
+        (folder / "old").unlink()
+        raise KeyboardInterrupt
+
+    write_text(tmp_path / "out" / "old", "")
+    with pytest.raises(KeyboardInterrupt), atomic(tmp_path / "out") as scratch:
+        write_text(scratch / "new", "")
+        monkeypatch.setattr("shutil.rmtree", die)
+    assert os.listdir(tmp_path / "out") == ["new"]
+
+
+def test_a_copy_has_no_hidden_files_but_the_lists_of_machine_translations(tmp_path):
+    for name in ("app/de.json", "app/.de.json.review.csv", "app/.env", ".git/config"):
+        write_text(tmp_path / "from" / name, "")
+    copy_folder(tmp_path / "from", tmp_path / "to")
+    copied = {path.name for path in (tmp_path / "to").rglob("*")}
+    assert copied == {"app", "de.json", ".de.json.review.csv"}
 
 
 def test_a_replaced_file_keeps_its_permissions(tmp_path):

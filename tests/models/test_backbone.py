@@ -26,6 +26,12 @@ def test_a_saved_backbone_is_the_same_model_in_the_same_bytes(untrained, family,
     assert torch.equal(logits(opened.load_model()), logits(backbone.load_model()))
 
 
+def test_a_model_that_was_saved_in_half_precision_is_loaded_in_full(untrained, tmp_path):
+    backbone = untrained("t5")
+    backbone.save(backbone.load_model().half(), tmp_path / "half")
+    assert Backbone.open(tmp_path / "half").load_model().dtype == torch.float32
+
+
 @pytest.mark.parametrize("family", ["t5", "marian"])
 def test_merged_adapters_equal_attached_ones(untrained, family, tmp_path):
     backbone = untrained(family)
