@@ -160,6 +160,7 @@ def test_what_is_not_text_for_this_model_is_passed_over(run):
         "prices.csv": "sku,price\n1,2\n",
         "package.json": '{"name": "shop", "version": "1.0.0", "scripts": {"test": "jest"}}',
         "requirements.txt": "numpy\n",
+        "rules.txt": "# Keep these\n-keep class * {\n  native <methods>;\n}\n",
         "LICENSE.txt": "Permission is granted.\n",
         "main.py": "print()\n",
         "configure": "echo\n",

@@ -19,6 +19,7 @@ _NO_PROSE = re.compile(
     r"(?i)(?:.*requirements.*|constraints|cmakelists|robots|runtime)\.txt"
     r"|(?:.*\.)?(?:licen[cs]e|copying|third.?party.?notices)\b.*|(?-i:NOTICE)\b.*"
 )
+_CODE = re.compile(rb"\s*(?:#|//|--?[a-z])|.*(?:\w==?\S|[{}]\s*$|\);\s*$)")
 _PAIR = re.compile(r"[a-z]{2}[-_][a-z]{2}")  # en-de.tmx is not in the English of Germany
 _RARELY_LANGUAGES = ("io", "os", "sh", "ts")
 
@@ -41,7 +42,8 @@ def tasks_in(
     reasons = dict.fromkeys(files, "not a kind to translate")
     reasons |= dict.fromkeys(resources, f"not messages in '{src}'")
 
-    names = [it.relative_to(root) for it in files if _kind(it, src) in ("bilingual", "document")]
+    others = (file for file in files if _kind(file, src) in ("bilingual", "document"))
+    names = [file.relative_to(root) for file in others if not _is_settings(file)]
     layout = _Layout(names, src, tgt, in_place)
     for name in sorted(names, key=layout.rank):
         if (target := layout.target_of(name)) is None:
@@ -70,6 +72,18 @@ def _kind(file: Path, src: str) -> str | None:
         is_prose = format.kind != "document" or not _NO_PROSE.fullmatch(file.name)
         return format.kind if format.filler and is_prose else None
     return "document" if ending == ".text" or best_match(src, [ending[1:]]) else None
+
+
+def _is_settings(file: Path) -> bool:
+    """Tools keep their rules in .txt files too, as ProGuard does."""
+    if file.suffix.lower() != ".txt":
+        return False
+    try:
+        with file.open("rb") as stream:
+            lines = list(filter(bytes.strip, stream.read(4096).splitlines()))
+    except OSError:  # it fails in its turn
+        return False
+    return sum(bool(_CODE.match(line)) for line in lines) * 2 > len(lines)
 
 
 class _Layout:

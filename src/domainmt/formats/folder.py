@@ -20,7 +20,7 @@ from domainmt.formats.filling import translate_file
 from domainmt.formats.preflight import check_files, check_folders
 from domainmt.formats.receipts import Stamp, is_untouched, keep_stamp, stamp_of
 from domainmt.formats.resources.places import review_path
-from domainmt.formats.summary import Summary
+from domainmt.formats.summary import BEHIND, Summary
 from domainmt.progress import progress
 from domainmt.storage import FullDisk, digest, digest_of
 from domainmt.text.languages import MissingLanguage
@@ -151,9 +151,7 @@ class _Run:
         is_document = format.kind == "document"
         if is_document and not all(map(is_untouched, filter(None, (target, task.earlier)))):
             is_behind = stamp and stamp.inputs != _inputs(task)
-            reason = (
-                "changed since its translation was edited" if is_behind else "translated already"
-            )
+            reason = BEHIND if is_behind else "translated already"
             self.summary.passed_over[task.source], self.has_left_some = reason, True
             return
         # Once a person has worked on the output, it outranks the input folder's own translations.

@@ -11,9 +11,11 @@ from domainmt.formats.job import is_poor
 from domainmt.formats.notes import Notes, brief
 from domainmt.text.segment import Segment, Translate, Translation
 
+BEHIND = "changed since its translation was edited"
+
 _FIRST = 5  # translations to read
 _SHOWN = 60  # characters of each side
-_NAMED = 3  # files for each reason to pass them over
+_NAMED = 2  # files for each reason to pass them over that asks nothing of the user
 _OF_FILLED = ("from memory", "steered", "flagged")
 _WORDING = {"withheld": "left untranslated for low quality", "stale": "stale (fuzzy)"}
 
@@ -84,8 +86,9 @@ class Summary:
         yield f"Files: {_listed({kind: len(files) for kind, files in kinds.items() if files})}."
         for reason in dict.fromkeys(self.passed_over.values()):
             files = [str(file) for file, why in self.passed_over.items() if why == reason]
-            more = f" and {len(files) - _NAMED:,} more" if len(files) > _NAMED else ""
-            yield f"  {reason}: {', '.join(files[:_NAMED])}{more}"
+            named = files if reason == BEHIND else files[:_NAMED]
+            more = f" and {len(files) - len(named):,} more" if named != files else ""
+            yield f"  {reason}: {', '.join(named)}{more}"
         yield from (f"  failed: {file}" for file in self.failed)
 
     def _segments(self) -> Iterator[str]:
