@@ -124,7 +124,8 @@ def test_the_folder_itself_may_name_the_language(app):
 
 
 def test_a_base_file_serves_only_its_own_language(app):
-    german, english = "Die Datei konnte nicht geöffnet werden", "The file could not be opened"
+    german = " ".join(["Die Datei konnte nicht geöffnet werden."] * 6)
+    english = "The file could not be opened"
     app.write(
         {"a/values/s.xml": STRINGS.format(german), "a/values-fr/s.xml": STRINGS.format("Zut")}
     )

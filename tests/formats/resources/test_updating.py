@@ -140,6 +140,11 @@ def test_machine_text_stays_out_through_archives_projects_and_monolingual_readin
     assert filled.pairs(src="de", tgt=None) == [("Öffnen", "")]
 
 
+def test_the_review_file_itself_gives_only_its_accepted_rows(filled):
+    filled.edit_review("de.json", {"b": {"status": "ok"}})
+    assert filled.pairs(".de.json.review.csv") == [("Shut", "Zu")]
+
+
 def test_a_damaged_review_file_lets_nothing_through(filled):
     filled.edit_review("de.json", {"b": {"checksum": ""}})
     with pytest.raises(NothingUsable):

@@ -12,6 +12,7 @@ from domainmt.formats.resources.files import Resource
 from domainmt.formats.resources.places import Place, places_of
 from domainmt.text.languages import best_match, language_of
 
+_FEW = 200  # characters, too few to doubt that a base file is in English
 _MARGIN = 3.0  # as for swapped languages
 
 
@@ -30,6 +31,8 @@ class Family:
         if base and not (named and language_of(language) != "en"):
             with suppress(InputError):
                 file = read(base).check()
+                if language_of(language) == "en" and not named and len("".join(file.texts)) < _FEW:
+                    return base
                 if _is_foreign(file, language) or (
                     named and len(read(named).texts) >= len(file.texts)
                 ):

@@ -75,9 +75,10 @@ def read_rows(source: Source) -> list[Row]:
     rows = []
     for number, cells, _ in list(read_records(lines, separator, True, source.name))[1:]:
         named = dict(zip(header, cells, strict=False))
+        named |= {name: named.get(name, "").strip() for name in ("status", "checksum")}
         if not any(map(str.strip, cells)):
             continue
-        if not named.get("checksum", "").startswith("#"):
+        if not named["checksum"].startswith("#"):
             raise InputError(
                 "the row has lost its checksum", "Restore it.", file=source.name, line=number
             )
