@@ -97,6 +97,7 @@ def test_who_may_change_the_memory(file, method):
         ({"pairs": [{"src": "a\ud800", "tgt": "b"}]}, "half of a surrogate pair"),
         ({"pairs": [PAIRS[0] | {"origin": "\ud800"}]}, "pairs.0.origin"),
         ({"pairs": [PAIRS[0] | {"by": "me"}]}, "no field 'by'. Valid: src, tgt, origin."),
+        ({"pairs": [{"src": "{name}", "tgt": "{nam}"}]}, "has {nam}, where the source has {name}"),
         ({"pairs": PAIRS, "to": "de"}, "no field 'to'. Valid: pairs, tgt."),
         ({"pairs": PAIRS, "tgt": "fr"}, "Only en to de is"),
     ],
@@ -107,6 +108,19 @@ def test_a_bad_change_is_explained_and_none_of_it_is_kept(file, body, message):
     assert answer.status_code == 422
     assert message in answer.json()["detail"]
     assert not file.exists()
+
+
+def test_placeholders_may_differ_as_translators_make_them(file):
+    pairs = {
+        "%s of %s": "%2$s von %1$s",
+        "One file": "%(n)d Datei",
+        "%(n)d page": "Eine Seite",
+        "{n, plural, other {files}}": "{n, plural, other {Dateien}}",
+        'A <img alt="cat">': 'Eine <img alt="Katze">',
+    }
+    with running(shouting(file), learns=True) as server:
+        answer = server.post("/memory", pairs=[{"src": s, "tgt": t} for s, t in pairs.items()])
+    assert answer.json()["changed"] == len(pairs)
 
 
 def test_each_language_has_its_own_and_concurrent_reviewers_lose_nothing(file):

@@ -134,7 +134,7 @@ def test_a_translation_is_corrected_and_the_correction_forgotten(tab, ensemble, 
         before = translate(page, f"{clinic}\n{shop}")
         first, second = page.locator("tbody tr").all()
         for row, text in ((second, "half done"), (first, " ")):
-            row.get_by_role("button", name="Correct").click()
+            row.get_by_role("button", name="Edit").click()
             row.get_by_label("Correction").fill(text)
         page.keyboard.press("Control+Enter")
         page.wait_for_selector("#status.failed:has-text('it is empty')")

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends, HTTPException, Request
 from domainmt.memory.corrections import CorrectionLog
 from domainmt.serving import schema
 from domainmt.serving.service import Service
+from domainmt.text.markup import find_markup, is_unnumbered
 from domainmt.text.pair import Pair
 
 
@@ -34,7 +35,7 @@ def router(service: Service, learns: bool) -> APIRouter:
     @api.post("/memory")
     async def learn(change: schema.Change, request: Request) -> schema.Changed:
         """Add corrections. They are on disk and in use before the answer comes."""
-        return await record(CorrectionLog.learn, change, request)
+        return await record(_learn, change, request)
 
     @api.delete("/memory")
     async def forget(change: schema.Change, request: Request) -> schema.Changed:
@@ -42,3 +43,19 @@ def router(service: Service, learns: bool) -> APIRouter:
         return await record(CorrectionLog.forget, change, request)
 
     return api
+
+
+def _learn(corrections: CorrectionLog, pairs: Sequence[Pair]) -> int:
+    """A mistyped placeholder would be served from then on, and crash the program that shows it."""
+    for number, pair in enumerate(pairs):
+        ours, theirs = _named_placeholders(pair.src), _named_placeholders(pair.tgt)
+        if ours - theirs and theirs - ours:  # a plural form may only gain or lose one
+            cause = f"it has {min(theirs - ours)}, where the source has {min(ours - theirs)}"
+            raise HTTPException(422, f"pairs.{number}.tgt: {cause}.")
+    return corrections.learn(pairs)
+
+
+def _named_placeholders(text: str) -> set[str]:
+    """But for those that may hold prose, as tags and ICU messages do."""
+    found = (span.text for span in find_markup(text) if span.kind == "placeholder")
+    return {each for each in found if not (is_unnumbered(each) or set(each) & set("< ,:"))}

@@ -29,6 +29,7 @@ def test_the_real_client(client):
     [
         ("Your order has been cancelled.", "en"),
         ("Hello", "en"),
+        ("go", "en"),
         ("42", "en"),
         ("Ihre Bestellung wurde storniert.", "de"),
         ("Bonjour le monde", "fr"),

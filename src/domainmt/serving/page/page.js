@@ -113,7 +113,7 @@ async function teach(method, pair, query, onSaved) {
 function row(source, translation, query) {
   const { text, quality, confidence, flags, matches, why } = translation;
   const shown = element("div", {}, element("span", { className: "text", dir: "auto", lang: query.tgt }, text));
-  if (model.learns) shown.append(link("Correct", () => edit(shown, source, text, query)));
+  if (model.learns) shown.append(link("Edit", () => edit(shown, source, text, query)));
   const notes = flags.map((flag) => element("span", { className: "flag" }, model.flags[flag]));
   if (matches.length > 0) notes.push(storedPairs(matches, query));
   const gauge = quality === null

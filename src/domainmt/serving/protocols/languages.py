@@ -35,10 +35,11 @@ def name_of(code: str) -> str:
 def detect(texts: Sequence[str], src: str) -> dict[str, float]:
     """The percent chance of each language, the likeliest first, for a server of `src`."""
     text = "\n".join(texts)[:_START]
-    if not any(map(str.isalpha, text)):
+    ranked, root = py3langid.rank(text), math.sqrt(len(text.encode()))
+    if ranked[0][1] == ranked[1][1] or not any(map(str.isalpha, text)):  # nothing tells
         return {language_tag(src): 100}
-    scores, root = {}, math.sqrt(len(text.encode()))
-    for code, score in py3langid.rank(text):
+    scores = {}
+    for code, score in ranked:
         is_source = best_match(code, [src])
         lead = _SOURCE_LEAD if is_source else _COMMON_LEAD if code in _COMMON else 0
         scores[language_tag(src) if is_source else code] = score / root + lead
