@@ -2,17 +2,16 @@ import json
 import shutil
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from domainmt.corpus.table import read_table, write_table
 from domainmt.memory.folder import write_stores
 from domainmt.memory.journal import ProjectJournal, read_ledger, start_folder
-from domainmt.memory.store import Store
 from domainmt.pipeline.paths import PARAMS, TRANSLATIONS, part_table
 from domainmt.pipeline.runner import run_stage
 from domainmt.project.learning import Learner
+from domainmt.project.opening import Model
 from domainmt.project.templates import template
 from domainmt.text.pair import Pair
 from domainmt.translation.ensemble import Ensemble
@@ -94,8 +93,8 @@ def test_bad_input_changes_nothing(cli, arguments, message):
 
 def test_what_the_champion_gives_already_is_not_kept(cli, monkeypatch, tmp_path):
     bare_project(tmp_path)
-    stores = [Store.anew([Pair("Save", "Speichern"), Pair("Shortcuts", "Abkürzungen")])]
-    champion = SimpleNamespace(ensemble=SimpleNamespace(stores=lambda held_out: stores))
+    write_stores([Pair("Shortcuts", "Abkürzungen")], [Pair("Save", "Speichern")], Path("memory"))
+    champion = Model(Ensemble(Path(), "none", "", {}, {}, None, None, has_memory=True))
     monkeypatch.setattr("domainmt.project.opening.find_model", lambda *_, **__: champion)
     monkeypatch.setattr(Learner, "track", lambda _: None)
     assert cli("learn", "de.po").out.startswith("Learned 1 of 2 pairs")

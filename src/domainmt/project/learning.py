@@ -64,11 +64,11 @@ class Learner:
                 cause = done.stderr.strip().partition("\n")[0]
                 log.warning("warning: they count, but DVC has yet to version them. %s", cause)
 
-    def _champions_memory(self) -> list[Store]:
+    def _champions_memory(self) -> Sequence[Store]:
         from domainmt.project.opening import find_model
 
         if self.language:
             with suppress(InputError):  # there is no champion yet, or it is out of reach
                 champion = find_model(str(self.language.root), tgt=self.language.tgt)
-                return champion.ensemble.stores(held_out=True)
+                return champion.ensemble.memory(held_out=True).given
         return []
