@@ -92,10 +92,13 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     parts, figures = next_release(), []
-    pairs = parts[options.part][: options.sentences]
+    old, new = (
+        [pair for pair in parts[name] if pair.src.strip() and pair.tgt.strip()]
+        for name in ("memory", options.part)
+    )
     with tempfile.TemporaryDirectory() as scratch:
         for row in options.rows:
-            figures += ROWS[row](options.model, parts["memory"], pairs, Path(scratch))
+            figures += ROWS[row](options.model, old, new[: options.sentences], Path(scratch))
     report(figures, options.json)
 
 

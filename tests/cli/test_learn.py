@@ -33,6 +33,12 @@ msgstr "Speichern"
 msgid "Close"
 msgstr "Nah"
 
+msgid "the"
+msgstr " "
+
+msgid " "
+msgstr "-"
+
 msgid "Quit"
 msgstr ""
 """

@@ -46,7 +46,8 @@ class Learner:
         pairs = list(read_corpus(paths, *self.corrections.languages, tally, encoding=encoding))
         tally.report()
         only = Path(*tally.kept).name if len(tally.kept) == 1 else None
-        return [pair._replace(doc=pair.doc or only or pair.label) for pair in pairs]
+        whole = (pair for pair in pairs if pair.src.strip() and pair.tgt.strip())
+        return [pair._replace(doc=pair.doc or only or pair.label) for pair in whole]
 
     def learn(self, pairs: Sequence[Pair]) -> int:
         if ambiguous := ambiguous_sources(lambda: pairs):
