@@ -11,7 +11,6 @@ from domainmt.errors import InputError
 
 if TYPE_CHECKING:
     from domainmt.project import languages
-    from domainmt.tracking.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -81,10 +80,3 @@ def for_each_language(
             log.error("error: %s: %s", language.tgt, error)
             failed = True
     raise typer.Exit(2 if failed else 0)
-
-
-def open_store() -> "Store":
-    """The store of the project that holds the working directory, or MLFLOW_TRACKING_URI's."""
-    from domainmt.project import opening
-
-    return opening.open_store()[0]

@@ -93,7 +93,10 @@ def _promote(language: "project.Language", rules: "Rules", run: str | None) -> N
     name = f"{candidate.system} of run {candidate.run_id[:8]}"
     print(f"Candidate: {name}, dev BLEU {candidate.dev_score():.2f}.")
     if candidate.has_memory:
-        print("This model contains the text of the training pairs: whoever gets it can read them.")
+        print(
+            "This model contains the text of the training pairs, and of dev and test: "
+            "whoever gets it can read them."
+        )
     print(outcome.routing, outcome.reason, sep="\n")
     if outcome.version:
         print(f"Promoted: models:/{store.name}@champion is now version {outcome.version}.")

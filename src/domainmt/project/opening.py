@@ -118,7 +118,7 @@ def open_corrections(model: Model, options: Options) -> "CorrectionLog | None":
     if options.corrections:
         return CorrectionLog.of_file(options.corrections, *model.pair)
     own = model.language
-    return CorrectionLog.of_project(own.folder, own.src, own.tgt) if own else None
+    return CorrectionLog.of_project(own.folder, *model.pair) if own else None
 
 
 def open_translator(
