@@ -31,7 +31,18 @@ def test_capitals_are_translated_in_normal_case(source, shown, hypothesis, resto
 
 
 @pytest.mark.parametrize(
-    "text", ["PDF", "NASA", "FAQ [1]", "AWS", "A4", "I", "Ask the WHO.", "Fly to UNESCO NYC today."]
+    "text",
+    [
+        "PDF",
+        "NASA",
+        "FAQ [1]",
+        "AWS",
+        "A4",
+        "I",
+        "Ask the WHO.",
+        "Fly to UNESCO NYC today.",
+        "Use MECARD",
+    ],
 )
 def test_acronyms_stay(text):
     normal = normal_case(text, "en")

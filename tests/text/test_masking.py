@@ -201,3 +201,18 @@ def test_a_copied_word_gets_its_accents_back_but_for_a_diaeresis():
     masked = MASKER.mask("A naïve man eats jalapeños.")
     restored = MASKER.restore(masked, "Der naive Mann isst Jalapenos.")
     assert restored == "Der naive Mann isst Jalapeños."
+
+
+@pytest.mark.parametrize(
+    ("source", "hypothesis", "expected"),
+    [
+        ("Found URL", "gefundene URL", "Gefundene URL"),
+        ("found URL", "gefundene URL", "gefundene URL"),
+        ("Monday", "lundi", "lundi"),
+        ("Restart nginx", "nginx neu starten", "nginx neu starten"),
+        ("Open eBay", "eBay öffnen", "eBay öffnen"),
+        ("Save the changes", "Die änderungen ändern", "Die Änderungen ändern"),
+    ],
+)
+def test_a_translation_gets_the_capitals_that_the_model_left_out(source, hypothesis, expected):
+    assert MASKER.restore(MASKER.mask(source), hypothesis) == expected

@@ -56,6 +56,8 @@ def normal_case(masked: str, language: str) -> NormalCase:
     if not any(len(word) > _SHORT or _is_known(word, language) for word in shouted):
         return NormalCase(masked)
     small = frozenset(word for word in words if word != word.upper())
+    if len(shouted) == 1 and any(map(str.istitle, small)):  # a name, as in `Use MECARD`
+        return NormalCase(masked)
     return NormalCase(_capitalise(_lower(masked, language), language), True, small)
 
 

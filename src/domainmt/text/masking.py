@@ -32,7 +32,7 @@ from domainmt.text.spelling import (
     respell,
     restore_capitals,
     restore_typography,
-    with_opening_capital,
+    with_capitals,
     without_bars,
 )
 from domainmt.text.unknown import Alphabet, is_ordinary
@@ -149,7 +149,7 @@ class Masker:
         hypothesis = restore_typography(masked.source, hypothesis)
         hypothesis = restore_capitals(hypothesis, self._writes)
         hypothesis = self._alphabet.unfold(masked.source, hypothesis)
-        parts = MARKER.split(with_opening_capital(masked.text, hypothesis, self._writes))
+        parts = MARKER.split(with_capitals(masked.text, hypothesis, self._writes))
         prose, numbers = parts[::2], [int(number) - 1 for number in parts[1::2]]
         if sorted(numbers) != list(range(len(masked.slots))):
             return None

@@ -11,6 +11,14 @@ from collections.abc import Callable
 import regex
 
 _ESCAPED_CAPITAL = regex.compile(r"([^\P{Ll}a-z])\ ?\|++")
+# An untrained model writes such a capital as the small letter alone. These are German nouns.
+_NOUN = regex.compile(
+    r"""(?<![\w-])[äö](?=(?:\w+(?:ung|[hk]eit)(?:en)?|pfeln?|rzt(?:en?|in|innen)|rger|mtern?|l
+      |sterreichs?|gyptens?|ko(?:nom|log)ie)\b)""",
+    regex.VERBOSE,
+)
+# Turkish has another capital for i, and Georgian opens with none.
+_SMALL_WORD = regex.compile(r"(?![i\p{Georgian}])\p{Ll}++\b")
 # Indic text often has a bar for its full stop, the danda.
 _BAR = r"(?<![\p{Devanagari}\p{Bengali}\p{Gurmukhi}\p{Oriya}]\ ?)[|｜]++"
 _BARS = regex.compile(_BAR)
@@ -84,10 +92,15 @@ def restore_capitals(text: str, knows: Callable[[str], bool]) -> str:
     return _LOOSE_BARS.sub("", _ESCAPED_CAPITAL.sub(restore, text)).strip(" ")
 
 
-def with_opening_capital(source: str, text: str, knows: Callable[[str], bool]) -> str:
-    """An untrained model writes a capital that it lacks as the small letter alone."""
-    first = text[:1].upper()
-    return first + text[1:] if source[:1].isupper() and is_escaped(first, knows) else text
+def with_capitals(source: str, text: str, knows: Callable[[str], bool]) -> str:
+    """Give it the source's opening capital, and its nouns those that the tokenizer lacks."""
+    text = _NOUN.sub(lambda m: m[0].upper() if is_escaped(m[0].upper(), knows) else m[0], text)
+    if source[:1].isupper() and (word := _SMALL_WORD.match(text)):
+        # A lone word may be rightly small, as `lundi` is for `Monday`.
+        is_phrase = " " in source and word[0] not in source
+        if is_phrase or is_escaped(text[0].upper(), knows):
+            return text[0].upper() + text[1:]
+    return text
 
 
 def plain_typography(text: str) -> str:
