@@ -24,6 +24,8 @@ from domainmt.formats.job import Job
 from domainmt.formats.saving import newline_in
 from domainmt.text.sentences import split_sentences
 
+MAX_CUE = 5000  # characters
+
 _PAUSE = 2000  # milliseconds of silence that end a sentence
 _LONGEST = 250  # characters, after which speech with no punctuation ends with its cue
 _LINE = 42  # columns, as broadcasters' guidelines have it
@@ -86,6 +88,9 @@ def _rewrite(job: Job, is_vtt: bool, text: str, book: Phrasebook) -> str:
 
 
 def _cues(text: str, is_vtt: bool, file: str) -> Iterator[_Cue]:
+    def fault(cause: str, remedy: str, timing: re.Match[str]) -> InputError:
+        return InputError(cause, remedy, file=file, line=len(text[: timing.end()].splitlines()))
+
     format = WebVTTFormat if is_vtt else SubripFormat
     timings = [it for it in _TIMING.finditer(text) if re.match(r"-?\d+:\d", it[1])]
     if text.strip() and not (text.lstrip().startswith("WEBVTT") if is_vtt else timings):
@@ -96,11 +101,13 @@ def _cues(text: str, is_vtt: bool, file: str) -> Iterator[_Cue]:
         start, end = (format.TIMESTAMP.search(side) for side in timing.groups())
         if not (start and end):
             remedy = f"Write them as in 00:01:02{'.' if is_vtt else ','}500."
-            line = len(text[: timing.end()].splitlines())
-            raise InputError("a cue's times cannot be read", remedy, file=file, line=line)
+            raise fault("a cue's times cannot be read", remedy, timing)
         body = text[timing.end() : following.start() if following else None]
         body = _NEXT_NUMBER.sub("", body) if following and not is_vtt else body
         body = _VTT_TEXT.findall(body)[0] if is_vtt else body
+        if len(body.strip()) > MAX_CUE:
+            cause = f"a cue is longer than the limit of {MAX_CUE:,} characters"
+            raise fault(cause, "Check the lines of times after it.", timing)
         place = timing.end() + len(body) - len(body.lstrip()), timing.end() + len(body.rstrip())
         yield _Cue(
             format.timestamp_to_ms(start.groups()), format.timestamp_to_ms(end.groups()), place

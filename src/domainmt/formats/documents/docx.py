@@ -20,7 +20,7 @@ from domainmt.formats.job import Job
 from domainmt.formats.limits import check_unpacked
 from domainmt.text.languages import best_match, language_tag
 
-MAX_XML = 100 * 2**20  # bytes of text and styles, which are held in memory as a tree
+MAX_XML = 50 * 2**20  # bytes of text and styles, which are held in memory as a tree
 
 _PART = re.compile(
     r"(?:wordprocessingml\.|ms-word\.document\.macroEnabled\.)(?:document\.)?"
@@ -32,7 +32,6 @@ _KEPT_STYLE = re.compile(
     r"|HTML ?(?:Code|Keyboard|Sample|Typewriter|Variable)|Macro ?Text|tw4win(?:Ex|In)ternal"
     r"|(?-i:[A-Z]\w+Tok)"
 )
-_PARSER = etree.XMLParser(resolve_entities=False)
 
 
 def rewrite_docx(job: Job, book: Phrasebook) -> dict[str, bytes]:
@@ -92,14 +91,20 @@ def _opened(source: Source) -> Iterator[ZipFile]:
 def _parts(archive: ZipFile, file: str) -> dict[str, tuple[str, etree._Element]]:
     """Each with its kind, the main text first."""
     members = {member.filename.lower(): member for member in archive.infolist()}
-    size = sum(
-        it.file_size for name, it in members.items() if re.fullmatch(r"(word/)?[^/]+xml", name)
-    )
-    if size > MAX_XML:
-        cause = f"its text unpacks to {size:,} bytes, and the limit is {MAX_XML:,}"
-        raise InputError(cause, "Split it into chapters.", file=file)
+    size = 0
+
+    def parsed(name: str) -> etree._Element:
+        nonlocal size
+        if (size := size + archive.getinfo(name).file_size) > MAX_XML:
+            cause = f"its text unpacks to more than the limit of {MAX_XML:,} bytes"
+            raise InputError(cause, "Split it into chapters.", file=file)
+        root = etree.fromstring(archive.read(name), etree.XMLParser(resolve_entities=False))
+        if root.getroottree().docinfo.doctype:
+            raise ValueError(f"{name} has a DTD")
+        return root
+
     kinds = {}
-    for entry in _parsed(archive.read("[Content_Types].xml")):
+    for entry in parsed("[Content_Types].xml"):
         # Some programs make the main part's type the default for .xml.
         name = entry.get("PartName", "word/document.xml").lstrip("/").lower()
         if (match := _PART.search(entry.get("ContentType", ""))) and name in members:
@@ -107,14 +112,7 @@ def _parts(archive: ZipFile, file: str) -> dict[str, tuple[str, etree._Element]]
     if "main" not in kinds.values():
         raise ValueError("it has no main text")
     order = sorted(kinds, key=lambda name: kinds[name] != "main")
-    return {name: (kinds[name], _parsed(archive.read(name))) for name in order}
-
-
-def _parsed(data: bytes) -> etree._Element:
-    root = etree.fromstring(data, _PARSER)
-    if root.getroottree().docinfo.doctype:
-        raise ValueError("a part has a DTD")
-    return root
+    return {name: (kinds[name], parsed(name)) for name in order}
 
 
 def _tag(root: etree._Element, name: str) -> str:

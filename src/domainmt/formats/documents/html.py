@@ -47,7 +47,7 @@ class Dialect:
     splitting: Collection[str] = ()  # they end a sentence
     joining: Collection[str] = ()  # they never do
     keeps_lines: bool = False  # a line break is meant, unless the next line is indented
-    language: str | None = None  # for the `lang` of <html>
+    language: str | None = None  # for the `lang` of <html> and <body>
 
 
 class Page(HTMLParser):
@@ -154,7 +154,7 @@ class Page(HTMLParser):
     def _attribute(self, match: re.Match[str], element: str, attrs: dict[str, str]) -> str:
         name, quote = match[1].lower(), match[3][0] if match[3][0] in "\"'" else ""
         value = match[3].strip(quote)
-        if element == "html" and name in ("lang", "xml:lang") and "\ufdd0" not in value:
+        if element in ("html", "body") and name in ("lang", "xml:lang") and "\ufdd0" not in value:
             new = self.dialect.language or value
         elif name in _shown(element, attrs):
             tokens = self.book.translate(list(text_tokens(value, self._read)))

@@ -164,5 +164,6 @@ def _written(tokens: Sequence[Token], spellings: dict[str, str], at_start: bool)
         at_start = markup.rstrip(" \t").endswith("\n") or (at_start and not markup.strip())
 
 
-def _structure(parsed: Sequence[Parsed]) -> Counter[str]:
-    return Counter(it.type for it in parsed if it.type not in ("text", "text_special", "softbreak"))
+def _structure(parsed: Sequence[Parsed]) -> Counter[tuple[str, str]]:
+    markup = (it for it in parsed if it.type not in ("text", "text_special", "softbreak"))
+    return Counter((it.type, it.content if it.type == "code_inline" else "") for it in markup)

@@ -62,10 +62,11 @@ def divide(tokens: Sequence[Token]) -> Iterator[Token | list[Node]]:
 
 
 def _sentence_breaks(tokens: Sequence[Token]) -> Iterator[int]:
-    """The line breaks that no small letter follows."""
+    """Line breaks, and marks after a full stop, unless a small letter follows."""
     following = ""
     for at, token in reversed(list(enumerate(tokens))):
-        if token.kind == "line" and not following[:1].islower():
+        is_footnote = token.kind == "mark" and tokens[at - 1].text.endswith((".", "!", "?"))
+        if (token.kind == "line" or is_footnote) and not following[:1].islower():
             yield at
         if token.kind in ("text", "word", "line", "break"):
             following = (token.text.strip() or following) if token.kind == "text" else ""

@@ -17,6 +17,7 @@ from domainmt.text.segment import Translation, in_order
 
 _TAG = re.compile(r"(</?[gx]\d+/?>)")
 _LAYOUT = re.compile(r"[\0-\x1f\x85\u2028\u2029]+")
+_STRAY_SPACE = re.compile(r"(?<=[\d/]>) (?=[.,](?:\s|\Z))")  # as a model leaves after a marker
 _NO_ELEMENT = Element("")
 
 
@@ -50,7 +51,8 @@ class Phrasebook:
     def passage(self, nodes: list[Node]) -> list[Token]:
         stands_for: dict[Code, list[Token]] = {}
         content = _spaced(list(_content(nodes, stands_for)), stands_for)
-        source = self.latest = text_of(content)
+        spaced = text_of(content)  # a no-break space, say, may indent it
+        source = self.latest = spaced.strip()
         entry = self.entries.setdefault(source, Translation(source))
         if entry.text == source:
             return list(flat(nodes))
@@ -58,6 +60,7 @@ class Phrasebook:
         for code, tag in neutral_tags(content).items():
             code.markup, groups[tag] = tag, stands_for[code]
         text = entry.text if _LAYOUT.search(source) else _LAYOUT.sub(" ", entry.text)
+        text = text if _STRAY_SPACE.search(source) else _STRAY_SPACE.sub("", text)
         entry = self.entries[source] = restore(replace(entry, text=text.strip()), content, str)
         clinging = {
             code.markup
@@ -66,7 +69,7 @@ class Phrasebook:
             if isinstance(before, str) and not before[-1:].isspace()
         }
         result: list[Token] = []
-        for part in filter(None, _TAG.split(entry.text)):
+        for part in filter(None, _TAG.split(spaced.replace(source, entry.text))):
             _append(result, groups.get(part) or [Token("text", text=part)], part in clinging)
         return result
 
