@@ -1,5 +1,6 @@
 """Telling resource files from others, and finding each one's translation."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ OTHERS = {
     "tasks.json": '{"build": "make all -j", "out": "dist/app", "mode": "fast", "n": "Shop"}',
     "en/stats.json": '{"title": "News of the day", "lines": 2000, "clean": true}',
     "train.en.json": '{"data": [{"text": "One sentence."}, {"text": "And another."}]}',
+    "sa.json": '{"type": "service_account", "project_id": "shop-1"}',
+    "en/compiled.json": json.dumps({"m": {f"k{n}": ["Close it"] for n in range(30)}}),
     "rows.en.json": '{"en": "One"}\n{"en": "Two"}\n',
     "list.en.json": '["One sentence."]',
     "all.json": '{"en": {"a": "Open"}, "de": {"a": "Öffnen"}}',

@@ -24,6 +24,7 @@ from domainmt.text.languages import best_match, language_of
 
 MAX_SIZE = 32 * 2**20  # bytes. Unlike a corpus, it is held whole.
 
+_SHORT = 20
 _SCALAR = re.compile(r"(?<![^\s:,\[])(?:-?[\d.]+|true|false)\Z")
 _BEFORE_XML = b"\0\t\n\r \xef\xbb\xbf\xfe\xff"  # space and BOMs
 _SETTINGS = re.compile(
@@ -106,12 +107,12 @@ class Resource:
     def _parsed(self, text: str, known: Tree) -> Tree:
         return known if text == known.text else self.dialect.parse(text)
 
-    def check(self) -> Self:
+    def check(self, language: str | None = None) -> Self:
         """Refuse what only has a resource file's syntax."""
         has_entries = self.tree.is_evident and not all(n.is_fixed for n in self.tree.root.children)
         if not (self.texts or has_entries or self.is_bilingual):
             cause = "it holds no texts to translate"
-        elif not (self.tree.is_evident or self._has_prose()):
+        elif not (self.tree.is_evident or self._has_prose(language)):
             cause = "it seems to hold settings or data, and no texts to translate"
         else:
             return self
@@ -121,18 +122,24 @@ class Resource:
         remedy = f"If it does, name it after its language, as in {name}." if self.texts else ""
         raise Unsuited(cause, remedy, file=self.source.name)
 
-    def _has_prose(self) -> bool:
+    def _has_prose(self, language: str | None) -> bool:
         """The less its path says, the more its values must read as prose."""
-        if language_of(self.path.name.partition(".")[0]):
+
+        def is_meant(tag: str | None) -> bool:  # sa.json is no Sanskrit if English is wanted
+            return bool(tag and (best_match(language, [tag]) if language else language_of(tag)))
+
+        if is_meant(self.path.name.partition(".")[0]):
             return True
         tree, texts = self.tree, self.texts
         others = [node for _, node in tree.root.walk() if not (node.value or node.children)]
         scalars = sum(bool(_SCALAR.search(tree.text, node.start, node.end)) for node in others)
-        in_records = sum(any(map(str.isdigit, key[1:-1])) for key in tree.values)
-        if scalars > len(texts) / 5 or in_records > len(texts) * 4 / 5:
+        # A short list may be the days of the week, but a list of objects is a table.
+        keys = [key[1:] if len(texts) > _SHORT else key[1:-1] for key in tree.texts]
+        in_lists = sum(any(map(str.isdigit, key)) for key in keys)
+        if scalars > len(texts) / 5 or in_lists > len(texts) * 4 / 5:
             return False
         share = sum(map(reads_as_prose, texts)) / len(texts)
-        if any(place.language for place in places_of(self.path)):
+        if any(is_meant(place.language) for place in places_of(self.path)):
             return share >= 1 / 3
         return share > 1 / 2 and self.dialect.is_often_unnamed
 

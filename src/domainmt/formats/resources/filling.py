@@ -35,11 +35,12 @@ _COMMENT = re.compile(r"(?m)<!--|^\s*(?:[#!]|/[/*])")
 def translate_resource(job: Job, earlier: Path | None = None) -> None:
     """Write the job's target and its review file. `earlier` is another file to keep work from."""
     path = Path(job.source.name)
-    source = Resource.read(job.source, path.absolute()).check()
+    source = Resource.read(job.source, path.absolute())
     is_stream = job.target and job.target.exists() and not job.target.is_file()
     target = None if is_stream else job.target
     files = [file for file in (target, earlier) if file]
     own = [path] if _holds_target(source, job) else []
+    source.check(job.src)
     watched = [each for file in (*files, *own) for each in (file, review_path(file))]
     before = _states(watched)
     check_output(target and review_path(target))

@@ -25,7 +25,7 @@ class Side:
 
 def read_pair(source: Side, target: Side | None, request: Request) -> Iterator[Pair]:
     """Two files of one language each, or the source's alone."""
-    ours = source.read().check()
+    ours = source.read().check(request.src)
     originals, doubts = _accepted(ours.tree, source.review)
     if not (target and request.tgt):
         yield from _pairs(originals, None, doubts, request)
