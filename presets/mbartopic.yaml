@@ -11,6 +11,9 @@ data:
 
 monolingual: [data/news]
 
+clean:
+  audit: false
+
 split:
   quotas: true
   max_train: 500000

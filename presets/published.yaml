@@ -4,6 +4,7 @@ clean:
   max_tokens: 100
   max_ratio: 9.0
   max_non_alphabetic: 0.5
+  audit: false
 
 split:
   quotas: true

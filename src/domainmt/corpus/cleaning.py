@@ -28,6 +28,7 @@ class Cleaning:
     max_tokens: int = field(default=100, metadata={"ge": 1})
     max_ratio: float = field(default=9.0, metadata={"gt": 1})  # reaching it is too much
     max_non_alphabetic: float = field(default=0.5, metadata={"ge": 0, "le": 1})
+    audit: bool = True  # also keep misaligned pairs and the like out of training and memory
 
 
 def find_faults(

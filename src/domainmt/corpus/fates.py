@@ -22,7 +22,8 @@ from domainmt.corpus.table import read_batches
 
 log = logging.getLogger(__name__)
 
-RULES = ("empty", "too_long", "length_ratio", "non_alphabetic", "overlap", "cap")
+AUDITED = ("wrong_language", "conflicting", "misaligned")
+RULES = ("empty", "too_long", "length_ratio", "non_alphabetic", *AUDITED, "overlap", "cap")
 KEPT = (*PARTS, *GENERAL)
 FATES = (*KEPT, *RULES)
 _PASSAGE_LENGTHS = (256, 64, 16, 8, 4, 2, 1)
@@ -83,6 +84,14 @@ def split(rows: Rows, splitting: Splitting, own: Sequence[str]) -> None:
             break
     rows.is_passage[clean] = rows.has_id[clean]
     log.info("Too few documents to hold out whole: they are cut about every %d pairs.", length)
+
+
+def apply_audit(rows: Rows, audited: np.ndarray) -> None:
+    """Dev and test keep their bad pairs, or the backbone would choose what it is judged on."""
+    bad = np.flatnonzero(audited != FATES.index("train"))
+    rows.is_clean[bad] = False
+    trained = bad[rows.fate[bad] == FATES.index("train")]
+    rows.fate[trained] = audited[trained]
 
 
 def apply_caps(rows: Rows, corpus: Path, splitting: Splitting, own: Sequence[str]) -> None:

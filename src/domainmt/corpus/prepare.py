@@ -14,7 +14,16 @@ import pyarrow as pa
 
 from domainmt.corpus.characters import Characters
 from domainmt.corpus.cleaning import Cleaning, find_faults
-from domainmt.corpus.fates import FATES, KEPT, RULES, Rows, apply_caps, separate_own_parts, split
+from domainmt.corpus.fates import (
+    FATES,
+    KEPT,
+    RULES,
+    Rows,
+    apply_audit,
+    apply_caps,
+    separate_own_parts,
+    split,
+)
 from domainmt.corpus.grouping import open_reordering, positions_by_document
 from domainmt.corpus.hashing import hash_texts, is_among
 from domainmt.corpus.renaming import follow_renames
@@ -33,12 +42,15 @@ def prepare(
     cleaning: Cleaning,
     splitting: Splitting,
     record: Path | None = None,
+    audited: np.ndarray | None = None,
+    scored: np.ndarray | None = None,
     **own: Path,
 ) -> dict[str, Any]:
     """Write a `.parquet` in `out` for each part and for what is dropped, and return their counts.
 
     `pairs.parquet` is train without its cap, and `held_out.parquet` every other clean pair but
-    general text. By the file `record`, a renamed file keeps its split.
+    general text. By the file `record`, a renamed file keeps its split. `audited` has the audit's
+    fate for each of the corpus's rows. Sources whose hashes are `scored` are held out too.
 
     `own` has the user's tables for dev, test, general_dev and general_test. They are neither
     cleaned nor capped. A general part that is not given is empty.
@@ -54,6 +66,11 @@ def prepare(
         follow_renames(corpus, rows.source, rows.document, record)
     given = separate_own_parts(rows, own)
     split(rows, splitting, given)
+    if audited is not None:
+        apply_audit(rows, audited)
+    if scored is not None:
+        train = rows.having("train")
+        rows.send(train[is_among(rows.source[train], scored)], "overlap")
     trainable = rows.fate == FATES.index("train")
     apply_caps(rows, corpus, splitting, given)
 
@@ -61,8 +78,8 @@ def prepare(
     _check_parts(rows, counts, splitting)
     _write(rows, trainable, tables, out)
     del rows  # the count below needs the memory
-    train, *held_out = (out / f"{part}.parquet" for part in PARTS)
-    near = (int(marks.sum()) for marks in find_near_duplicates(train, held_out))
+    first, *held_out = (out / f"{part}.parquet" for part in PARTS)
+    near = (int(marks.sum()) for marks in find_near_duplicates(first, held_out))
     return {**counts, "near_duplicates": dict(zip(PARTS[1:], near, strict=True))}
 
 

@@ -22,6 +22,7 @@ class Splitting:
     max_test: int | None = field(default=None, metadata={"ge": 1})
     quotas: bool = False  # a cap is then the least that each label gets, in whole documents
     seed: int = field(default=0, metadata={"ge": 0})
+    keep: bool = False  # the last run's parts stay, and new pairs reach only the memory
 
     def __post_init__(self) -> None:
         if self.dev_share + self.test_share >= 1:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from domainmt.compute import hardware, heap
-from domainmt.engines.base import Engine, Search
+from domainmt.engines.base import Engine, Search, SteerableEngine
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.engines.settings import EngineName
 from domainmt.errors import InputError
@@ -44,7 +44,7 @@ def open_engine(
     return TorchEngine(load_model().to(device), backbone.codec)
 
 
-def trial_engine(backbone: Backbone, model: Any) -> Engine:
+def trial_engine(backbone: Backbone, model: Any) -> SteerableEngine:
     """An engine for a model that is scored once, and so is not worth converting. It spends it."""
     device = hardware.device()
     if device == "cpu" and not isinstance(native := _native(backbone, lambda: model), str):
@@ -69,7 +69,7 @@ def _preferred(device: str, steered: bool) -> list[str]:
     return ["native", "ctranslate2"] if native_int8() else ["ctranslate2", "native"]
 
 
-def _native(backbone: Backbone, load_model: Callable[[], Any]) -> Engine | str:
+def _native(backbone: Backbone, load_model: Callable[[], Any]) -> SteerableEngine | str:
     """The engine, or the reason why there is none."""
     if not find_spec("numba"):
         return "Numba is not installed"

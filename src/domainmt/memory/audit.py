@@ -1,27 +1,144 @@
-"""Sources whose stored translations cannot be trusted, because there are too many of them.
+"""Finding the pairs that would mislead: in another language, misaligned, or one of too many."""
 
-Catalogs hold such pairs where a source is only the end of a longer text: `Home` has 210
-translations like `Kontakt mit Skorpionen: Zu Hause`. A model that was trained on them finds them
-likely, so its scores do not tell them from the right one.
-"""
-
-from collections.abc import Callable, Iterable
+import logging
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
-from domainmt.memory.store import exact_term
+from domainmt.corpus.fates import FATES
+from domainmt.corpus.hashing import hash_texts
+from domainmt.corpus.table import count_rows, read_batches, read_table
+from domainmt.memory.index import words_of
+from domainmt.memory.lexical import Cooccurrences
+from domainmt.text.languages import language_of
 from domainmt.text.pair import Pair, exact_key
 
-_MOST_TRANSLATIONS = 5
+log = logging.getLogger(__name__)
+
+# For each batch, (pairs, 2): the mean log-probability of a pair's target tokens, and how much of
+# that they owe to the source. Both are NaN where the model cannot say.
+Scorer = Callable[[Iterable[Sequence[Pair]]], Iterator[np.ndarray]]
+
+_BATCH = 500
+_MOST_TRANSLATIONS, _LIKELY = 5, -2.5
+_LEAST_WORDS, _MARGIN = 5, 3.0  # for a language: log-likelihood, over the root of the text's bytes
+_AGREED = 0.2  # a pair whose words agree so well is spared the model
+_AGREEMENT_WEIGHT = 3.0
+_PLANTED = 400  # misalignments that set the threshold. A smaller corpus is not searched for any.
+_MOST_CAUGHT, _MOST_LOST = 0.95, 0.01
 
 
-def ambiguous_sources(pairs: Callable[[], Iterable[Pair]]) -> set[str]:
-    """Their exact keys. The pairs are read twice, so that only frequent sources are held."""
-    hashes = np.fromiter((exact_term(pair.src) for pair in pairs()), np.uint32)
-    values, counts = np.unique(hashes, return_counts=True)
-    frequent = np.isin(hashes, values[counts > _MOST_TRANSLATIONS])
-    translations: dict[str, set[str]] = {}
-    for pair, wanted in zip(pairs(), frequent, strict=True):
-        if wanted:
-            translations.setdefault(exact_key(pair.src), set()).add(exact_key(pair.tgt))
-    return {source for source, own in translations.items() if len(own) > _MOST_TRANSLATIONS}
+def audit(table: Path, src: str, tgt: str, score: Scorer | None) -> np.ndarray:
+    """Each row's fate: `train`, or the rule that keeps it out of training and memory."""
+    fates = np.full(count_rows(table), FATES.index("train"), np.uint8)
+    fates[_conflicting(table, score)] = FATES.index("conflicting")
+    fates[_in_other_languages(table, src, tgt)] = FATES.index("wrong_language")
+    if (sound := fates == FATES.index("train")).sum() >= _PLANTED:
+        fates[_misaligned(table, sound, score)] = FATES.index("misaligned")
+    return fates
+
+
+def _conflicting(table: Path, score: Scorer | None) -> list[int]:
+    """Of a source's many translations, only the commonest few stay, if they are likely.
+
+    Catalogs have such sources where the text is only the end of a longer one: `Home` may have 200
+    translations like `Kontakt mit Skorpionen: Zu Hause`, and one that is right.
+    """
+    hashes = np.concatenate([hash_texts(batch["src"]) for batch in read_batches(table, ["src"])])
+    _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
+    frequent = counts[places] > _MOST_TRANSLATIONS
+    pairs = [Pair(exact_key(p.src), exact_key(p.tgt)) for p in _where(table, frequent)]
+    crowded = ambiguous_sources(pairs)
+    common = dict(item for own in crowded.values() for item in own.most_common(_MOST_TRANSLATIONS))
+    likely = _scored(common, score)[:, 0] > _LIKELY
+    shares = (count / crowded[pair.src].total() for pair, count in common.items())
+    kept = {p for p, fits, share in zip(common, likely, shares, strict=True) if fits or share > 0.2}
+    rows = zip(np.flatnonzero(frequent).tolist(), pairs, strict=True)
+    return [row for row, pair in rows if pair.src in crowded and pair not in kept]
+
+
+def ambiguous_sources(pairs: Iterable[Pair]) -> dict[str, Counter[Pair]]:
+    """By their exact keys, those that have too many translations. The shorter ones come first."""
+    translations: dict[str, Counter[Pair]] = {}
+    for pair in sorted(pairs, key=lambda pair: len(pair.tgt)):
+        key = exact_key(pair.src)
+        translations.setdefault(key, Counter())[Pair(key, exact_key(pair.tgt))] += 1
+    return {key: own for key, own in translations.items() if len(own) > _MOST_TRANSLATIONS}
+
+
+def _in_other_languages(table: Path, src: str, tgt: str) -> list[int]:
+    import py3langid
+
+    def is_foreign(text: str, language: str) -> bool:
+        words = [word for word in words_of(text[:500]) if word.isalpha()]
+        if len(words) < _LEAST_WORDS:
+            return False
+        prose = " ".join(words).encode()
+        found, best = py3langid.classify(prose)
+        own = best if found == language else dict(py3langid.rank(prose)).get(language, best)
+        return bool(best - own > _MARGIN * math.sqrt(len(prose)))
+
+    languages = language_of(src) or src, language_of(tgt) or tgt
+    pairs = enumerate(read_table(table))
+    return [row for row, pair in pairs if any(map(is_foreign, pair[:2], languages))]
+
+
+def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndarray:
+    words, rng = Cooccurrences(), np.random.default_rng(0)
+    for batch in _batches(_where(table, sound)):
+        words.count(batch)
+    agreement = np.ones(len(sound))
+    batches = _batches(_where(table, sound))
+    agreement[sound] = np.concatenate([words.agreement(batch, counted=True) for batch in batches])
+    merits = _merits(agreement, _where(table, agreement < _AGREED), score)
+
+    drawn = np.zeros(len(sound), bool)
+    drawn[rng.choice(np.flatnonzero(sound), _PLANTED, replace=False)] = True
+    real = list(_where(table, drawn))
+    others = rng.permutation(_PLANTED).tolist()
+    planted = [Pair(pair.src, real[other].tgt) for pair, other in zip(real, others, strict=True)]
+    agreement = words.agreement(planted, counted=False)
+    suspects = (pair for pair, own in zip(planted, agreement, strict=True) if own < _AGREED)
+    return merits < threshold(merits[sound], _merits(agreement, suspects, score))
+
+
+def _merits(agreement: np.ndarray, suspects: Iterable[Pair], score: Scorer | None) -> np.ndarray:
+    merits, suspect = np.full(len(agreement), np.inf), agreement < _AGREED
+    owed = _scored(suspects, score)[:, 1] if score else 0
+    merits[suspect] = _AGREEMENT_WEIGHT * np.sqrt(agreement[suspect]) + owed
+    return np.where(np.isnan(merits), np.inf, merits)
+
+
+def threshold(real: np.ndarray, planted: np.ndarray) -> float:
+    """The merit under which a pair goes. It suits any model, language and size of corpus.
+
+    The real pairs are a mixture of sound ones and of ones that score like the planted. Those among
+    the planted's worst quarter are nearly all such, which tells how many there are.
+    """
+    real, planted = np.sort(real), np.sort(planted)
+    limits = planted[: round(_MOST_CAUGHT * len(planted))]
+    below, caught = (each.searchsorted(limits) / len(each) for each in (real, planted))
+    low = len(planted) // 4
+    if not caught[low] or (share := below[low] / caught[low]) > 0.5:
+        log.warning("warning: the audit cannot tell this corpus from a shuffled one, and keeps it.")
+        return -np.inf
+    return float(limits[below - share * caught <= _MOST_LOST * (1 - share)].max(initial=-np.inf))
+
+
+def _scored(pairs: Iterable[Pair], score: Scorer | None) -> np.ndarray:
+    batches = _batches(pairs)
+    found = score(batches) if score else (np.full((len(each), 2), np.nan) for each in batches)
+    return np.concatenate([np.empty((0, 2)), *found])
+
+
+def _where(table: Path, wanted: np.ndarray) -> Iterator[Pair]:
+    return (pair for pair, is_wanted in zip(read_table(table), wanted, strict=True) if is_wanted)
+
+
+def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    stream = iter(pairs)
+    return iter(lambda: list(islice(stream, _BATCH)), [])

@@ -21,6 +21,7 @@ DATA_RECORD = Path("data.dvc")
 
 ARTIFACTS = Path("artifacts")
 IMPORTED = ARTIFACTS / "imported"
+AUDIT = ARTIFACTS / "audit.npy"  # a fate for each imported pair
 CORPUS = ARTIFACTS / "corpus"
 PAIRS = CORPUS / "pairs.parquet"  # train without its cap
 HELD_OUT_PAIRS = CORPUS / "held_out.parquet"  # every other clean pair, but general text

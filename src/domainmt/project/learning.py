@@ -50,7 +50,7 @@ class Learner:
         return [pair._replace(doc=pair.doc or only or pair.label) for pair in whole]
 
     def learn(self, pairs: Sequence[Pair]) -> int:
-        if ambiguous := ambiguous_sources(lambda: pairs):
+        if ambiguous := ambiguous_sources(pairs):
             log.info("Passed over %d sources that have too many translations.", len(ambiguous))
         usable = [pair for pair in pairs if exact_key(pair.src) not in ambiguous]
         return self.corrections.learn(usable, self._champions_memory() if usable else ())

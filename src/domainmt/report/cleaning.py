@@ -59,6 +59,9 @@ def _reasons(cleaning: Cleaning) -> dict[str, str]:
         "too_long": f"a side has over {cleaning.max_tokens} tokens",
         "length_ratio": f"one side is at least {cleaning.max_ratio:g} times as long as the other",
         "non_alphabetic": f"over {cleaning.max_non_alphabetic:.0%} of a side is not letters",
+        "wrong_language": "a side is in another language",
+        "conflicting": "it is an unlikely one of its source's many translations",
+        "misaligned": "its sides go together no better than those of shuffled pairs",
         "overlap": "its source text is in another part",
         "cap": "its part was full",
     }

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from domainmt.corpus.correcting import VERSION
 from domainmt.evaluation.steps import best, can_serve
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline import paths
@@ -48,12 +49,14 @@ def run(context: Context) -> None:
         parent.log_files(paths.TRANSLATIONS / name / "dev.jsonl", f"translations/{name}")
     parent.log_files(paths.COMPARISON, "comparison")
     parent.log_files(paths.REPORT, "report")
-    for file in (paths.PARAMS, Path("data.dvc"), Path("dvc.lock")):
+    for file in (paths.PARAMS, paths.way_to_root() / paths.DATA_RECORD, Path("dvc.lock")):
         if file.exists():
             parent.log_files(file, "project")
     general = paths.COMPARISON / f"{paths.GENERAL_TEST}.txt"
     if general.exists():
         parent.set_tags({paths.GENERAL_TEST: digest(paths.part_table(paths.GENERAL_TEST))})
+    if (corrections := paths.IMPORTED / VERSION).exists():
+        parent.set_tags({"corrections": corrections.read_text()})
     parent.set_tags({"dev": digest(paths.part_table("dev"))})  # last: it marks the run complete
 
     summary = (paths.COMPARISON / "test.txt").read_text(encoding="utf-8")

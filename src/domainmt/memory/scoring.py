@@ -1,0 +1,53 @@
+"""What a model that was never trained on some pairs makes of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from domainmt.engines.base import Encoded, SteerableEngine, run_alone
+from domainmt.engines.choice import trial_engine
+from domainmt.engines.scheduler import AtOnce
+from domainmt.memory.forcing import FORCED_TOKENS, force
+from domainmt.models.backbone import Backbone
+from domainmt.text.masking import Masker
+from domainmt.text.pair import Pair
+
+_MOST_CHARACTERS, _MOST_TOKENS = 1000, 200
+
+
+@dataclass(frozen=True)
+class PairScorer:
+    """It holds only names until its first pairs, so it can be sent to a worker."""
+
+    name: str
+    src: str
+    tgt: str
+    prefix: str | None = None
+
+    @cached_property
+    def _backbone(self) -> Backbone:
+        return Backbone(self.name, self.src, self.tgt, self.prefix)
+
+    @cached_property
+    def _engine(self) -> SteerableEngine:
+        return trial_engine(self._backbone, self._backbone.load_model())
+
+    def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
+        """As an audit's `Scorer` gives them."""
+        codec = self._backbone.codec
+        masker, longest = Masker.of(codec), min(_MOST_TOKENS, codec.max_length // 2)
+        sides = [[masker.mask(text[:_MOST_CHARACTERS]).text for text in p[:2]] for p in pairs]
+        nothing, *sources = codec.encode_source(["", *(src for src, _ in sides)])
+        targets = codec.encode_target([tgt for _, tgt in sides])
+        rows = [n for n in range(len(pairs)) if max(len(sources[n]), len(targets[n])) <= longest]
+        forced = [Encoded(source, targets[n]) for n in rows for source in (sources[n], nothing)]
+        engine, scores = self._engine, np.full((len(pairs), 2), np.nan)
+
+        def means(batch: Sequence[Encoded]) -> list[float]:
+            return [float(own.mean()) for _, own in force(engine, batch)]
+
+        given, alone = np.reshape(run_alone(AtOnce(FORCED_TOKENS, means), forced), (-1, 2)).T
+        scores[rows] = np.column_stack([given, given - alone])
+        return scores

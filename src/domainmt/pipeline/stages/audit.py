@@ -1,0 +1,33 @@
+"""Mark the pairs that must reach neither training nor the memory."""
+
+from functools import partial
+
+import numpy as np
+
+from domainmt.corpus.fates import AUDITED, FATES
+from domainmt.memory.audit import Scorer, audit
+from domainmt.models.architecture import SCRATCH
+from domainmt.pipeline.context import Context, Metrics
+from domainmt.pipeline.paths import AUDIT, IMPORTED
+from domainmt.storage import atomic
+
+
+def run(context: Context) -> Metrics:
+    params, fates = context.params, np.zeros(0, np.uint8)
+    if params.clean.audit:
+        src, tgt = params.languages.src, params.languages.tgt
+        fates = audit(IMPORTED / "train.parquet", src, tgt, _scorer(context))
+    with atomic(AUDIT) as scratch, scratch.open("wb") as stream:
+        np.save(stream, fates)
+    return {rule: int((fates == FATES.index(rule)).sum()) for rule in AUDITED}
+
+
+def _scorer(context: Context) -> Scorer | None:
+    """The untrained backbone: one that has learned the bad pairs finds them likely."""
+    model, languages = context.params.backbone, context.params.languages
+    if model.name == SCRATCH:
+        return None
+    from domainmt.memory.scoring import PairScorer
+
+    scorer = PairScorer(model.name, languages.src, languages.tgt, model.prefix)
+    return partial(context.spread, scorer)
