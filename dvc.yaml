@@ -5,7 +5,9 @@ stages:
     cmd: domainmt stage import
     deps:
       - data
+      - corrections
       - src/domainmt/pipeline/stages/import.py
+      - src/domainmt/memory
       - src/domainmt/corpus
       - src/domainmt/formats
       - src/domainmt/text
@@ -14,16 +16,31 @@ stages:
     metrics:
       - results/metrics/import.json: {cache: false}
 
+  audit:
+    cmd: domainmt stage audit
+    deps:
+      - artifacts/imported/train.parquet
+      - src/domainmt/pipeline/stages/audit.py
+      - src/domainmt/memory
+      - src/domainmt/engines
+      - src/domainmt/models
+      - src/domainmt/text
+    params: [languages, backbone, clean.audit]
+    outs: [artifacts/audit.npy]
+    metrics:
+      - results/metrics/audit.json: {cache: false}
+
   prepare:
     cmd: domainmt stage prepare
     deps:
       - artifacts/imported
+      - artifacts/audit.npy
       - src/domainmt/pipeline/stages/prepare.py
       - src/domainmt/corpus
       - src/domainmt/text
     params: [languages, clean, split]
     outs:
-      - artifacts/corpus
+      - artifacts/corpus: {persist: true}  # for split.keep
       - results/files.json: {cache: false, persist: true}
     metrics:
       - results/metrics/prepare.json: {cache: false}
@@ -49,6 +66,7 @@ stages:
         - artifacts/backbone
         - artifacts/corpus
         - src/domainmt/pipeline/stages/topics.py
+        - src/domainmt/pipeline/monolingual.py
         - src/domainmt/topics
         - src/domainmt/training
         - src/domainmt/models
@@ -73,6 +91,7 @@ stages:
         - artifacts/corpus
         - src/domainmt/pipeline/stages/denoise.py
         - src/domainmt/pipeline/finetuning.py
+        - src/domainmt/pipeline/monolingual.py
         - src/domainmt/topics
         - src/domainmt/training
         - src/domainmt/evaluation
@@ -120,6 +139,7 @@ stages:
         - artifacts/backbone
         - artifacts/corpus
         - src/domainmt/pipeline/stages/robustness.py
+        - src/domainmt/pipeline/monolingual.py
         - src/domainmt/studies
         - src/domainmt/domains
         - src/domainmt/topics
@@ -177,6 +197,7 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
       - src/domainmt/pipeline/stages/embed.py
+      - src/domainmt/pipeline/embedding.py
       - src/domainmt/pipeline/vectors.py
       - src/domainmt/domains
       - src/domainmt/evaluation
@@ -218,6 +239,7 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/corpus/test.parquet
       - src/domainmt/pipeline/stages/cluster.py
+      - src/domainmt/pipeline/assignment.py
       - src/domainmt/pipeline/vectors.py
       - src/domainmt/domains
       - src/domainmt/evaluation
@@ -269,9 +291,9 @@ stages:
       - artifacts/corpus/general_dev.parquet
       - src/domainmt/pipeline/stages/fallback.py
       - src/domainmt/pipeline/fallback_blend.py
+      - src/domainmt/pipeline/fallback_choice.py
       - src/domainmt/pipeline/fallback_trial.py
       - src/domainmt/pipeline/finetuning.py
-      - src/domainmt/pipeline/stages/robust.py
       - src/domainmt/domains
       - src/domainmt/training
       - src/domainmt/evaluation
@@ -295,12 +317,10 @@ stages:
       - artifacts/corpus/dev.parquet
       - artifacts/fallback.json
       - src/domainmt/pipeline/stages/assemble.py
+      - src/domainmt/pipeline/calibrating.py
       - src/domainmt/pipeline/fallback_blend.py
-      - src/domainmt/pipeline/fallback_trial.py
-      - src/domainmt/pipeline/finetuning.py
+      - src/domainmt/pipeline/fallback_choice.py
       - src/domainmt/pipeline/gating.py
-      - src/domainmt/pipeline/stages/fallback.py
-      - src/domainmt/pipeline/stages/robust.py
       - src/domainmt/translation
       - src/domainmt/memory
       - src/domainmt/domains
@@ -309,7 +329,7 @@ stages:
       - src/domainmt/engines
       - src/domainmt/models
       - src/domainmt/text
-    params: [systems, experts.batch_tokens, experts.precision, baseline.rank, ensemble.blend, ensemble.gate, ensemble.strangest]
+    params: [systems, experts.batch_tokens, experts.precision, baseline.rank, ensemble.blend, ensemble.gate, ensemble.strangest, decode]
     outs: [artifacts/ensembles]
     metrics:
       - results/metrics/assemble.json: {cache: false}
@@ -393,6 +413,7 @@ stages:
     cmd: domainmt stage register
     deps:
       - data
+      - artifacts/imported
       - artifacts/comparison
       - artifacts/corpus/train.parquet
       - artifacts/corpus/pairs.parquet

@@ -16,6 +16,7 @@ clean:  # a pair is dropped past any of these
   max_tokens: 100
   max_ratio: 9.0
   max_non_alphabetic: 0.5
+  audit: true  # keep misaligned and wrong-language pairs out of training and memory
 
 split:  # by whole documents. A cap of null keeps everything.
   dev_share: 0.05
@@ -25,6 +26,7 @@ split:  # by whole documents. A cap of null keeps everything.
   max_test: 1000
   quotas: false  # true makes each cap the least for every label
   seed: 0
+  keep: false  # true keeps the last run's train, dev and test: new pairs reach only the memory
 
 backbone:
   name: google-t5/t5-small  # on huggingface.co, a folder, or scratch
@@ -164,11 +166,11 @@ ensemble:
   strangest: 0.99  # far is farther than this share of known text. 1 switches it off.
   loaded: 8  # models in memory while translating
 
-# Also: routed-document, outside-sentence, outside-document, oracle, random.
+# Also: routed-sentence, routed-document, outside-sentence, outside-document, oracle, random.
 # A k of a system's own goes at the end of its name: routed-document-k8.
 # With -paper after that, it follows the published recipe: routed-sentence-paper.
 # With -memory at the very end, the stored pairs steer it, and it contains their text.
-systems: [backbone, concat, concat-cont, routed-sentence, concat-cont-memory, routed-sentence-memory]
+systems: [backbone, concat, concat-cont, concat-cont-memory, routed-document-memory]
 
 decode:
   beam: 5

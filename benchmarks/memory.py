@@ -2,6 +2,7 @@
 
 python benchmarks/memory.py                  # test text; --part dev is where settings are chosen
 python benchmarks/memory.py --rows million   # a memory of a million pairs
+python benchmarks/memory.py --fit            # the default weights of the estimate of quality
 """
 
 import argparse
@@ -11,20 +12,27 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from corpora import SHARED, require
 from releases import next_release
 from reporting import Figure, report
-from sacrebleu import corpus_bleu
 
 from domainmt.corpus.reading import read_corpus
+from domainmt.evaluation.counting import count
+from domainmt.evaluation.estimates import by_fifths, rank_correlation
+from domainmt.evaluation.metrics import scores_of
+from domainmt.evaluation.significance import Bootstrap, estimate_groups
 from domainmt.memory.store import Store
 from domainmt.models.backbone import Backbone
 from domainmt.text.pair import Pair
-from domainmt.text.segment import Segment
+from domainmt.text.segment import Segment, Translation
 from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.fitting import evidence
+from domainmt.translation.quality import Estimator
 from domainmt.translation.translator import Translator
 
 DOMAINS = ("it", "koran", "law", "medical", "subtitles")
+GAINS = {("release", "all"): 10.0, ("five-domains", "all"): 7.0}  # the targets
 Texts = tuple[list[Pair], list[Pair]]  # the memory, and what is translated
 
 
@@ -77,32 +85,55 @@ def _aligned(stem: Path, label: str) -> list[Pair]:
     return [pair._replace(label=label) for pair in pairs]
 
 
-def translated(translator: Translator, pairs: Sequence[Pair]) -> tuple[list[str], float]:
+def translated(translator: Translator, pairs: Sequence[Pair]) -> tuple[list[Translation], float]:
     translator.warm()
     started = time.perf_counter()
-    texts = [each.text for each in translator.translate(Segment(pair.src) for pair in pairs)]
-    return texts, time.perf_counter() - started
+    done = list(translator.translate(Segment(pair.src) for pair in pairs))
+    return done, time.perf_counter() - started
 
 
 def measure(row: str, memory: list[Pair], pairs: list[Pair], model: Ensemble) -> Iterator[Figure]:
     started = time.perf_counter()
     store = Store.anew(memory)
     yield Figure(f"{row}: seconds to index {len(memory):,} pairs", time.perf_counter() - started)
-    yield Figure(
-        f"{row}: peak GB so far", resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
-    )
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    yield Figure(f"{row}: peak GB so far", peak)
     plain, usual = translated(Translator(model), pairs)
     steered, seconds = translated(Translator(model, memory=store), pairs)
-    yield Figure(f"{row}: speed with the memory, over that without", usual / seconds)
-    for label in (None, *sorted({pair.label for pair in pairs if pair.label})):
-        rows = [n for n, pair in enumerate(pairs) if label in (None, pair.label)]
-        before, after = (
-            corpus_bleu([texts[n] for n in rows], [[pairs[n].tgt for n in rows]]).score
-            for texts in (plain, steered)
-        )
-        name = f"{row}, {label or 'all'} ({len(rows):,})"
-        yield Figure(f"{name}: BLEU without", before)
-        yield Figure(f"{name}: gain", after - before)
+    yield Figure(f"{row}: speed with the memory, over that without", usual / seconds, 0.5)
+
+    outputs = {"plain": [t.text for t in plain], "steered": [t.text for t in steered]}
+    counted = count([pair._replace(doc=None) for pair in pairs], outputs, "de")
+    groups = {"all": np.arange(len(pairs))} | counted.domains()
+    for label, rows in groups.items():
+        [found] = estimate_groups(
+            counted.systems, "plain", counted.units, {0: rows}, Bootstrap()
+        ).values()
+        name, target = f"{row}, {label} ({len(rows):,})", GAINS.get((row, label), -0.3)
+        yield Figure(f"{name}: BLEU without", found["plain"]["bleu"].score)
+        yield Figure(f"{name}: gain", found["steered"]["bleu"].gain, target)
+        if label == "all":
+            yield Figure(f"{name}: p", found["steered"]["bleu"].p_value)
+
+    rated = [n for n, each in enumerate(steered) if each.quality is not None]
+    estimates = np.array([steered[n].quality for n in rated])
+    chrf = scores_of("chrf", counted.systems["steered"]["chrf"])[rated]
+    exact = np.array([steered[n].text == pairs[n].tgt for n in rated])
+    best, *rest = (fifth.exact for fifth in by_fifths(estimates, chrf, exact))
+    yield Figure(f"{row}: quality's Spearman with chrF", rank_correlation(estimates, chrf), 0.6)
+    yield Figure(f"{row}: exactly right, best fifth over the rest", best / np.mean(rest), 3)
+
+
+def default_estimator(rows: Sequence[str], data: Path, model: Ensemble) -> Estimator:
+    found, chrf = [], []
+    for row in rows:
+        memory, pairs = ROWS[row]("dev", data)
+        for store in (None, Store.anew(memory)):
+            done, _ = translated(Translator(model, memory=store), pairs[:600])
+            signs, scores = evidence(pairs[:600], done, "de")
+            found += signs
+            chrf += scores.tolist()
+    return Estimator.fit(found, np.array(chrf))
 
 
 def main() -> None:
@@ -114,9 +145,13 @@ def main() -> None:
     parser.add_argument("--model", default="google-t5/t5-small")
     parser.add_argument("--sentences", type=int, help="At most so many a row, drawn at random.")
     parser.add_argument("--data", type=Path, default=SHARED)
+    parser.add_argument("--fit", action="store_true")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     model, figures = Ensemble.of(Backbone(options.model, "en", "de")), []
+    if options.fit:
+        print(default_estimator(options.rows, require(options.data), model).weights)
+        return
     for row in options.rows:
         memory, pairs = ROWS[row](options.part, require(options.data))
         if options.sentences and options.sentences < len(pairs):

@@ -2,6 +2,7 @@ from unittest.mock import Mock
 
 import pytest
 
+from domainmt.engines.base import Finished
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 
@@ -13,7 +14,7 @@ def search_for(untrained):
     """Gives the search that the engine is asked for."""
 
     def search_for(**options):
-        engine = Mock(**{"search.return_value": [[[5, 6]]]})
+        engine = Mock(**{"search.return_value": [[Finished([5, 6], -1)]]})
         TextDecoder(engine, untrained("marian").codec, DECODING).decode(["tree"], **options)
         return engine.search.call_args.args[1]
 

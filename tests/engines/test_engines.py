@@ -5,11 +5,12 @@ from types import SimpleNamespace
 import pytest
 
 from domainmt.engines import base, conversion, ctranslate, pytorch
-from domainmt.engines.base import Search, copyable
+from domainmt.engines.base import Encoded, Search, copyable
 from domainmt.engines.choice import open_engine
 from domainmt.engines.ctranslate import CTranslateEngine
 from domainmt.engines.native import beam
 from domainmt.errors import InputError
+from domainmt.memory.forcing import force
 from domainmt.models import int8
 from domainmt.models.codec import Codec
 from domainmt.models.transformer import dictionaries_of, make_tokenizer
@@ -36,6 +37,20 @@ def test_all_engines_translate_alike_and_in_order(trained, family):
     for engine in (on_torch, native, quantised, CTranslateEngine(folder, codec, "cpu", "float32")):
         for size in (1, 3):
             assert best(engine, codec, size) == [pair.tgt for pair in KNOWN]
+
+
+@pytest.mark.parametrize("family", ["t5", "mbart50"])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(trained, family, engine):
+    backbone = trained(family)
+    codec, opened = backbone.codec, open_engine(backbone, family, backbone.load_model, engine)
+    sources = codec.encode_source(["doctor tree price", "river dose"])
+    judge = pytorch.TorchEngine(backbone.load_model(), codec)
+    for search in (Search(1), Search(3, length_penalty=0.6)):
+        best = [found[0] for found in opened.search(sources, search)]
+        pairs = [Encoded(ids, [*own, codec.eos]) for ids, own in zip(sources, best, strict=True)]
+        wanted = [scores.sum() for _, scores in force(judge, pairs)]
+        assert [each.total for each in best] == pytest.approx(wanted, rel=0.25, abs=0.1)
 
 
 @pytest.mark.parametrize("engine", ENGINES)

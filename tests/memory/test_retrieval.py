@@ -61,6 +61,15 @@ def test_pairs_are_chosen_to_cover_the_sentence():
     assert "The weather is fine" not in [match.src for match in found]
 
 
+def test_a_sentence_is_found_within_a_stored_paragraph_whose_sides_agree():
+    text = "This cannot be undone. The invoice is deleted."
+    cut, whole = (
+        memory_of([Pair(text, tgt)]).similar("The invoice is printed.")[0].tgt
+        for tgt in ("Das ist endgültig. Die Rechnung wird gelöscht.", "Sie wird z. B. gelöscht.")
+    )
+    assert (cut, whole) == ("Die Rechnung wird gelöscht.", "Sie wird z. B. gelöscht.")
+
+
 @pytest.mark.parametrize("pairs", [[], PAIRS])
 @pytest.mark.parametrize("sentence", ["Quantum chromodynamics", "…", ""])
 def test_an_empty_or_unrelated_memory_offers_nothing(pairs, sentence):

@@ -17,7 +17,7 @@ from domainmt.storage import write_json
 from domainmt.studies.layers.results import LayerStudy
 from domainmt.studies.layers.study import Study, draw_sample, examine
 from domainmt.text.pair import Pair
-from domainmt.text.segment import Translation
+from domainmt.text.segment import Match, Translation
 from domainmt.translation.outputs import write_outputs
 
 TOPICS = (
@@ -33,6 +33,7 @@ GATED = {
     "expert-1": {"pairs": 0, "serves": 0},
 }
 QUICK = {
+    "clean": {"audit": False},
     "split": {"dev_share": 0.15, "test_share": 0.3},
     "cluster": {"k": 3, "restarts": 1},
     "evaluate": {"resamples": 100},
@@ -60,6 +61,7 @@ def finish_run(root, pairs, errors=ERRORS, changes=None, layers=False, file="cor
         _run("import", params)
         if not any(pair.label for pair in pairs):  # import has given them the file's name
             write_table(pairs, paths.IMPORTED / "train.parquet")
+        _run("audit", params)
         _run("prepare", params)
         for part in paths.PARTS:
             vectors = paths.embeddings_file("baseline", part)
@@ -127,8 +129,12 @@ def _write_curves(stage, models, params):
 
 def _translate(system, part, share):
     rng = random.Random(share)
-    texts = (
-        " ".join("wrong" if rng.random() < share else word for word in pair.tgt.split())
-        for pair in read_table(paths.part_table(part))
-    )
-    write_outputs(paths.TRANSLATIONS / system / f"{part}.jsonl", map(Translation, texts))
+
+    def translated(pair):
+        words = ["wrong" if rng.random() < share else word for word in pair.tgt.split()]
+        similar = (Match("", "", 0.8, ""),) if "-memory" in system and pair.label == "shop" else ()
+        quality = 1 - words.count("wrong") / len(words)
+        return Translation(" ".join(words), matches=similar, quality=quality)
+
+    pairs = read_table(paths.part_table(part))
+    write_outputs(paths.TRANSLATIONS / system / f"{part}.jsonl", map(translated, pairs))

@@ -90,6 +90,14 @@ def test_each_step_is_measured_between_like_systems_and_without_near_duplicates(
         assert f"{system} against {rival}. Without near-duplicates of train, {novel:+.2f}" in line
     assert verdict(page).startswith("Routing lost to one model")
 
+    shop = [row for row, pair in enumerate(test) if pair.label == "shop"]
+    unsteered, steered = table(tmp_path, "memory")
+    assert (unsteered["Similarity"], steered["Similarity"]) == ("No pair", "0.7 or more")
+    gain = bleu("concat-cont-memory", shop) - bleu("concat-cont", shop)
+    assert (int(steered["Lines"]), float(steered["Gain"])) == (len(shop), round(gain, 4))
+    best, *_, worst = (float(row["Percent exactly right"]) for row in table(tmp_path, "quality"))
+    assert best == 100 > worst
+
     metrics = read_json(tmp_path / paths.metrics_file("evaluate"))
     rows = table(tmp_path, "systems-without-near-duplicates")
     shown = {row["system"]: float(row["score"]) for row in rows if row["metric"] == "bleu"}
@@ -158,7 +166,7 @@ def test_without_a_routed_system_it_says_so(tmp_path):
     page = report(tmp_path, errors={"concat": (0.4, 0.4), "concat-cont": (0.3, 0.3)})
 
     assert verdict(page) == "Routing was not tested: this run has no routed system."
-    assert sections(page) == ["scores", "curves", "cleaning"]
+    assert sections(page) == ["scores", "quality", "curves", "cleaning"]
 
 
 def test_without_a_single_model_it_says_so(tmp_path):

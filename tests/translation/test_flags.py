@@ -100,8 +100,16 @@ def test_a_sentence_of_the_models_own_is_no_clause_more():
 
 def test_a_text_has_the_flags_of_its_sentences_and_branches():
     beams = {"Wait 5 days.": ["Warte 6 Tage."], "Do not go.": ["Geh jetzt."], "Hi [1]!": ["Hallo!"]}
-    text = "Hi %s! Do not go. {n, plural, other {Wait 5 days.}}"
+    text = "Hi %s! Do not go. {n, select, other {Wait 5 days.}}"
     assert translate(text, Scripted(beams))[1] == ("number", "negation", "repaired")
+
+
+def test_a_plural_form_that_the_source_lacks_is_added_and_doubted():
+    decoder = Scripted({"files": ["Dateien"]})
+    assert translate("{n, plural, other {files}}", decoder) == (
+        "{n, plural, one {Dateien} other {Dateien}}",
+        ("unsure",),
+    )
 
 
 def test_words_that_the_model_cannot_read_are_flagged():

@@ -23,13 +23,13 @@ def route(vectors, units):
     return Routed(means[:, :3].argmax(1), means[:, :3].max(1), means[:, 3], means[:, :3])
 
 
-def routes(text, strangest=0.99):
+def routes(text, strangest=0.99, loose=()):
     """`text` has a letter for each sentence, and a space between documents."""
     router = SimpleNamespace(route=route, clusters=())
     ensemble = SimpleNamespace(router=router, strangest=strangest, expert_digests={0: "", 1: ""})
     vectors = np.array([SENTENCES[letter] for letter in text.replace(" ", "")])
     units = np.repeat(2 * np.arange(len(text.split())), list(map(len, text.split())))
-    found = list(routes_of(ensemble, vectors, units))
+    found = list(routes_of(ensemble, vectors, units, loose))
     return found, [explain(ensemble, each) for each in found]
 
 
@@ -48,6 +48,14 @@ def routes(text, strangest=0.99):
 def test_only_a_lasting_change_of_domain_cuts_a_document(text, wanted):
     found, _ = routes(text)
     assert "".join("?" if r.reason == "strange" else "abc"[r.cluster] for r in found) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted"), [("aabaaaab", "aaaaaaaa"), ("abcbacca", "abcbacca"), ("ab", "ab")]
+)
+def test_lines_of_no_document_share_a_route_unless_they_are_a_mixture(text, wanted):
+    found, _ = routes(text, loose={0})
+    assert "".join("abc"[each.cluster] for each in found) == wanted
 
 
 def test_parts_are_numbered_in_each_document_and_explained():

@@ -103,7 +103,7 @@ def test_a_wrapped_sentence_is_translated_whole():
 
 
 def test_icu_keeps_its_syntax_and_translates_its_branches():
-    message = "{g, select, male {%s {n, plural, offset:1 =0 {%s} other {# %s {x}}}} other {%s}}"
+    message = "{g, select, male {%s {n, plural, offset:1 one {%s} other {# %s {x}}}} other {%s}}"
     words = ("he has", "none", "in", "they")
     expected = message % tuple(map(str.upper, words))
     assert translate(f"Now {message % words}.", Scripted()) == (f"NOW {expected}.", False)

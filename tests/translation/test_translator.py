@@ -1,13 +1,18 @@
+import shutil
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count, islice
 
 import pytest
 
+from domainmt.domains.router import Router
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
+from domainmt.memory.folder import write_clusters, write_stores
+from domainmt.text.pair import Pair
 from domainmt.text.segment import Segment
-from domainmt.translation.shards import ShardTranslator, shards
+from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.shards import ShardRouter, ShardTranslator, shards
 from domainmt.translation.translator import Translator
 from domainmt.translation.windows import WINDOW
 from tests.ensembles import SAYINGS
@@ -37,6 +42,28 @@ def test_a_document_is_routed_as_one(translator):
     assert [each.expert for each in translator.translate(segments, "sentence")] == [0, 0, 1, 0, 1]
 
 
+def test_a_request_or_its_context_stands_for_a_document(translator):
+    loose = translator.translate(map(Segment, [CLINIC, CLINIC, SHOP, CLINIC]), "document")
+    [placed] = translator.translate([Segment(SHOP)], context=[CLINIC] * 3)
+    assert [each.expert for each in (*loose, placed)] == [0] * 5
+
+
+def test_of_two_stored_translations_that_of_the_documents_domain_wins(ensemble, tmp_path):
+    shutil.copytree(ensemble.folder, tmp_path, dirs_exist_ok=True)
+    pairs = [Pair(text, "x", text) for text in (CLINIC, SHOP) for _ in range(3)]
+    pairs[3:3] = [Pair("tree", "Stammbaum", CLINIC), Pair("tree", "Baum", SHOP)]
+    write_stores(pairs, [], tmp_path / "memory")
+    router = Router.load(tmp_path / "router")
+    replace(router, level="document").save(tmp_path / "router")
+    route = ShardRouter(tmp_path)
+    write_clusters(tmp_path / "memory", lambda own: [n for s in shards(own) for n in route(s)])
+
+    translator = Translator(replace(Ensemble.load(tmp_path), has_memory=True))
+    texts = [(text, doc) for doc in (CLINIC, SHOP) for text in (doc, doc, doc, "tree")]
+    found = list(translator.translate(Segment(*each) for each in texts))
+    assert [each.text for each in found[3::4]] == ["Stammbaum", "Baum"]
+
+
 def test_a_document_that_changes_domain_is_routed_in_parts(translator):
     segments = [Segment(text, "a") for text in [CLINIC] * 6 + ["42"] + [SHOP] * 6]
     found = [(each.expert, each.part) for each in translator.translate(segments, "document")]
@@ -52,8 +79,8 @@ def test_strange_text_goes_to_the_fallback(ensemble):
 
 def test_open_models_are_bounded_and_used_before_they_are_dropped(ensemble):
     translator, opened = Translator(ensemble, loaded=2), []
-    open_decoder = translator._open_decoder
-    translator._open_decoder = lambda m, steered: opened.append(m) or open_decoder(m, steered)
+    open_decoder = translator.decoders._open
+    translator.decoders._open = lambda m, steered: opened.append(m) or open_decoder(m, steered)
     for _ in range(2):
         found = translator.translate_assigned([SHOP] * 3, [0, 1, 2])
         assert [each.text for each in found] == [*SAYINGS.values(), KNOWN[4].tgt]

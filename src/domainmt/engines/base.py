@@ -20,7 +20,7 @@ class Finished(list[int]):
 
     def __init__(self, ids: Iterable[int], total: float) -> None:
         super().__init__(ids)
-        self.score = total / (len(self) + 1)  # the mean log-probability, with the end token's
+        self.total = total  # its log-probability
 
 
 Hypotheses = list[Finished]  # for one source, best first

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 
 from domainmt.engines.base import Engine, Hypotheses, Search, run_alone
 from domainmt.engines.scheduler import Work
 from domainmt.engines.settings import Decoding
 from domainmt.models.codec import Codec, Ids
-from domainmt.text.segment import Match
+from domainmt.text.segment import Match, Scored
 
 # Few training pairs are longer, and models begin to drop clauses well before their last position.
 _MAX_SENTENCE_TOKENS = 160
@@ -16,17 +16,6 @@ _RETRY_NGRAM = 4
 _STEERED_AT_ONCE = 400  # sentences, whose guides take some 200 kB each
 
 Schedule = Callable[[Work, Sequence[Sized]], list[Any]]
-
-
-class Scored(str):
-    """A hypothesis, with the mean log-probability of its tokens."""
-
-    score: float
-
-    def __new__(cls, text: str, score: float = 0.0) -> Self:
-        scored = super().__new__(cls, text)
-        scored.score = score
-        return scored
 
 
 class Steering(Protocol):
@@ -68,7 +57,7 @@ class TextDecoder:
             found = self._search(sources, search)
         texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))
         decoded: dict[str, list[str]] = {
-            sentence: [Scored(next(texts), each.score) for each in hypotheses]
+            sentence: [Scored(next(texts), each.total) for each in hypotheses]
             for sentence, hypotheses in zip(distinct, found, strict=True)
         }
         return [decoded[sentence] for sentence in sentences]

@@ -87,12 +87,13 @@ class Guide:
         nearest = cosines[np.arange(len(places))[:, None], places]
         return Neighbours(self.tokens[places], nearest, self.facts[places])
 
-    def mix(self, near: Neighbours, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The neighbours' new log-probabilities, and what all other tokens of each row lose.
+    def votes(self, near: Neighbours, scores: np.ndarray) -> np.ndarray:
+        """Each neighbour's. A token that the search has banned has none."""
+        return np.asarray(np.exp(near.features(scores) @ self.weights) * (scores > _LEAST_SCORE))
 
-        A token that the search has banned stays so.
-        """
-        votes = np.exp(near.features(scores) @ self.weights) * (scores > _LEAST_SCORE)
+    def mix(self, near: Neighbours, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The neighbours' new log-probabilities, and what all other tokens of each row lose."""
+        votes = self.votes(near, scores)
         same = near.tokens[:, :, None] == near.tokens[:, None, :]
         with np.errstate(divide="ignore"):
             own = np.log((same * votes[:, None, :]).sum(2))

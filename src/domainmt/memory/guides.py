@@ -10,10 +10,10 @@ import numpy as np
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
-from domainmt.engines.base import Encoded, SteerableEngine
+from domainmt.engines.base import Encoded, SteerableEngine, run_alone
 from domainmt.engines.decoder import Schedule
 from domainmt.engines.scheduler import AtOnce
-from domainmt.engines.steering import Guide, Steered, Weights, Whitening
+from domainmt.engines.steering import Guide, Steered, Weights, Whitening, guide_of
 from domainmt.memory.forcing import FORCED_TOKENS, encode_pair, force
 from domainmt.memory.retrieval import Memory
 from domainmt.models.codec import Codec, Ids
@@ -21,8 +21,9 @@ from domainmt.storage import atomic, cache_folder, digest_of
 from domainmt.text.masking import Masker
 from domainmt.text.segment import Match
 
-# By maximum likelihood on dev text of software, five public domains and news, with t5-small.
-WEIGHTS = Weights(-4.6, 1.7, -0.21, 5.3, 2.8, 0.28, 0.18)
+# By maximum likelihood on dev text of software, five public domains and news, with t5-small. The
+# trust is 0.5 below the likeliest, which spares the domains that the memory suits least.
+WEIGHTS = Weights(-5.1, 1.7, -0.21, 5.3, 2.8, 0.28, 0.18)
 
 _KEPT = 2048  # pairs whose states a model keeps, at some 30 kB each
 _PROBES, _PROBE_TOKENS = 160, 12
@@ -48,31 +49,51 @@ class Guides:
         self._lock = threading.Lock()
 
     def steer(
-        self, matches: Sequence[Sequence[Match]], sources: Sequence[Ids], run: Schedule
+        self,
+        matches: Sequence[Sequence[Match]],
+        sources: Sequence[Ids],
+        trust: float,
+        run: Schedule,
     ) -> list[Ids]:
         """The sources, each with a guide if it has matches."""
         traced = self._trace({(m.src, m.tgt) for own in matches for m in own}, run)
+        weights = np.array(WEIGHTS._replace(trust=WEIGHTS.trust + trust), np.float32)
         steered: list[Ids] = []
         for source, own in zip(sources, matches, strict=True):
             usable = [(match, one) for match in own if (one := traced[match.src, match.tgt])]
-            steered.append(Steered(source, self._guide(usable)) if usable else source)
+            steered.append(Steered(source, self._guide(usable, weights)) if usable else source)
         return steered
 
-    def _guide(self, pairs: Sequence[tuple[Match, _Traced]]) -> Guide:
+    def votes(self, memory: Memory, pairs: Sequence[Texts]) -> np.ndarray:
+        """(target tokens, 3): each one's probability, its votes, and all votes at that step."""
+        encoded = {src: ids for src, tgt in pairs if (ids := self._encode((src, tgt)))}
+        matches, sources = list(map(memory.similar, encoded)), [x.source for x in encoded.values()]
+        steered = zip(encoded.values(), self.steer(matches, sources, 0, run_alone), strict=True)
+        found = [np.empty((0, 3))]
+        for pair, source in steered:
+            if guide := guide_of(source):
+                states, target = self._engine.forced_states([pair]), np.array(pair.target)[:, None]
+                near = guide.nearest(states)
+                scores = self._engine.scores(states, np.hstack([target, near.tokens])).astype(float)
+                votes = guide.votes(near, scores[:, 1:])
+                right = (votes * (near.tokens == target)).sum(1)
+                found.append(np.column_stack([np.exp(scores[:, 0]), right, votes.sum(1)]))
+        return np.concatenate(found)
+
+    def _encode(self, pair: Texts) -> Encoded | None:
+        return encode_pair(*pair, self._masker, self._codec)
+
+    def _guide(self, pairs: Sequence[tuple[Match, _Traced]], weights: np.ndarray) -> Guide:
         matches, traced = zip(*pairs, strict=True)
         keys, tokens, scores = map(np.concatenate, zip(*traced, strict=True))
         similarity = np.repeat([m.similarity for m in matches], [len(t.tokens) for t in traced])
         facts = np.stack([np.ones(len(tokens)), similarity, scores], 1).astype(np.float32)
-        return Guide(keys, tokens, facts, self._whitening, np.array(WEIGHTS, np.float32))
+        return Guide(keys, tokens, facts, self._whitening, weights)
 
     def _trace(self, pairs: Set[Texts], run: Schedule) -> dict[Texts, _Traced | None]:
         with self._lock:
             known = {pair: self._traced[pair] for pair in pairs if pair in self._traced}
-        new = {
-            pair: ids
-            for pair in sorted(pairs - known.keys())
-            if (ids := encode_pair(*pair, self._masker, self._codec))
-        }
+        new = {pair: ids for pair in sorted(pairs - known.keys()) if (ids := self._encode(pair))}
         if new:
             _ = self._whitening  # here, and not in every worker at once
             found = run(AtOnce(FORCED_TOKENS, self._force), list(new.values()))
@@ -119,9 +140,9 @@ class Guides:
 class MemorySteering:
     """The memory as it is now, at work on one batch of text."""
 
-    def __init__(self, memory: Memory, guides: Guides) -> None:
-        self._guides = guides
+    def __init__(self, memory: Memory, guides: Guides, trust: float = 0.0) -> None:
+        self._guides, self._trust = guides, trust
         self.matches = cache(memory.similar)
 
     def steer(self, sentences: Sequence[str], sources: Sequence[Ids], run: Schedule) -> list[Ids]:
-        return self._guides.steer(list(map(self.matches, sentences)), sources, run)
+        return self._guides.steer(list(map(self.matches, sentences)), sources, self._trust, run)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
+import regex
 
 from domainmt.memory.index import terms_of, words_of
 from domainmt.memory.store import Store, exact_term
@@ -12,11 +14,14 @@ from domainmt.text.pair import Pair, exact_key
 from domainmt.text.segment import Match, Translation
 
 _CANDIDATES = 32  # from each store
-_MOST = 4  # pairs for a sentence. Each costs the model about a third as much as translating it.
-_LEAST_USE = 0.15  # of a pair that is worth that cost
+# Pairs for a sentence: one for every few words. Each costs a quarter as much as translating it.
+_WORDS_A_PAIR, _FEWEST, _MOST = 3, 4, 8
+_LEAST_USE = 0.6  # of a pair that is worth that cost, times the pairs allowed
 _COVERED = 0.3  # what a term is still worth once a pair has it
 _LIKENESS = 0.15  # how far likeness as a whole counts beside the share that a pair covers
-_FOREIGN = 0.7  # what is left of a pair's use in another domain
+_FOREIGN = 0.9  # what is left of a pair's use in another domain. Less lost BLEU on dev.
+# After a sentence's last mark, unless that may end an abbreviation.
+_BREAK = regex.compile(r"(?<=[^\s.]{3}[.!?])\s+(?=\p{Lu})|(?<=[。！？])\s*+(?=\S)")
 
 
 @dataclass(frozen=True)
@@ -88,8 +93,9 @@ class Memory:
             return whole if each.is_own else _FOREIGN * whole
 
         chosen: list[Match] = []
-        while candidates and len(chosen) < _MOST:
-            if use(best := max(candidates, key=use)) < _LEAST_USE:
+        most = min(max(len(words) // _WORDS_A_PAIR, _FEWEST), _MOST)
+        while candidates and len(chosen) < most:
+            if use(best := max(candidates, key=use)) < _LEAST_USE / most:
                 break
             candidates.remove(best)
             chosen.append(best.match)
@@ -112,15 +118,15 @@ class Memory:
 
         seen: set[tuple[str, ...]] = set()
         for store in reversed(self.stores):
-            rows, values = store.similar.nearest(terms, _CANDIDATES)
-            cosines = dict(zip(rows.tolist(), values.tolist(), strict=True))
-            for row, pair in self._ranked(store, cosines):
-                if (own := tuple(words_of(pair.src))) not in seen:
-                    seen.add(own)
-                    similarity = Levenshtein.normalized_similarity(words, own)
-                    shared, likeness = terms_of(own).intersection(terms), cosines[row] + similarity
-                    match = _match(pair, similarity)
-                    yield _Candidate(match, shared, likeness, self._is_own(store, row))
+            rows, _ = store.similar.nearest(terms, _CANDIDATES)
+            for row, pair in self._ranked(store, rows.tolist()):
+                for sentence, own, own_terms in _sentences(pair):
+                    if own not in seen and (shared := own_terms.intersection(terms)):
+                        seen.add(own)
+                        similarity = Levenshtein.normalized_similarity(words, own)
+                        likeness = similarity + 2 * len(shared) / (len(terms) + len(own_terms))
+                        match = _match(sentence, similarity)
+                        yield _Candidate(match, shared, likeness, self._is_own(store, row))
 
     def _ranked(self, store: Store, rows: Iterable[int]) -> Iterator[tuple[int, Pair]]:
         forgotten = self.corrections.forgotten
@@ -132,6 +138,19 @@ class Memory:
     def _is_own(self, store: Store, row: int) -> bool:
         clusters = self.clusters.get(store)
         return clusters is None or self.domain is None or bool(clusters[row] == self.domain)
+
+
+@lru_cache(20_000)
+def _sentences(pair: Pair) -> list[tuple[Pair, tuple[str, ...], set[int]]]:
+    """With their words and terms. A pair is cut only if its two sides fall into like pieces."""
+    sources, targets = (_BREAK.split(text.strip()) for text in pair[:2])
+    pieces = [pair._replace(src=src, tgt=tgt) for src, tgt in zip(sources, targets, strict=False)]
+    ratio = len(pair.tgt) / len(pair.src)
+    if len(sources) != len(targets) or not all(
+        0.5 < len(each.tgt) / len(each.src) / ratio < 2 for each in pieces
+    ):
+        pieces = [pair]
+    return [(each, own, terms_of(own)) for each in pieces for own in [tuple(words_of(each.src))]]
 
 
 def _match(pair: Pair, similarity: float) -> Match:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from domainmt.text.pair import Pair
 
@@ -19,6 +19,7 @@ FLAGS = {
     "untranslated": "Some text is still in the source language",
     "unsure": "The model seems not to know a word, and may have guessed",
     "repaired": "The model misplaced markup or ran away, and a rule mended it",
+    "markup": "The stored translation has other placeholders or tags",
     "ambiguous": "The memory has other translations of it too",
     "length": "It is longer than the file has room for",
 }
@@ -58,6 +59,17 @@ class Match:
     origin: str
 
 
+class Scored(str):
+    """A hypothesis, with its log-probability for each character, which no tokenizer changes."""
+
+    score: float
+
+    def __new__(cls, text: str, total: float = 0.0) -> Self:
+        scored = super().__new__(cls, text)
+        scored.score = total / (len(text) + 1)
+        return scored
+
+
 @dataclass(frozen=True)
 class Translation(Route):
     text: str
@@ -66,7 +78,7 @@ class Translation(Route):
     from_memory: bool = False
     flags: tuple[str, ...] = ()  # reasons to review it, from `FLAGS`
     matches: tuple[Match, ...] = ()  # the most similar first
-    score: float | None = None  # the mean log-probability of the tokens that the search liked best
+    score: float | None = None  # log-probability a character, of what the search liked best
     quality: float | None = None  # an estimate, from 0 to 1. Text with no letters has none.
 
     @property

@@ -1,13 +1,13 @@
 """Which of an ensemble's models gets each sentence, and why."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
 
 from domainmt.domains.router import Routed, Router
 from domainmt.text.segment import Reason, Route
-from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.ensemble import Ensemble, Model
 from domainmt.translation.parts import likeliest_states
 
 
@@ -71,6 +71,22 @@ def assigned_route(ensemble: Ensemble, cluster: int) -> Route:
     """The route of text whose cluster is not the router's choice."""
     expert = cluster if cluster in ensemble.expert_digests else None
     return Route(expert=expert, fallback=expert is None and ensemble.routing != "none")
+
+
+def domain_of(route: Route) -> int | None:
+    """The cluster whose stored pairs come first."""
+    return None if route.reason == "strange" else route.cluster
+
+
+def by_model_and_domain(
+    routes: Iterable[Route], has_domains: bool
+) -> dict[Model, dict[int | None, list[int]]]:
+    """The rows that are translated together."""
+    rows: dict[Model, dict[int | None, list[int]]] = {}
+    for row, route in enumerate(routes):
+        own = rows.setdefault("fallback" if route.reason == "strange" else route.expert, {})
+        own.setdefault(domain_of(route) if has_domains else None, []).append(row)
+    return rows
 
 
 def cluster_name(ensemble: Ensemble, cluster: int | None) -> str | None:

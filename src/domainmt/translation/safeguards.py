@@ -10,15 +10,14 @@ from typing import TYPE_CHECKING, Protocol
 
 import regex
 
-from domainmt.engines.decoder import Scored
 from domainmt.text.capitals import normal_case
 from domainmt.text.checks.copying import copies_capitals
 from domainmt.text.checks.coverage import is_fuller, is_suspect
 from domainmt.text.clauses import split_clauses
-from domainmt.text.icu import brace_counts, split_branches, to_branch
+from domainmt.text.icu import brace_counts, split_branches, to_branch, with_categories
 from domainmt.text.markup import find_markup, is_format, keeps_markup
 from domainmt.text.masking import MARKER, Finder, Masked, Masker
-from domainmt.text.segment import Match, Translation, in_order
+from domainmt.text.segment import Match, Scored, Translation, in_order
 from domainmt.text.sentences import halve, join_sentences, split_sentences
 from domainmt.translation.hypotheses import Judge, Sentence, badness
 
@@ -236,7 +235,9 @@ class _Job:
         for outer, parts in zip(translations, messages, strict=True):
             inner = list(islice(done, len(parts) // 2))
             parts[1::2] = map(to_branch, [each.text for each in inner], parts[1::2])
-            results.append(_combined("".join(parts), [outer, *inner]))
+            whole = _combined(with_categories("".join(parts), self.judge.tgt), [outer, *inner])
+            # A new plural form is a copy of another, whose endings may not suit it.
+            results.append(whole if whole.text == "".join(parts) else _flagged(whole, "unsure"))
         return results
 
 
@@ -264,7 +265,7 @@ def _combined(text: str, parts: Sequence[Translation]) -> Translation:
 
 def _mean_score(scored: Iterable[tuple[str, float | None]]) -> float | None:
     known = [(score, len(text)) for text, score in scored if score is not None]
-    return round(fmean(*zip(*known, strict=True)), 3) if known else None
+    return round(fmean(*zip(*known, strict=True)), 4) if known else None
 
 
 def _most_similar(matches: Iterable[Match]) -> tuple[Match, ...]:

@@ -1,20 +1,25 @@
 """A corpus cut into pieces that translate alike in any order, and in any process."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from domainmt.engines.settings import Decoding
 from domainmt.text.pair import Pair
 from domainmt.text.segment import Segment, Translation
 from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.model_cache import LOADED
+from domainmt.translation.routing import route_in_parts
 from domainmt.translation.translator import Translator
 from domainmt.translation.windows import chunks, windows
 
 _SEGMENTS = 1000  # enough to fill the batches of several experts
+_SAMPLED = 5  # sentences of a stored document that are embedded
 
 
 @dataclass(frozen=True)
@@ -55,3 +60,30 @@ class ShardTranslator:
             texts = [segment.text for segment in shard.segments]
             translations = translator.translate_assigned(texts, shard.clusters)
         return translations, translator.engines_used
+
+
+@dataclass(frozen=True)
+class ShardRouter:
+    """Gives each segment's cluster. A few of a document's sentences speak for the others."""
+
+    folder: Path
+
+    @cached_property
+    def _ensemble(self) -> Ensemble:
+        return Ensemble.load(self.folder)
+
+    def __call__(self, shard: Shard) -> np.ndarray:
+        router = self._ensemble.router
+        assert router
+        whole = list(windows(shard.segments, router.level))
+        loose = {unit for unit, window in enumerate(whole) if window[0].doc is None}
+        texts, units, stands_for = [], [], []
+        for unit, window in enumerate(whole):
+            step = 1 if unit in loose else math.ceil(len(window) / _SAMPLED)
+            for start in range(0, len(window), step):
+                texts.append(window[start].text)
+                units.append(unit)
+                stands_for.append(min(step, len(window) - start))
+        vectors = self._ensemble.embedder.embed(texts)
+        routed, _ = route_in_parts(router, vectors, np.array(units), 1.0, loose)
+        return routed.clusters.repeat(stands_for)

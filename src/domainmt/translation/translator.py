@@ -1,36 +1,32 @@
 """Routing text to an ensemble's experts, and translating it."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, get_args
 
 import numpy as np
 
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.units import Level
-from domainmt.engines.base import SteerableEngine
-from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError, suggest
-from domainmt.memory.guides import Guides, MemorySteering
 from domainmt.memory.retrieval import Corrections, Memory
 from domainmt.text.checks import failed_checks
+from domainmt.text.markup import keeps_markup
 from domainmt.text.masking import Masker
-from domainmt.text.segment import Route, Segment, Translation
+from domainmt.text.segment import Route, Segment, Translation, in_order
+from domainmt.translation.calibration import Calibration
+from domainmt.translation.decoders import Decoders
 from domainmt.translation.ensemble import Ensemble, Model
-from domainmt.translation.model_cache import LOADED, ModelCache
-from domainmt.translation.routing import assigned_route, routes_of
+from domainmt.translation.model_cache import LOADED
+from domainmt.translation.routing import assigned_route, by_model_and_domain, domain_of, routes_of
 from domainmt.translation.safeguards import Decoder, translate_safely
 from domainmt.translation.windows import CHUNK, Window, chunks, windows
 
 if TYPE_CHECKING:
     from domainmt.memory.store import Store
     from domainmt.translation.glossary import Glossary
-
-log = logging.getLogger(__name__)
 
 _WARM_UP = "This is a test."
 
@@ -64,17 +60,21 @@ class Translator:
         loaded: int | None = LOADED,
     ) -> None:
         self.ensemble, self.decoding = ensemble, decoding
-        self.engines_used: list[str] = []
+        self.decoders = Decoders(ensemble, decoding, loaded)
+        self.calibration = Calibration.load(ensemble.folder)
         self._glossary = glossary
         own = ensemble.memory(held_out=not scored)
         self._stored = replace(own, given=[*own.given, *([memory] if memory else [])])
         self._corrections = corrections
         self._masker = Masker.of(ensemble.backbone.codec)
-        self._open_models = ModelCache[tuple[TextDecoder, Guides | None]](loaded)
 
     @property
-    def _memory(self) -> Memory:
+    def memory(self) -> Memory:
         return replace(self._stored, corrections=(self._corrections or Corrections)())
+
+    @property
+    def engines_used(self) -> list[str]:
+        return self.decoders.engines
 
     def warm(self) -> None:
         """Open and try every engine that routing can lead to."""
@@ -85,7 +85,7 @@ class Translator:
         models: list[Model] = ["fallback"] if router and ensemble.strangest < 1 else []
         models += (assigned_route(ensemble, cluster).expert for cluster in reversed(clusters))
         for model in dict.fromkeys(models):
-            self._decoder(model, self._memory).decode([_WARM_UP])
+            self.decoders.get(model, self.memory).decode([_WARM_UP])
 
     def translate(
         self,
@@ -97,7 +97,7 @@ class Translator:
     ) -> Iterator[Translation]:
         """One translation for each segment, in order. The default level is the router's own."""
         for chunk in chunks(windows(segments, self._level(level), read_ahead), read_ahead):
-            memory, own = self._memory, [segment for window in chunk for segment in window]
+            memory, own = self.memory, [segment for window in chunk for segment in window]
             routes = self._route_chunk(chunk, memory, runner, context)
             routed = list(zip(own, routes, strict=True))
             ready = [self._without_model(*each, memory) for each in routed]
@@ -114,7 +114,7 @@ class Translator:
     ) -> Iterator[Route]:
         """Where `translate` would send each segment."""
         for chunk in chunks(windows(segments, self._level(level)), CHUNK):
-            memory, own = self._memory, (segment for window in chunk for segment in window)
+            memory, own = self.memory, (segment for window in chunk for segment in window)
             for segment, route in zip(own, self._route_chunk(chunk, memory, runner), strict=True):
                 yield Route() if self._without_model(segment, route, memory) else route
 
@@ -124,7 +124,7 @@ class Translator:
         """Translate each text with the expert of the cluster given for it."""
         routes = (assigned_route(self.ensemble, cluster) for cluster in clusters)
         routed = list(zip(map(Segment, texts), routes, strict=True))
-        return self._translate_routed(routed, self._memory, Runner())
+        return self._translate_routed(routed, self.memory, Runner())
 
     def _level(self, level: Level | None) -> Level:
         if self.ensemble.routing == "given":
@@ -144,19 +144,15 @@ class Translator:
     ) -> list[Translation]:
         if hints := [segment.hint for segment, _ in routed if segment.hint]:
             memory = memory.with_pairs(hints)
-        # By model, and by the domain whose pairs come first.
-        rows_of: dict[Model, dict[int | None, list[int]]] = {}
-        for row, (_, route) in enumerate(routed):
-            model: Model = "fallback" if route.reason == "strange" else route.expert
-            domain = _domain(route) if memory.clusters else None
-            rows_of.setdefault(model, {}).setdefault(domain, []).append(row)
+        rows_of = by_model_and_domain([route for _, route in routed], bool(memory.clusters))
         backbone, done = self.ensemble.backbone, {}
 
         def translate_share(model: Model) -> None:
             for domain, rows in rows_of[model].items():
+                trust = self.calibration.trust.get(domain, 0.0)
                 translations = translate_safely(
                     [routed[row][0].text for row in rows],
-                    runner.decoder(self._decoder(model, replace(memory, domain=domain))),
+                    runner.decoder(self.decoders.get(model, replace(memory, domain=domain), trust)),
                     self._masker,
                     backbone.src,
                     backbone.tgt or "",
@@ -164,28 +160,31 @@ class Translator:
                     [routed[row][0].max_length for row in rows],
                 )
                 for row, translation in zip(rows, translations, strict=True):
-                    done[row] = replace(translation, **vars(routed[row][1]))
+                    segment, route = routed[row]
+                    done[row] = self._rated(segment, replace(translation, **vars(route)))
 
         # Open models go first, or each would be dropped just before its turn.
-        order = sorted(
-            rows_of, key=lambda model: self.ensemble.model_key(model) not in self._open_models
-        )
+        order = sorted(rows_of, key=lambda model: not self.decoders.is_open(model))
         runner.for_each(translate_share, order)
         return [done[row] for row in range(len(routed))]
 
     def _without_model(self, segment: Segment, route: Route, memory: Memory) -> Translation | None:
-        if ready := replace(memory, domain=_domain(route)).exact(segment.text):
+        if ready := replace(memory, domain=domain_of(route)).exact(segment.text):
             # People's translations go wrong too, and a memory may be misaligned.
             source, target = (self._masker.mask(text).text for text in (segment.text, ready.text))
             backbone = self.ensemble.backbone
             failed = failed_checks(source, target, backbone.src, backbone.tgt or "")
-            ready = replace(ready, flags=failed + ready.flags)
+            failed += () if keeps_markup(segment.text, ready.text) else ("markup",)
+            ready = self._rated(segment, replace(ready, flags=in_order(failed + ready.flags)))
         elif _is_worded(segment.text):
             return None
         else:
             ready = Translation(segment.text)
         too_long = segment.max_length is not None and len(ready.text) > segment.max_length
         return replace(ready, flags=(*ready.flags, "length")) if too_long else ready
+
+    def _rated(self, segment: Segment, translation: Translation) -> Translation:
+        return replace(translation, quality=self.calibration.estimator(segment.text, translation))
 
     def _route_chunk(
         self, chunk: Sequence[Window], memory: Memory, runner: Runner, context: Sequence[str] = ()
@@ -209,40 +208,6 @@ class Translator:
         unasked = assigned_route(ensemble, 0)
         return [routes.get(number, unasked) for number in range(count)]
 
-    def _decoder(self, model: Model, memory: Memory) -> TextDecoder:
-        key, steered = self.ensemble.model_key(model), bool(memory or self._corrections)
-        opener = partial(self._open_decoder, model, steered)
-        decoder, guides = self._open_models.get(key, opener)
-        if steered and not guides and self.decoding.engine == "auto":  # a hint came later
-            decoder, guides = self._open_models.get(f"{key} steered", opener)
-        return replace(
-            decoder, steering=MemorySteering(memory, guides) if guides and memory else None
-        )
-
-    def _open_decoder(self, model: Model, steered: bool) -> tuple[TextDecoder, Guides | None]:
-        ensemble = self.ensemble
-        engine = open_engine(
-            ensemble.backbone_of(model),
-            ensemble.model_key(model),
-            lambda: ensemble.load_model(model),
-            self.decoding.engine,
-            self.decoding.copy_penalty,
-            steered=steered,
-        )
-        if engine.description not in self.engines_used:
-            self.engines_used.append(engine.description)
-            log.info("Decoding with %s.", engine.description)
-        codec, guides = ensemble.backbone.codec, None
-        if isinstance(engine, SteerableEngine):
-            guides = Guides(engine, codec, ensemble.model_key(model))
-        elif steered:
-            log.warning("warning: CTranslate2 uses only the memory's exact matches.")
-        return TextDecoder(engine, codec, self.decoding), guides
-
 
 def _is_worded(text: str) -> bool:
     return any(map(str.isalpha, text))
-
-
-def _domain(route: Route) -> int | None:
-    return None if route.reason == "strange" else route.cluster

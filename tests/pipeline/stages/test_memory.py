@@ -19,13 +19,14 @@ TRAIN, HELD_OUT = KNOWN[:8], KNOWN[8:]
 
 
 @pytest.fixture
-def build(untrained, tmp_path, monkeypatch):
+def build(trained, tmp_path, monkeypatch):
     """Runs both stages for the systems, and gives the figures of the memory."""
     params = load_params(template(paths.PARAMS))
     monkeypatch.chdir(tmp_path)
-    shutil.copytree(untrained("marian").location, paths.BASELINE)
+    shutil.copytree(trained("marian").location, paths.BASELINE)
     write_table(TRAIN, paths.PAIRS)
     write_table(HELD_OUT, paths.HELD_OUT_PAIRS)
+    write_table(HELD_OUT[:1], paths.part_table("dev"))
 
     def build(*systems):
         for name in systems:
@@ -45,7 +46,7 @@ def stored(system, held_out):
 
 
 def test_held_out_pairs_are_stored_apart_from_those_that_a_scored_system_has(build):
-    assert build("concat-memory") == {"train": 8, "held_out": 4, "dropped": 0}
+    assert build("concat-memory") == {"train": 8, "held_out": 4}
     assert stored("concat-memory", held_out=False) == TRAIN
     assert stored("concat-memory", held_out=True) == TRAIN + HELD_OUT
 

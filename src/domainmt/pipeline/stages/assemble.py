@@ -3,9 +3,11 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from domainmt.evaluation.steps import can_serve
 from domainmt.evaluation.systems import system_named, trained_as
 from domainmt.models.blend import Blend
 from domainmt.pipeline.context import Context, Metrics
+from domainmt.pipeline.fallback_choice import chosen_fallback
 from domainmt.pipeline.paths import (
     BACKBONE,
     BASELINE,
@@ -15,7 +17,6 @@ from domainmt.pipeline.paths import (
     MEMORY,
     OUTSIDE_ENCODER,
 )
-from domainmt.pipeline.stages.fallback import chosen_fallback
 from domainmt.storage import atomic
 from domainmt.translation.ensemble import Ensemble
 
@@ -27,8 +28,15 @@ def run(context: Context) -> Metrics:
     trained = [name for name in systems if trained_as(name, systems) == name]
     serving = {name: _serving(name, context) for name in trained}
     with atomic(ENSEMBLES) as root:
-        for name in systems:
+        made = [
             _assemble(name, root / name, serving[trained_as(name, systems)][0], context)
+            for name in systems
+        ]
+        # The untouched backbone keeps the default calibration, which was fitted to such a model.
+        if own := [each for name, each in zip(systems, made, strict=True) if _is_fitted(name)]:
+            from domainmt.pipeline.calibrating import finish
+
+            finish(own, context)
     return {name: figures for name, (_, figures) in serving.items() if figures}
 
 
@@ -44,11 +52,11 @@ def _serving(name: str, context: Context) -> tuple[Mapping[int, Path | Blend], M
 
 def _assemble(
     name: str, folder: Path, experts: Mapping[int, Path | Blend], context: Context
-) -> None:
+) -> Ensemble:
     system, settings = system_named(name), context.params.ensemble
     routed, improved = system.routing == "router", _is_improved(name)
     falls_back = routed and improved
-    Ensemble.assemble(
+    return Ensemble.assemble(
         folder,
         BASELINE if system.on_baseline else BACKBONE,
         experts,
@@ -59,8 +67,13 @@ def _assemble(
         shared=_continued(context.params.systems) if improved and settings.gate else None,
         fallback=chosen_fallback(context) if falls_back else None,
         strangest=settings.strangest if falls_back else 1.0,
-        memory=MEMORY / "stores" if system.memory else None,
+        memory=MEMORY if system.memory else None,
     )
+
+
+def _is_fitted(name: str) -> bool:
+    system = system_named(name)
+    return can_serve(system) and (system.on_baseline or system.memory)
 
 
 def _is_improved(name: str) -> bool:

@@ -5,7 +5,6 @@ import logging
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.fallback_choice import candidates_of, store_choice
-from domainmt.pipeline.fallback_choice import chosen_fallback as chosen_fallback
 
 log = logging.getLogger(__name__)
 

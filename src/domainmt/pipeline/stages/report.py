@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from domainmt.corpus.table import read_table
 from domainmt.domains.router import Router
 from domainmt.evaluation.comparison import Comparison
 from domainmt.evaluation.counting import count
-from domainmt.evaluation.steps import steps
+from domainmt.evaluation.steps import best, can_serve, steps
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context, Metrics
@@ -23,7 +24,9 @@ from domainmt.report.curves import Checks, curves_section
 from domainmt.report.gate import gate_section
 from domainmt.report.layers import layers_section
 from domainmt.report.map import map_section
+from domainmt.report.memory import memory_section
 from domainmt.report.page import write_report
+from domainmt.report.quality import quality_section
 from domainmt.report.robustness import robustness_section
 from domainmt.report.rows import Labels
 from domainmt.report.scores import scores_section
@@ -34,7 +37,7 @@ from domainmt.studies.layers.results import LayerStudy
 from domainmt.studies.robustness.results import Results
 from domainmt.text.pair import Pair
 from domainmt.topics.model import Summary
-from domainmt.translation.outputs import read_texts
+from domainmt.translation.outputs import read_texts, read_translations
 
 
 def run(context: Context) -> Metrics:
@@ -51,13 +54,14 @@ def run(context: Context) -> Metrics:
 def build(params: Params) -> PairedComparison | None:
     """Write the report, and return the comparison that its verdict rests on."""
     dev, test = (Comparison.load(paths.COMPARISON / f"{part}.json") for part in paths.HELD_OUT)
-    taken = steps({name: scores["bleu"].score for name, scores in dev.overall.items()})
-    routing = next((step for step in taken if step.name == "Routing"), None)
+    dev_bleu = {name: scores["bleu"].score for name, scores in dev.overall.items()}
+    taken, leader = steps(dev_bleu), best(dev_bleu, can_serve)
+    routing, memory = ({s.name: s for s in taken}.get(name) for name in ("Routing", "The memory"))
     names = [name for name in params.systems if system_named(name).routing == "router"]
     names.sort(key=lambda name: routing is None or name != routing.system)
     routings = [_routing(name, params) for name in names]
     compared = (name for step in taken for name in (step.system, step.rival))
-    counted = count(*_test(*compared), params.languages.tgt)
+    counted = count(*_test(*compared, *filter(None, [leader])), params.languages.tgt)
     gains = [gain_of(step, counted, test, params.evaluate) for step in taken]
     found = changes = None
     if routing:
@@ -78,6 +82,8 @@ def build(params: Params) -> PairedComparison | None:
     sections = [
         verdict_section(found, gains, test, routings[0].k if routings else None),
         scores_section(test, dev, len(labels["test"].names), general),
+        memory and memory_section(memory, counted, _outputs(memory.system), params.evaluate),
+        quality_section(leader, counted, _test()[0], _outputs(leader)) if leader else None,
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
         layers_section(LayerStudy.load(paths.LAYERS), layer_of("baseline", params)),
@@ -99,6 +105,10 @@ def build(params: Params) -> PairedComparison | None:
 def _test(*systems: str) -> tuple[Iterator[Pair], dict[str, Iterator[str]]]:
     outputs = {name: read_texts(paths.TRANSLATIONS / name / "test.jsonl") for name in systems}
     return read_table(paths.part_table("test")), outputs
+
+
+def _outputs(system: str) -> Iterator[dict[str, Any]]:
+    return read_translations(paths.TRANSLATIONS / system / "test.jsonl")
 
 
 def _routing(name: str, params: Params) -> Routing:

@@ -1,0 +1,72 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from domainmt.memory.store import Store
+from domainmt.text.pair import Pair
+from domainmt.text.segment import Match, Segment, Translation
+from domainmt.translation.calibration import Calibration
+from domainmt.translation.ensemble import Ensemble
+from domainmt.translation.fitting import calibrate, likeliest_trust
+from domainmt.translation.quality import Estimator, signs
+from domainmt.translation.translator import Translator
+from tests.tiny import KNOWN
+
+SOURCE = "Delete the selected order"
+PLAIN = Translation("Die gewählte Bestellung löschen", score=-0.1)
+
+
+def test_quality_follows_the_score_the_memory_and_the_flags():
+    stored = Match("Delete the order", "Die Bestellung löschen", 0.75, "")
+    worse = replace(PLAIN, score=-0.4), replace(PLAIN, flags=("number",))
+    better = replace(PLAIN, score=-0.01), replace(PLAIN, matches=(stored,))
+    low, [usual], high = ([Estimator()(SOURCE, t) for t in ts] for ts in (worse, [PLAIN], better))
+    assert 0 < max(low) < usual < min(high) < 1
+
+
+def test_a_fit_learns_the_level_of_each_cluster():
+    rng, levels = np.random.default_rng(0), {0: 0.3, 1: 0.9}
+    made = [replace(PLAIN, cluster=n % 2) for n in range(200)]
+    chrf = np.array([levels[each.cluster] for each in made]) + rng.normal(0, 0.05, len(made))
+    fitted = Estimator.fit([signs(SOURCE, each) for each in made], chrf)
+    assert [fitted(SOURCE, each) for each in made[:2]] == pytest.approx([0.3, 0.9], abs=0.03)
+    assert Estimator.fit([], np.zeros(0)) == Estimator()
+
+
+def test_trust_rises_where_the_votes_are_right_and_falls_where_they_are_wrong():
+    right, wrong = [0.1, 1, 1], [0.9, 0, 1]
+    assert likeliest_trust(np.array([right] * 100)) > 1
+    assert likeliest_trust(np.array([wrong] * 100)) < -2
+    assert likeliest_trust(np.zeros((0, 3))) == 0
+
+
+def test_a_memory_that_dev_contradicts_is_trusted_less(trained, tmp_path):
+    """Each stored pair lacks the full stop, and has another word in the middle."""
+
+    def spoiled(pair):
+        words = pair.tgt.split()
+        return Pair(pair.src[:-1], " ".join([*words[:2], "Wolke", *words[3:]]))
+
+    model, store = Ensemble.of(trained("marian")), Store.anew(map(spoiled, KNOWN[:8]))
+    translator, segments = Translator(model, memory=store), [Segment(p.src) for p in KNOWN[:8]]
+
+    def right():
+        found = translator.translate(segments)
+        return sum(each.text == pair.tgt for each, pair in zip(found, KNOWN, strict=False))
+
+    before, calibration = right(), calibrate(translator, KNOWN[:8])
+    calibration.save(tmp_path)
+    translator.calibration = Calibration.load(tmp_path)
+    assert translator.calibration == calibration
+    assert calibration.trust[None] < 0
+    translator.calibration = Calibration({None: -6})
+    assert before < right()
+
+
+def test_every_worded_segment_has_a_quality(ensemble):
+    translator = Translator(ensemble, memory=Store.anew([Pair("Hi %s", "Hallo %d"), KNOWN[0]]))
+    texts = KNOWN[0].src, "Hi %s", KNOWN[-1].src, "42"
+    stored, doubted, made, number = translator.translate(map(Segment, texts))
+    assert (stored.quality, doubted.quality, doubted.flags) == (1, 0.5, ("markup",))
+    assert (0 < made.quality < 1, number.quality) == (True, None)
