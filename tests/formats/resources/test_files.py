@@ -122,6 +122,7 @@ def test_files_that_name_no_language_keep_their_names_in_another_folder(app):
 
 def test_the_folder_itself_may_name_the_language(app):
     app.write({"en/a.json": '{"a": "Open"}', "values/s.xml": STRINGS.format("Open")})
+    app.write({"de-DE/a.json": "{}", "values-de-rDE/s.xml": "<resources/>"})
     assert outputs(app, "en", "de") == {"en/a.json": "de/a.json"}
     assert outputs(app, "values", "values-de") == {"values/s.xml": "values-de/s.xml"}
 

@@ -10,7 +10,7 @@ from domainmt.formats.base import Unsuited
 from domainmt.formats.endings import FORMATS, ending_of
 from domainmt.formats.resources.families import families_of
 from domainmt.formats.resources.files import Resource
-from domainmt.formats.resources.places import Place, is_same_locale, places_of
+from domainmt.formats.resources.places import is_same_locale, places_of
 
 _TEXTS = re.compile(r"(?i)(?<![a-z])(?:i18n|l10n|lang|locale|message|string|translation|label)s?\b")
 
@@ -38,15 +38,13 @@ def resource_outputs(
         else:
             source = family.serving(src, read)
         if source and _may_be_resource(paths[source], family.members.get(None) != source, encoding):
-            goal = under(output, target)
-            goal = goal if goal.exists() or not place.before else _spelled_as_there(goal, tgt)
+            goal = _spelled_as_there(under(output, target), output, tgt)
             is_other = named and named[0] != source and paths[named[0]].resolve() != goal.resolve()
             outputs[paths[source]] = goal, paths[named[0]] if is_other else None
     placed = {path for family in families for path in family.members.values()}
+    in_place = root.resolve() == output.resolve()
     for path, file in paths.items():
-        if path not in placed and _keeps_name(
-            file, path, tgt, root.resolve() == output.resolve(), encoding
-        ):
+        if path not in placed and _keeps_name(file, path, tgt, in_place, encoding):
             outputs[file] = under(output, path), None
     return outputs
 
@@ -81,8 +79,9 @@ def _may_be_resource(file: Path, is_named: bool, encoding: str | None) -> bool:
     return True
 
 
-def _spelled_as_there(goal: Path, tgt: str) -> Path:
+def _spelled_as_there(goal: Path, output: Path, tgt: str) -> Path:
     """The output folder may have de-DE.json already."""
-    places: list[Place] = [p for p in places_of(goal) if is_same_locale(p.language or "", tgt)]
-    found = places[0].on_disk() if places else {}
-    return next((path for path, tag in found.items() if tag and is_same_locale(tag, tgt)), goal)
+    places = [p for p in places_of(goal) if is_same_locale(p.language or "", tgt)]
+    found = places[0].on_disk() if places and not goal.exists() else {}
+    same = (path for path, tag in found.items() if tag and is_same_locale(tag, tgt))
+    return next((path for path in same if path.is_relative_to(output)), goal)
