@@ -55,13 +55,13 @@ def test_a_corpus_that_looks_shuffled_is_kept_with_a_warning(fates, caplog):
     assert "cannot tell this corpus from a shuffled one" in caplog.text
 
 
-@pytest.mark.parametrize("gap", [1.5, 3, 8])
+@pytest.mark.parametrize("gap", [1.5, 2, 3, 8])
 @pytest.mark.parametrize("bad", [0, 2000])
 def test_few_sound_pairs_are_lost_however_weak_the_scores(gap, bad):
     rng = np.random.default_rng(0)
     sound, planted = rng.normal(gap, 1, 20_000), rng.normal(0, 1, 400)
     limit = threshold(np.append(sound, rng.normal(0, 1, bad)), planted)
-    assert np.mean(sound < limit) < 0.04
+    assert np.mean(sound < limit) < 0.025
     assert gap < 8 or np.mean(planted < limit) > 0.9
 
 

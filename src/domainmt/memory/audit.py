@@ -73,8 +73,7 @@ def ambiguous_sources(pairs: Iterable[Pair]) -> dict[str, Counter[Pair]]:
 def _in_other_languages(table: Path, src: str, tgt: str) -> list[int]:
     import py3langid
 
-    def is_foreign(text: str, language: str) -> bool:
-        words = [word for word in words_of(text[:500]) if word.isalpha()]
+    def is_foreign(words: list[str], language: str) -> bool:
         if len(words) < _LEAST_WORDS:
             return False
         prose = " ".join(words).encode()
@@ -82,9 +81,15 @@ def _in_other_languages(table: Path, src: str, tgt: str) -> list[int]:
         own = best if found == language else dict(py3langid.rank(prose)).get(language, best)
         return bool(best - own > _MARGIN * math.sqrt(len(prose)))
 
-    languages = language_of(src) or src, language_of(tgt) or tgt
-    pairs = enumerate(read_table(table))
-    return [row for row, pair in pairs if any(map(is_foreign, pair[:2], languages))]
+    languages, rows = (language_of(src) or src, language_of(tgt) or tgt), []
+    for row, pair in enumerate(read_table(table)):
+        sides = [list(filter(str.isalpha, words_of(text[:500]))) for text in pair[:2]]
+        # Names and Latin terms stand on both sides, and say nothing unless the whole is a copy.
+        shared = set(sides[0]).intersection(sides[1]) if sides[0] != sides[1] else ()
+        own = ([word for word in side if word not in shared] for side in sides)
+        if any(map(is_foreign, own, languages)):
+            rows.append(row)
+    return rows
 
 
 def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndarray:
@@ -123,10 +128,14 @@ def threshold(real: np.ndarray, planted: np.ndarray) -> float:
     limits = planted[: round(_MOST_CAUGHT * len(planted))]
     below, caught = (each.searchsorted(limits) / len(each) for each in (real, planted))
     low = len(planted) // 4
-    if not caught[low] or (share := below[low] / caught[low]) > 0.5:
+    if not caught[low] or below[-1] > 0.5:
         log.warning("warning: the audit cannot tell this corpus from a shuffled one, and keeps it.")
         return -np.inf
-    return float(limits[below - share * caught <= _MOST_LOST * (1 - share)].max(initial=-np.inf))
+    share = min(below[low] / caught[low], 1)
+    bad = share * caught
+    # A clean corpus has little to gain, so no more sound pairs may go than bad ones.
+    fair = below - bad <= np.minimum(bad, _MOST_LOST * (1 - share))
+    return float(limits[fair].max(initial=-np.inf))
 
 
 def _scored(pairs: Iterable[Pair], score: Scorer | None) -> np.ndarray:
