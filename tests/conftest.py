@@ -1,3 +1,4 @@
+import gc
 import io
 import logging
 import os
@@ -46,6 +47,13 @@ def _own_surroundings(tmp_path_factory):
     os.environ["DOMAINMT_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     for name in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI", "DVC_ROOT", "DVC_STAGE"):
         os.environ.pop(name, None)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _imports_frozen():
+    """Opening a model collects garbage, which would look through all that has been imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
