@@ -28,6 +28,7 @@ render = MarkdownIt().enable(["table", "strikethrough"]).render
         ("a \\* b_c &copy; [d]", "A \\* B_C &copy; [D]"),
         ("---\ntitle: a # c\nslug: b\n---\nd", '---\ntitle: "A" # c\nslug: b\n---\nD'),
         ("---\r\nsummary: >-\r\n  a\r\nx: b\r\n---\r\n", '---\r\nsummary: "A"\r\nx: b\r\n---\r\n'),
+        ("---\rtitle: a\rslug: b\r---\rc\r", '---\rtitle: "A"\rslug: b\r---\rC\r'),
         ("+++\ntitle = 'a'\nurl = 'b'\n+++\n", "+++\ntitle = \"A\"\nurl = 'b'\n+++\n"),
     ],
 )

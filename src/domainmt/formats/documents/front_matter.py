@@ -10,12 +10,14 @@ from ruamel.yaml.nodes import MappingNode, ScalarNode
 from domainmt.formats.documents.phrasebook import Phrasebook
 
 _BLOCK = re.compile(
-    r"(?s)\A\s*(?:(---)[ \t]*\r?\n(.*?\n)(?:---|\.\.\.)|\+\+\+[ \t]*\r?\n(.*?\n)\+\+\+)"
+    r"(?s)\A\s*(?:(---)[ \t]*[\r\n](.*?[\r\n])(?:---|\.\.\.)|\+\+\+[ \t]*[\r\n](.*?[\r\n])\+\+\+)"
     r"[ \t]*(?=[\r\n]|\Z)"
 )
 _PROSE = "title|subtitle|description|summary|excerpt|abstract|linkTitle|sidebar_label"
-_TOML_VALUE = re.compile(rf"""(?m)^((?:{_PROSE})[ \t]*=[ \t]*)("(?:\\.|[^"\\\n])+"|'[^'\n]+')""")
-_KEY = re.compile(r"(?m)^[\w-]+:")
+_TOML_VALUE = re.compile(
+    rf"""(?<![^\r\n])((?:{_PROSE})[ \t]*=[ \t]*)("(?:\\.|[^"\\\n])+"|'[^'\n]+')"""
+)
+_KEY = re.compile(r"(?<![^\r\n])[\w-]+:")
 
 
 def rewrite_front_matter(text: str, book: Phrasebook) -> tuple[str, str]:
