@@ -33,6 +33,11 @@ class CorrectionLog:
         self._start()
         self._read()
 
+    def _start(self) -> None:
+        self._ledger, self._current = Ledger(*self.languages), Corrections()
+        self._indexed: str | None = None  # the version that `_current` shows
+        self._unindexed: list[Pair] = []
+
     @classmethod
     def of_project(cls, folder: Path, src: str, tgt: str) -> Self:
         return cls(ProjectJournal(folder.absolute()), src, tgt)
@@ -90,11 +95,6 @@ class CorrectionLog:
         head = stamp(time), action, *self.languages
         self.journal.append([Record(*head, p.src, p.tgt, p.doc or "correction") for p in pairs])
         return len(pairs)
-
-    def _start(self) -> None:
-        self._ledger, self._current = Ledger(*self.languages), Corrections()
-        self._indexed: str | None = None  # the version that `_current` shows
-        self._unindexed: list[Pair] = []
 
     def _follow(self) -> None:
         """A running translator goes on with what it has, if a file is damaged."""
