@@ -225,6 +225,7 @@ def test_refusals(run, output, message):
 def test_the_summary(run, fill):
     near = (Match("owls", "Eulen", 0.7, ""),)
     fill.answers |= {f"w{n}": Translation("x", quality=n / 10) for n in range(1, 10)} | {
+        "hen": Translation("hen", quality=0.2),
         "cat": Translation("Katze", from_memory=True, quality=0.2, matches=near),
         "owl": Translation("Eule\x1b", quality=0.25, flags=("number",), matches=near),
     }

@@ -62,7 +62,8 @@ class Summary:
             for translation in translate(ahead):
                 if (source := next(behind).text).strip():
                     advance()
-                is_unsure = translation.quality is not None and not translation.from_memory
+                is_new = not translation.from_memory and translation.text != source
+                is_unsure = is_new and translation.quality is not None
                 if (translation.flags or is_unsure) and not is_poor(translation, min_quality):
                     others = [each for each in self.first if each.source != source]
                     doubts = [*others, Doubt(file, source, translation)]

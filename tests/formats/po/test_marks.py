@@ -64,6 +64,16 @@ def test_a_stale_entry_is_steered_by_its_old_pair_which_stays_in_a_comment(run, 
     assert fill.counts == {"kept": 1}
 
 
+def test_a_catalog_with_a_bom_and_crlf_is_redone_alike(run, fill):
+    def windows(text):
+        return (HEADER + text).replace("\n", "\r\n").encode("utf-8-sig")
+
+    expected, path = run(STALE, redo_fuzzy=True), fill.folder / "de.po"
+    path.write_bytes(windows(STALE))
+    run(redo_fuzzy=True)
+    assert path.read_bytes() == windows(expected)
+
+
 def test_a_draft_with_no_old_source_stays_in_a_comment_and_steers_nothing(run, fill):
     result = run(DRAFT, redo_fuzzy=True)
     assert result.startswith('# Earlier: ""\n# "Korb\\n"\n# "oder Wagen?"\n')
