@@ -44,9 +44,9 @@ def measure(name: str, pairs: list[Pair], model: str, seed: int) -> Iterator[Fig
     spoiled, kinds = planted(pairs, seed)
     with tempfile.TemporaryDirectory() as folder:
         write_table(spoiled, table := Path(folder) / "pairs.parquet")
-        started = time.perf_counter()
+        started = time.process_time()
         fates = audit(table, "en", "de", partial(map, PairScorer(model, "en", "de")))
-    yield Figure(f"{name}: pairs a second", len(pairs) / (time.perf_counter() - started))
+    yield Figure(f"{name}: pairs a CPU second", len(pairs) / (time.process_time() - started))
     dropped, own = fates != FATES.index("train"), kinds == "own"
     yield Figure(f"{name}: % caught, of any pair's", 100 * dropped[kinds == "any"].mean(), 90)
     yield Figure(f"{name}: % caught, of the next pair's", 100 * dropped[kinds == "next"].mean(), 90)

@@ -87,15 +87,15 @@ def _aligned(stem: Path, label: str) -> list[Pair]:
 
 def translated(translator: Translator, pairs: Sequence[Pair]) -> tuple[list[Translation], float]:
     translator.warm()
-    started = time.perf_counter()
+    started = time.process_time()
     done = list(translator.translate(Segment(pair.src) for pair in pairs))
-    return done, time.perf_counter() - started
+    return done, time.process_time() - started
 
 
 def measure(row: str, memory: list[Pair], pairs: list[Pair], model: Ensemble) -> Iterator[Figure]:
-    started = time.perf_counter()
+    started = time.process_time()
     store = Store.anew(memory)
-    yield Figure(f"{row}: seconds to index {len(memory):,} pairs", time.perf_counter() - started)
+    yield Figure(f"{row}: CPU seconds to index {len(memory):,} pairs", time.process_time() - started)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     yield Figure(f"{row}: peak GB so far", peak)
     plain, usual = translated(Translator(model), pairs)

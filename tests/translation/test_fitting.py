@@ -66,7 +66,7 @@ def test_a_memory_that_dev_contradicts_is_trusted_less(trained, tmp_path):
 
 def test_every_worded_segment_has_a_quality(ensemble):
     translator = Translator(ensemble, memory=Store.anew([Pair("Hi %s", "Hallo %d"), KNOWN[0]]))
-    texts = KNOWN[0].src, "Hi %s", KNOWN[-1].src, "42"
-    stored, doubted, made, number = translator.translate(map(Segment, texts))
+    texts = KNOWN[0].src, "Hi %s", KNOWN[-1].src, "{event} - {item}"
+    stored, doubted, made, markup = translator.translate(map(Segment, texts))
     assert (stored.quality, doubted.quality, doubted.flags) == (1, 0.5, ("markup",))
-    assert (0 < made.quality < 1, number.quality) == (True, None)
+    assert (0 < made.quality < 1, markup.quality) == (True, None)

@@ -4,7 +4,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +29,7 @@ _LEAST_WORDS, _MARGIN = 5, 3.0  # for a language: log-likelihood, over the root 
 _AGREED = 0.2  # a pair whose words agree so well is spared the model
 _AGREEMENT_WEIGHT = 3.0
 _PLANTED = 400  # misalignments that set the threshold. A smaller corpus is not searched for any.
-_MOST_CAUGHT, _MOST_LOST = 0.95, 0.01
+_MOST_CAUGHT, _MOST_LOST = 0.99, 0.015
 
 
 def audit(table: Path, src: str, tgt: str, score: Scorer | None) -> np.ndarray:
@@ -104,8 +104,8 @@ def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndar
     drawn = np.zeros(len(sound), bool)
     drawn[rng.choice(np.flatnonzero(sound), _PLANTED, replace=False)] = True
     real = list(_where(table, drawn))
-    others = rng.permutation(_PLANTED).tolist()
-    planted = [Pair(pair.src, real[other].tgt) for pair, other in zip(real, others, strict=True)]
+    # The next in the sample is mostly of the same file, as a real misalignment would be.
+    planted = [Pair(pair.src, other.tgt) for pair, other in pairwise([*real, real[0]])]
     agreement = words.agreement(planted, counted=False)
     suspects = (pair for pair, own in zip(planted, agreement, strict=True) if own < _AGREED)
     return merits < threshold(merits[sound], _merits(agreement, suspects, score))
@@ -135,7 +135,7 @@ def threshold(real: np.ndarray, planted: np.ndarray) -> float:
     bad = share * caught
     # A clean corpus has little to gain, so no more sound pairs may go than bad ones.
     fair = below - bad <= np.minimum(bad, _MOST_LOST * (1 - share))
-    return float(limits[fair].max(initial=-np.inf))
+    return float(limits[fair & (limits < np.inf)].max(initial=-np.inf))
 
 
 def _scored(pairs: Iterable[Pair], score: Scorer | None) -> np.ndarray:

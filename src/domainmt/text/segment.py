@@ -79,7 +79,7 @@ class Translation(Route):
     flags: tuple[str, ...] = ()  # reasons to review it, from `FLAGS`
     matches: tuple[Match, ...] = ()  # the most similar first
     score: float | None = None  # log-probability a character, of what the search liked best
-    quality: float | None = None  # an estimate, from 0 to 1. Text with no letters has none.
+    quality: float | None = None  # an estimate, from 0 to 1. Text with no words has none.
 
     @property
     def note(self) -> str | None:

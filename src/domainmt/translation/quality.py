@@ -66,9 +66,11 @@ def _grams(words: Sequence[str]) -> list[str]:
 class Estimator:
     weights: Mapping[str, float] = field(default_factory=_WEIGHTS.copy)  # of the signs, in logits
 
-    def __call__(self, source: str, translation: Translation) -> float:
+    def __call__(self, source: str, translation: Translation) -> float | None:
         if translation.from_memory:
             return _DOUBTED_MATCH if translation.flags else 1.0
+        if translation.score is None and not translation.flags:  # it has nothing but markup
+            return None
         found = signs(source, translation).items()
         logit = sum(self.weights.get(name, 0) * value for name, value in found)
         return round(float(_squashed(logit)), 2)
