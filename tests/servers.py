@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import requests
 from prometheus_client.parser import text_string_to_metric_families
@@ -49,11 +50,16 @@ class Client:
         )
 
 
+def deployment_of(translator, version="1", **options):
+    with mock.patch("domainmt.serving.deployment.heap"):  # collecting garbage takes a second
+        return Deployment(version, lambda _: translator, **options)
+
+
 @contextmanager
 def running(served, token=None, show_matches=False, learns=False, **limits):
     """Serves a deployment, a list of them, or a translator as version 1."""
     if not isinstance(served, Deployment | list):
-        served = Deployment("1", lambda _, translator=served: translator)
+        served = deployment_of(served)
     deployments = served if isinstance(served, list) else [served]
     server = make_server(deployments, Limits(**limits), Access(token, show_matches, learns))
     with listen("127.0.0.1", 0, token) as listener:
@@ -81,7 +87,7 @@ class Shouting:
         return SimpleNamespace(backbone=backbone, router=None, strangest=1, folder=Path(__file__))
 
     def deployed(self, version="1", **options):
-        return Deployment(version, lambda _: self, **options)
+        return deployment_of(self, version, **options)
 
     def warm(self):
         pass

@@ -1,4 +1,4 @@
-from dataclasses import replace
+import shutil
 
 import pytest
 
@@ -6,10 +6,10 @@ from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
 from domainmt.memory.corrections import CorrectionLog
 from domainmt.pipeline.settings import read_yaml, write_yaml
-from domainmt.project import opening
 from domainmt.project.deploying import deploy
-from domainmt.project.languages import Language
 from domainmt.project.opening import Options
+from domainmt.tracking.packaging import log_ensemble
+from domainmt.tracking.store import Store
 from tests.projects import CHECKOUT
 from tests.servers import running
 from tests.tiny import KNOWN
@@ -17,56 +17,61 @@ from tests.tiny import KNOWN
 SHOP = KNOWN[4].src
 
 
-class Champion:
-    """Stands in for the registry's alias of a language."""
-
-    def __init__(self, ensemble, language):
-        self.language, self.number, self.alias = language, "1", self
-        self.ensemble = replace(ensemble)
-        vars(self.ensemble)["backbone"] = replace(ensemble.backbone, tgt=language.tgt)
-
-    def version(self):
-        return self.number
-
-    def find(self, _):
-        return opening.Model(self.ensemble, Decoding(engine="torch", beam=1), self.language)
-
-
-@pytest.fixture
-def champions(ensemble, tmp_path, monkeypatch):
-    found, params = [], read_yaml(CHECKOUT / "params.yaml")
-    for tgt in ("de", "fr"):
-        (tmp_path / tgt).mkdir()
-        params["languages"]["tgt"] = tgt
-        write_yaml(tmp_path / tgt / "params.yaml", params)
-        found.append(Champion(ensemble, Language(tmp_path, tmp_path / tgt)))
-    monkeypatch.setattr("domainmt.project.deploying.find_followed", lambda *_: found)
-    return found
+@pytest.fixture(scope="module")
+def project(ensemble, tmp_path_factory):
+    """German and Dutch have two versions, and the first is champion. French has none."""
+    root, params = tmp_path_factory.mktemp("project"), read_yaml(CHECKOUT / "params.yaml")
+    (root / "dvc.yaml").touch()
+    for tgt in ("de", "fr", "nl"):
+        folder, name = root / "languages" / tgt, f"domainmt-{tgt}"
+        folder.mkdir(parents=True)
+        params["languages"]["tgt"], params["tracking"]["name"] = tgt, name
+        write_yaml(folder / "params.yaml", params)
+        if tgt != "fr":
+            model = shutil.copytree(ensemble.folder, folder / "model")
+            stated = model / "backbone" / "backbone.json"
+            stated.write_text(stated.read_text().replace('"de"', f'"{tgt}"'))
+            register(Store(root, name), name, model)
+    return root
 
 
-def test_each_language_follows_its_own_champion_and_corrections(champions, tmp_path):
+def register(store, name, folder):
+    run = store.client.create_run(store.experiment_id).info.run_id
+    model = log_ensemble(store, run, "routed-sentence", folder, Decoding(engine="torch", beam=1))
+    store.client.create_registered_model(name)
+    for _ in range(2):
+        store.client.create_model_version(name, f"models:/{model}", model_id=model)
+    store.client.set_registered_model_alias(name, "champion", "1")
+
+
+@pytest.mark.slow
+def test_each_language_follows_its_own_champion_and_corrections(project):
     def says(tgt):
         answer = server.post(text=SHOP, tgt=tgt).json()
-        return answer["model_version"], answer["translations"][0]["text"] == "Corrigé."
+        return answer["model_version"], answer["translations"][0]["text"] == "Verbeterd."
 
-    deployments = list(deploy(None, None, None, Options(), learns=True))
-    with running(deployments, learns=True) as server:
-        answer = server.post("/memory", pairs=[{"src": SHOP, "tgt": "Corrigé."}], tgt="fr").json()
-        champions[1].number = "2"
-        deployments[1].check()
-        assert (says("de"), says("fr")) == (("1", False), ("2", True))
-    assert CorrectionLog.of_project(tmp_path / "fr", "en", "fr").version == answer["corrections"]
+    served = deploy(str(project), None, None, Options(), learns=True)
+    german, dutch = served
+    with running([german, dutch], learns=True) as server:
+        answer = server.post("/memory", pairs=[{"src": SHOP, "tgt": "Verbeterd."}], tgt="nl").json()
+        served[dutch].store.client.set_registered_model_alias("domainmt-nl", "champion", "2")
+        german.check()
+        dutch.check()
+        assert (says("de"), says("nl")) == (("1", False), ("2", True))
+    log = CorrectionLog.of_project(project / "languages" / "nl", "en", "nl")
+    assert log.version == answer["corrections"]
 
 
-def test_one_languages_pairs_are_not_given_to_the_others(champions, tmp_path):
+@pytest.mark.slow
+def test_one_languages_pairs_are_not_given_to_the_others(project, tmp_path):
     terms = tmp_path / "terms.tsv"
     terms.write_text("cart\tKorb\n")
     with pytest.raises(InputError, match="a column for each language"):
-        deploy(None, None, None, Options(glossary=terms), learns=False)
+        deploy(str(project), None, None, Options(glossary=terms), learns=False)
     with pytest.raises(InputError, match="--memory is for one language"):
-        deploy(None, None, None, Options(memory=[terms]), learns=False)
-    terms.write_text("en\tde\tfr\ncart\tKorb\tpanier\n")
-    assert len(deploy(None, None, None, Options(glossary=terms), learns=False)) == 2
+        deploy(str(project), None, None, Options(memory=[terms]), learns=False)
+    terms.write_text("en\tde\tnl\ncart\tKorb\tmand\n")
+    assert len(deploy(str(project), None, None, Options(glossary=terms), learns=False)) == 2
 
 
 def test_a_model_with_no_project_learns_only_into_a_named_file(cli, ensemble):

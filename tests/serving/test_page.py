@@ -5,12 +5,11 @@ import pytest
 from domainmt.domains.router import Cluster
 from domainmt.engines.decoder import TextDecoder
 from domainmt.memory.corrections import CorrectionLog
-from domainmt.serving.deployment import Deployment
 from domainmt.text.segment import FLAGS, Match
 from domainmt.translation.translator import Translator
 from tests.browser import open_tab
 from tests.ensembles import SAYINGS
-from tests.servers import Shouting, running
+from tests.servers import Shouting, deployment_of, running
 from tests.tiny import KNOWN
 
 TOKEN = "0123456789abcdef"
@@ -126,7 +125,7 @@ def test_the_page_shows_flags_and_stored_pairs_as_text(tab, named, monkeypatch):
 def test_a_translation_is_corrected_and_the_correction_forgotten(tab, ensemble, tmp_path):
     log = CorrectionLog.of_file(tmp_path / "corrections.jsonl", "en", "de")
     translator = Translator(ensemble, corrections=log.current)
-    deployment = Deployment("1", lambda _: translator, corrections=log)
+    deployment = deployment_of(translator, corrections=log)
     clinic, shop = KNOWN[0].src, KNOWN[4].src
     with running(deployment, learns=True) as server:
         page = tab.page
