@@ -1,5 +1,7 @@
 """The command line: its commands, its log, and its exit codes."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -61,6 +63,9 @@ def _options(
 
 
 def main() -> None:
+    # Looking for garbage among all that torch and transformers define took a third of the start.
+    gc.set_threshold(700, 10, 200)
+    atexit.register(gc.freeze)
     log = logging.getLogger("domainmt")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)

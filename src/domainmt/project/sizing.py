@@ -22,7 +22,7 @@ _MIN_TRAIN = 2000
 _TRAINING_EFFICIENCY = {"cpu": 0.6, "cuda": 0.1}
 _DECODING_EFFICIENCY = {"cpu": 2.0, "cuda": 0.02}
 _SECONDS_TO_START = 9  # for each stage
-_STAGES = 12  # beside two for each system
+_STAGES = 14  # beside two for each system
 _OUTSIDE_LAYER = 7.1e6  # weights, taking any outside encoder for one of XLM-R base's size
 _TOKENS_A_WORD = 1.4  # for a vocabulary that is yet to be trained
 
