@@ -15,7 +15,7 @@ from domainmt.engines.decoder import Schedule
 from domainmt.engines.scheduler import AtOnce
 from domainmt.engines.steering import Guide, Steered, Weights, Whitening, guide_of
 from domainmt.memory.forcing import FORCED_TOKENS, encode_pair, force
-from domainmt.memory.retrieval import Memory
+from domainmt.memory.retrieval import Held, Memory
 from domainmt.models.codec import Codec, Ids
 from domainmt.storage import atomic, cache_folder, digest_of
 from domainmt.text.masking import Masker
@@ -24,6 +24,7 @@ from domainmt.text.segment import Match
 # By maximum likelihood on dev text of software, five public domains and news, with t5-small. The
 # trust is 0.5 below the likeliest, which spares the domains that the memory suits least.
 WEIGHTS = Weights(-5.1, 1.7, -0.21, 5.3, 2.8, 0.28, 0.18)
+_HELD = 2.0  # more trust in a pair that the sentence holds whole
 
 _KEPT = 2048  # pairs whose states a model keeps, at some 30 kB each
 _PROBES, _PROBE_TOKENS = 160, 12
@@ -88,6 +89,13 @@ class Guides:
         keys, tokens, scores = map(np.concatenate, zip(*traced, strict=True))
         similarity = np.repeat([m.similarity for m in matches], [len(t.tokens) for t in traced])
         facts = np.stack([np.ones(len(tokens)), similarity, scores], 1).astype(np.float32)
+        # Not in its end, or the sentence would end there too.
+        held = [
+            isinstance(match, Held) and place < len(one.tokens)
+            for match, one in pairs
+            for place in range(1, len(one.tokens) + 1)
+        ]
+        facts[held, 0] += _HELD / weights[0]
         return Guide(keys, tokens, facts, self._whitening, weights)
 
     def _trace(self, pairs: Set[Texts], run: Schedule) -> dict[Texts, _Traced | None]:

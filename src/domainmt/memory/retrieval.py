@@ -1,6 +1,6 @@
 """Finding the stored translation of a text, or the pairs that together cover its words."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Self
@@ -10,6 +10,7 @@ import regex
 
 from domainmt.memory.index import terms_of, words_of
 from domainmt.memory.store import Store, exact_term
+from domainmt.text.languages import language_of
 from domainmt.text.pair import Pair, exact_key
 from domainmt.text.segment import Match, Translation
 
@@ -22,6 +23,13 @@ _LIKENESS = 0.15  # how far likeness as a whole counts beside the share that a p
 _FOREIGN = 0.9  # what is left of a pair's use in another domain. Less lost BLEU on dev.
 # After a sentence's last mark, unless that may end an abbreviation.
 _BREAK = regex.compile(r"(?<=[^\s.]{3}[.!?])\s+(?=\p{Lu})|(?<=[。！？])\s*+(?=\S)")
+_ENDINGS = ("", ":", "…", "...")  # of one label, in a menu or beside a field
+_ENDING = regex.compile(r"(?r)\s*(?:[:：…]|\.\.\.)?$")
+_COLONS: dict[str | None, str] = {"fr": "\u00a0:", "zh": "：", "ja": "："}
+
+
+class Held(Match):
+    """A correction or a term whose whole source is in the sentence, and so steers harder."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,7 @@ class Memory:
     corrections: Corrections = Corrections()
     clusters: Mapping[Store, np.ndarray] = field(default_factory=dict)  # of each row, where known
     domain: int | None = None  # the cluster of the text that is looked up
+    terms: Callable[[str], Sequence[Held]] | None = None  # finds a glossary's in a sentence
 
     @property
     def stores(self) -> list[Store]:
@@ -58,6 +67,9 @@ class Memory:
 
     def __len__(self) -> int:
         return sum(map(len, self.stores))
+
+    def __bool__(self) -> bool:
+        return bool(self.terms or len(self))
 
     def with_pairs(self, pairs: Iterable[Pair]) -> Self:
         return replace(self, given=[*self.given, Store.anew(pairs)])
@@ -74,11 +86,30 @@ class Memory:
         matches = (_match(pairs[0], 1.0),)
         return Translation(before + target + after, from_memory=True, flags=flags, matches=matches)
 
+    def corrected(self, text: str, language: str) -> Translation | None:
+        """From a correction that differs only in a closing colon or ellipsis."""
+        if not self.corrections.learned:
+            return None
+        before, core, after = text.partition(text.strip() or text or " ")
+        bare, learned = _bare(core), Memory([], self.corrections)
+        ending = core[len(bare) :]
+        if ending == ":":
+            ending = _COLONS.get(language_of(language), ending)
+        for other in _ENDINGS if bare else ():
+            if (found := learned.exact(bare + other)) and _bare(found.text)[-1:].isalnum():
+                target = _bare(found.text) + ending
+                if (exact_key(core), exact_key(target)) not in self.corrections.forgotten:
+                    return replace(found, text=before + target + after)
+        return None
+
     def settles(self, text: str) -> bool:
         """Whether it has one translation of the text, whatever the domain."""
         return len({pair.tgt for pair in self._equal_to(text)}) == 1
 
     def similar(self, sentence: str) -> list[Match]:
+        return [*(self.terms(sentence) if self.terms else ()), *self._covering(sentence)]
+
+    def _covering(self, sentence: str) -> list[Match]:
         """Pairs that cover the sentence: each is chosen for what the earlier ones lack."""
         words = words_of(sentence)
         if not (words and len(self)):
@@ -119,13 +150,15 @@ class Memory:
         seen: set[tuple[str, ...]] = set()
         for store in reversed(self.stores):
             rows, _ = store.similar.nearest(terms, _CANDIDATES)
+            is_learned = store in self.corrections.learned
             for row, pair in self._ranked(store, rows.tolist()):
                 for sentence, own, own_terms in _sentences(pair):
                     if own not in seen and (shared := own_terms.intersection(terms)):
                         seen.add(own)
                         similarity = Levenshtein.normalized_similarity(words, own)
                         likeness = similarity + 2 * len(shared) / (len(terms) + len(own_terms))
-                        match = _match(sentence, similarity)
+                        held = is_learned and f" {' '.join(own)} " in f" {' '.join(words)} "
+                        match = _match(sentence, similarity, Held if held else Match)
                         yield _Candidate(match, shared, likeness, self._is_own(store, row))
 
     def _ranked(self, store: Store, rows: Iterable[int]) -> Iterator[tuple[int, Pair]]:
@@ -153,5 +186,9 @@ def _sentences(pair: Pair) -> list[tuple[Pair, tuple[str, ...], set[int]]]:
     return [(each, own, terms_of(own)) for each in pieces for own in [tuple(words_of(each.src))]]
 
 
-def _match(pair: Pair, similarity: float) -> Match:
-    return Match(pair.src, pair.tgt, round(similarity, 2), pair.doc or pair.label or "")
+def _bare(text: str) -> str:
+    return _ENDING.sub("", text, count=1)
+
+
+def _match(pair: Pair, similarity: float, kind: type[Match] = Match) -> Match:
+    return kind(pair.src, pair.tgt, round(similarity, 2), pair.doc or pair.label or "")

@@ -169,10 +169,10 @@ class Translator:
         return [done[row] for row in range(len(routed))]
 
     def _without_model(self, segment: Segment, route: Route, memory: Memory) -> Translation | None:
-        if ready := replace(memory, domain=domain_of(route)).exact(segment.text):
+        backbone, memory = self.ensemble.backbone, replace(memory, domain=domain_of(route))
+        if ready := memory.exact(segment.text) or memory.corrected(segment.text, backbone.tgt or ""):
             # People's translations go wrong too, and a memory may be misaligned.
             source, target = (self._masker.mask(text).text for text in (segment.text, ready.text))
-            backbone = self.ensemble.backbone
             failed = failed_checks(source, target, backbone.src, backbone.tgt or "")
             failed += () if keeps_markup(segment.text, ready.text) else ("markup",)
             ready = self._rated(segment, replace(ready, flags=in_order(failed + ready.flags)))
