@@ -117,3 +117,11 @@ def test_a_damaged_index_is_made_again(tmp_path, name, damage):
     memory = open_memory(tmp_path, True)
     assert memory.similar("Print the selected invoice") == sound != []
     assert [exact(memory, pair.src) for pair in PAIRS] == [pair.tgt for pair in PAIRS]
+
+
+def test_a_pair_that_shares_only_markup_is_no_match():
+    memory = memory_of(
+        [Pair("<a href>{text}</a>", "<a href>{text}</a>"), Pair("{a} ends", "{a} endet")]
+    )
+    assert memory.similar("expires [1] [2]") == []
+    assert [match.tgt for match in memory.similar("ends [1] [2]")] == ["{a} endet"]

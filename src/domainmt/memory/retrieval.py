@@ -23,6 +23,7 @@ _LIKENESS = 0.15  # how far likeness as a whole counts beside the share that a p
 _FOREIGN = 0.9  # what is left of a pair's use in another domain. Less lost BLEU on dev.
 # After a sentence's last mark, unless that may end an abbreviation.
 _BREAK = regex.compile(r"(?<=[^\s.]{3}[.!?])\s+(?=\p{Lu})|(?<=[。！？])\s*+(?=\S)")
+_MARKUP = terms_of(words_of("[1] [2]"))  # to share only this is no likeness
 _ENDINGS = ("", ":", "…", "...")  # of one label, in a menu or beside a field
 _ENDING = regex.compile(r"(?r)\s*(?:[:：…]|\.\.\.)?$")
 _COLONS: dict[str | None, str] = {"fr": "\u00a0:", "zh": "：", "ja": "："}
@@ -153,7 +154,7 @@ class Memory:
             is_learned = store in self.corrections.learned
             for row, pair in self._ranked(store, rows.tolist()):
                 for sentence, own, own_terms in _sentences(pair):
-                    if own not in seen and (shared := own_terms.intersection(terms)):
+                    if own not in seen and (shared := own_terms.intersection(terms)) - _MARKUP:
                         seen.add(own)
                         similarity = Levenshtein.normalized_similarity(words, own)
                         likeness = similarity + 2 * len(shared) / (len(terms) + len(own_terms))
