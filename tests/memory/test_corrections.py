@@ -8,7 +8,7 @@ import pytest
 from domainmt.errors import InputError
 from domainmt.memory import corrections
 from domainmt.memory.corrections import CorrectionLog
-from domainmt.memory.retrieval import Memory
+from domainmt.memory.retrieval import Held, Memory
 from domainmt.memory.store import Store
 from domainmt.text.pair import Pair
 
@@ -133,3 +133,30 @@ def test_stores_that_are_added_have_the_index_of_their_pairs(cut):
     assert added.table == whole.table
     for index in ("exact", "similar"):
         np.testing.assert_equal(vars(getattr(added, index)), vars(getattr(whole, index)))
+
+
+@pytest.mark.parametrize(
+    ("learned", "text", "language", "expected"),
+    [
+        (FIRST, " Shortcuts: ", "de", " Kürzel: "),
+        (FIRST, "Shortcuts...", "de", "Kürzel..."),
+        (Pair("Shortcuts…", "Kürzel …"), "Shortcuts", "de", "Kürzel"),
+        (Pair("Shortcuts", "Raccourcis"), "Shortcuts:", "fr", "Raccourcis\u00a0:"),
+        (Pair("Shortcuts", "Gibt es Kürzel?"), "Shortcuts:", "de", None),
+        (FIRST, "Shortcuts?", "de", None),
+        (FIRST, ":", "de", None),
+        (FIRST, "", "de", None),
+    ],
+)
+def test_a_correction_serves_its_label_with_another_ending(log, learned, text, language, expected):
+    log.learn([learned])
+    found = Memory([], log.current()).corrected(text, language)
+    assert (found and found.text) == expected
+
+
+def test_only_a_correction_that_the_sentence_holds_whole_steers_harder(log):
+    log.learn([Pair("Load more", "Mehr laden"), Pair("Click the icon", "Symbol anklicken")])
+    memory = Memory([Store.anew([Pair("to continue", "um fortzufahren")])], log.current())
+    found = memory.similar('Click "Load more" to continue')
+    assert len(found) > 1
+    assert [match.src for match in found if isinstance(match, Held)] == ["Load more"]

@@ -25,7 +25,9 @@ class Scripted:
 
 
 def translate(text, decoder, glossary=None):
-    [translation] = translate_safely([text], decoder, MASKER, "en", "de", glossary)
+    [translation] = translate_safely(
+        [text], decoder, MASKER, "en", "de", glossary and glossary.find
+    )
     return translation.text, translation.repaired
 
 

@@ -21,6 +21,7 @@ FLAGS = {
     "repaired": "The model misplaced markup or ran away, and a rule mended it",
     "markup": "The stored translation has other placeholders or tags",
     "ambiguous": "The memory has other translations of it too",
+    "term": "A term of the glossary is missing",
     "length": "It is longer than the file has room for",
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import regex
 
@@ -9,12 +10,21 @@ from domainmt.errors import InputError
 from domainmt.text.markup import Span
 from domainmt.text.notations import GRAPHEME, UNSPACED
 from domainmt.text.spelling import composed
+from domainmt.translation.inflection import base_forms
 from domainmt.translation.term_lists import read_entries
 
 # Each character of an unspaced script is a token, so a term may start and end anywhere in it.
 _TOKEN = regex.compile(rf"(?:(?!{UNSPACED})\w)++|(?!\s){GRAPHEME}")
 _LAYOUT = regex.compile(r"[^\S \u00a0\u202f]")  # tabs and line breaks
 _SENTENCE_START = regex.compile(r"(?r)(?:^|[.!?]\s)[^\w]{0,10}$")
+_INFLECTING = regex.compile(r"(?:\p{Lu}?[\p{Ll}\p{M}]++(?:[ '’-](?=.)|$))++")  # ordinary words
+
+
+class Term(NamedTuple):
+    span: Span  # with its translation as the text
+    listed: str  # its source, uninflected
+    is_name: bool  # its translation has only one form, or it has none
+    is_inflected: bool
 
 
 class Glossary:
@@ -38,31 +48,40 @@ class Glossary:
         return len(self._terms)
 
     def find(self, text: str, start: int, end: int) -> Iterator[Span]:
-        """The terms in `text[start:end]`, each with its translation."""
+        """The terms in `text[start:end]`, as they are listed, each with its translation."""
+        return (term.span for term in self.terms_in(text, start, end))
+
+    def terms_in(self, text: str, start: int, end: int, src: str = "") -> Iterator[Term]:
+        """With the text's language `src`, in their inflected forms too."""
         tokens = list(_TOKEN.finditer(text, start, end))
         first = 0
         while first < len(tokens):
-            size, span = self._longest(text, tokens, first)
+            size, term = self._longest(text, tokens, first, src)
             first += size
-            if span:
-                yield span
+            if term:
+                yield term
 
     def _longest(
-        self, text: str, tokens: list[regex.Match[str]], first: int
-    ) -> tuple[int, Span | None]:
-        best: tuple[int, Span | None] = (1, None)
+        self, text: str, tokens: list[regex.Match[str]], first: int, src: str
+    ) -> tuple[int, Term | None]:
+        best: tuple[int, Term | None] = (1, None)
         words: tuple[str, ...] = ()
-        start = tokens[first].start()
+        start, is_inflected = tokens[first].start(), False
         for index in range(first, len(tokens)):
-            words += (_plain(tokens[index][0]),)
-            end = tokens[index].end()
+            word, end = _plain(tokens[index][0]), tokens[index].end()
             found = text[start:end]
-            if tuple(map(str.casefold, words)) not in self._prefixes or _LAYOUT.search(found):
+            longer = ((*words, form) for form in (word, *base_forms(word, src)))
+            words = next((w for w in longer if tuple(map(str.casefold, w)) in self._prefixes), ())
+            if not words or _LAYOUT.search(found):
                 break
+            is_inflected |= words[-1] != word
             if (target := self._translate(words)) is not None:
+                is_name = _tokens(target) == words or not _INFLECTING.fullmatch(target)
                 if target and found[0].isupper() and _starts_sentence(text, start):
                     target = _capitalise(target)
-                best = (len(words), Span(start, end, "term", target or found))
+                if not (is_name and is_inflected):
+                    span = Span(start, end, "term", target or found)
+                    best = (len(words), Term(span, " ".join(words), is_name, is_inflected))
         return best
 
     def _translate(self, words: tuple[str, ...]) -> str | None:

@@ -6,7 +6,7 @@ from itertools import islice
 from math import inf
 from operator import add, attrgetter
 from statistics import fmean
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import regex
 
@@ -20,9 +20,6 @@ from domainmt.text.masking import MARKER, Finder, Masked, Masker
 from domainmt.text.segment import Match, Scored, Translation, in_order
 from domainmt.text.sentences import halve, join_sentences, split_sentences
 from domainmt.translation.hypotheses import Judge, Sentence, badness
-
-if TYPE_CHECKING:
-    from domainmt.translation.glossary import Glossary
 
 _NEVER_FITS = 10_000  # characters; spares the tokenizer on very long lines
 _MOST_CUTS = 3  # one within another, in a sentence that keeps failing
@@ -50,14 +47,14 @@ def translate_safely(
     masker: Masker,
     src: str,
     tgt: str,
-    glossary: "Glossary | None" = None,
+    find_terms: Finder | None = None,  # those that are pasted in
     max_lengths: Sequence[int | None] | None = None,
 ) -> list[Translation]:
     """One translation for each text, with its markup and layout, whatever the decoder returns.
 
     One that still fails a check after a retry, and after a cut between its clauses, has flags.
     """
-    job = _Job(decoder, Judge(masker, src, tgt), glossary.find if glossary else None)
+    job = _Job(decoder, Judge(masker, src, tgt), find_terms)
     rooms = [inf if each is None else each for each in max_lengths or [None] * len(texts)]
     return [
         # Each sentence was held to a share of the room, but only the whole has to fit.

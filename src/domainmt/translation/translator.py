@@ -14,7 +14,7 @@ from domainmt.errors import InputError, suggest
 from domainmt.memory.retrieval import Corrections, Memory
 from domainmt.text.checks import failed_checks
 from domainmt.text.markup import keeps_markup
-from domainmt.text.masking import Masker
+from domainmt.text.masking import Finder, Masker
 from domainmt.text.segment import Route, Segment, Translation, in_order
 from domainmt.translation.calibration import Calibration
 from domainmt.translation.decoders import Decoders
@@ -22,6 +22,7 @@ from domainmt.translation.ensemble import Ensemble, Model
 from domainmt.translation.model_cache import LOADED
 from domainmt.translation.routing import assigned_route, by_model_and_domain, domain_of, routes_of
 from domainmt.translation.safeguards import Decoder, translate_safely
+from domainmt.translation.terms import Terms
 from domainmt.translation.windows import CHUNK, Window, chunks, windows
 
 if TYPE_CHECKING:
@@ -62,11 +63,12 @@ class Translator:
         self.ensemble, self.decoding = ensemble, decoding
         self.decoders = Decoders(ensemble, decoding, loaded)
         self.calibration = Calibration.load(ensemble.folder)
-        self._glossary = glossary
         own = ensemble.memory(held_out=not scored)
         self._stored = replace(own, given=[*own.given, *([memory] if memory else [])])
         self._corrections = corrections
         self._masker = Masker.of(ensemble.backbone.codec)
+        self._terms = Terms(glossary, self._masker, ensemble.backbone.src) if glossary else None
+        self._stored = replace(self._stored, terms=self._terms.held if self._terms else None)
 
     @property
     def memory(self) -> Memory:
@@ -145,20 +147,14 @@ class Translator:
         if hints := [segment.hint for segment, _ in routed if segment.hint]:
             memory = memory.with_pairs(hints)
         rows_of = by_model_and_domain([route for _, route in routed], bool(memory.clusters))
-        backbone, done = self.ensemble.backbone, {}
+        done = {}
 
         def translate_share(model: Model) -> None:
             for domain, rows in rows_of[model].items():
                 trust = self.calibration.trust.get(domain, 0.0)
-                translations = translate_safely(
-                    [routed[row][0].text for row in rows],
-                    runner.decoder(self.decoders.get(model, replace(memory, domain=domain), trust)),
-                    self._masker,
-                    backbone.src,
-                    backbone.tgt or "",
-                    self._glossary,
-                    [routed[row][0].max_length for row in rows],
-                )
+                decoder = self.decoders.get(model, replace(memory, domain=domain), trust)
+                segments = [routed[row][0] for row in rows]
+                translations = self._translate_with(runner.decoder(decoder), segments)
                 for row, translation in zip(rows, translations, strict=True):
                     segment, route = routed[row]
                     done[row] = self._rated(segment, replace(translation, **vars(route)))
@@ -168,9 +164,22 @@ class Translator:
         runner.for_each(translate_share, order)
         return [done[row] for row in range(len(routed))]
 
+    def _translate_with(self, decoder: Decoder, segments: Sequence[Segment]) -> list[Translation]:
+        src, tgt = self.ensemble.backbone.src, self.ensemble.backbone.tgt or ""
+
+        def translate(rows: Sequence[int], find: Finder | None) -> list[Translation]:
+            texts, rooms = [segments[n].text for n in rows], [segments[n].max_length for n in rows]
+            return translate_safely(texts, decoder, self._masker, src, tgt, find, rooms)
+
+        if self._terms:
+            return self._terms.translate([segment.text for segment in segments], translate)
+        return translate(range(len(segments)), None)
+
     def _without_model(self, segment: Segment, route: Route, memory: Memory) -> Translation | None:
         backbone, memory = self.ensemble.backbone, replace(memory, domain=domain_of(route))
-        if ready := memory.exact(segment.text) or memory.corrected(segment.text, backbone.tgt or ""):
+        if ready := memory.exact(segment.text) or memory.corrected(
+            segment.text, backbone.tgt or ""
+        ):
             # People's translations go wrong too, and a memory may be misaligned.
             source, target = (self._masker.mask(text).text for text in (segment.text, ready.text))
             failed = failed_checks(source, target, backbone.src, backbone.tgt or "")
