@@ -64,6 +64,6 @@ def _translate(model: Model, order: Order, runner: Runner) -> tuple[Result, list
     )
     rest = iter(found)
     filled = [each.filled(rest) for each in fragments]
-    headers = {f"domainmt-{k.replace('_', '-')}": v for k, v in identity.items() if v}
+    headers = {f"domainmt-{k.replace('_', '-')}": str(v) for k, v in identity.items() if v}
     texts = filled if fragments else [each.text for each in found]
     return Result(texts, language_tag(model.src), confidence, headers), found
