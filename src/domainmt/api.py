@@ -54,9 +54,9 @@ def load(
     memories = list(map(_path, [memory] if isinstance(memory, str | os.PathLike) else memory))
     terms, kept = (_path(file) if file else None for file in (glossary, corrections))
     check_paths(None, None, memories, terms, encoding, None)
-    name = model and str(_path(model) if Path(model).exists() else model)
+    location = str(_path(model) if Path(model).exists() else model) if model else None
     options = opening.Options(beam, engine, memories, terms, max_loaded, encoding, kept)
-    return Translator(opening.find_model(name or None, src, tgt), options)
+    return Translator(opening.find_model(location, src, tgt), options)
 
 
 class Translator:
