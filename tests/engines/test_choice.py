@@ -18,7 +18,7 @@ def translator(monkeypatch, tmp_path):
     monkeypatch.setattr(conversion, "converted", lambda *_: tmp_path)
     monkeypatch.setattr(ctranslate2, "get_supported_compute_types", lambda _: {"float16"})
     monkeypatch.setattr(ctranslate2, "Translator", mock.Mock())
-    pending = mock.Mock(**{"result.return_value.hypotheses": []})
+    pending = mock.Mock(**{"result.return_value": mock.Mock(hypotheses=[], scores=[])})
     ctranslate2.Translator.return_value.translate_batch.return_value = [pending]
     return ctranslate2.Translator
 
