@@ -288,3 +288,10 @@ def test_every_clean_pair_but_general_text_is_for_training_or_held_out(tmp_path)
     expected = [pair for pair in pairs[1:] + own if pair not in trainable]
     assert list(read_table(tmp_path / "held_out.parquet")) == expected
     assert len(expected) > 10
+
+
+def test_one_long_file_beside_own_dev_and_test_still_has_documents_to_cluster(run):
+    pairs = documents(1, size=600)
+    counts, parts = run(pairs, dev=documents(2, label="d"), test=documents(2, label="t"))
+    assert [pair[:2] for pair in parts["train"]] == [pair[:2] for pair in pairs]
+    assert counts["parts"]["train"]["documents"] >= 50

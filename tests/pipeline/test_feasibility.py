@@ -17,7 +17,7 @@ SCRATCH = {"backbone": {"name": "scratch"}, "baseline": {"method": "full"}}
 
 def params(changes):
     tree = read_yaml(CHECKOUT / "params.yaml")
-    overlay(tree, {"embed": {"layer": 2}})
+    overlay(tree, {"embed": {"layer": 2}, "systems": ["concat-cont", "routed-sentence"]})
     overlay(tree, changes)
     return check_settings(tree, Params, paths.PARAMS)
 

@@ -75,7 +75,7 @@ def split(rows: Rows, splitting: Splitting, own: Sequence[str]) -> None:
         return filled and enough and all(len(rows.having(part)) for part in shares)
 
     # Whole documents make the harder test, so they are given more room to miss their shares.
-    if attempt(10, 0.25) or len(shares) == 1 or not rows.has_id[clean].any():
+    if attempt(10, 0.25) or not rows.has_id[clean].any():
         return
     for length in _PASSAGE_LENGTHS:
         first = cut_passages(documents, rows.source[clean], length)
@@ -83,7 +83,7 @@ def split(rows: Rows, splitting: Splitting, own: Sequence[str]) -> None:
         if attempt(50, 0.5):
             break
     rows.is_passage[clean] = rows.has_id[clean]
-    log.info("Too few documents to hold out whole: they are cut about every %d pairs.", length)
+    log.info("Too few documents to split and cluster: they are cut about every %d pairs.", length)
 
 
 def apply_audit(rows: Rows, audited: np.ndarray) -> None:
