@@ -49,7 +49,7 @@ def test_a_kill_leaves_no_partial_output_and_no_run_stuck(killed):
     _, store, left, printed = killed
     statuses = sorted(run.info.status for run in store.runs(""))
 
-    assert left == ["backbone", "corpus", "imported", "robust"]  # the last is backbone's too
+    assert left == ["audit.npy", "backbone", "corpus", "imported", "robust"]  # robust: backbone's
     assert stages_run(printed)[0] == "baseline"
     assert statuses == ["FINISHED"] * (len(statuses) - 2) + ["KILLED"] * 2  # the stage, its parent
 
@@ -120,6 +120,19 @@ def test_changing_k_reruns_only_what_depends_on_it_and_the_parent_is_still_whole
         assert second.data.metrics[name] == first.data.metrics[name]
     assert second.data.tags["model.concat"] == first.data.tags["model.concat"]
     assert second.data.tags["model.routed-sentence"] != first.data.tags["model.routed-sentence"]
+
+
+@pytest.mark.slow
+def test_new_pairs_reach_the_memory_with_no_training(killed, cli):
+    root, new = killed[0], tiny.corpus(1, seed=9)
+    tiny.write_corpus(root / "data" / "new", new)
+    set_params(root, {"split": {"keep": True}})
+    first = ["import", "audit", "prepare", "memory", "assemble", "translate@concat-memory"]
+    assert stages_run(sh(root, "dvc", "repro")) == [*first, "evaluate", "report", "register"]
+
+    model, text = root / paths.ENSEMBLES / "concat-memory", "\n".join(pair.src for pair in new)
+    served = cli("translate", "--model", model, stdin=text.encode())
+    assert served.out.splitlines() == [pair.tgt for pair in new]
 
 
 @pytest.mark.slow
