@@ -126,7 +126,7 @@ def test_changing_k_reruns_only_what_depends_on_it_and_the_parent_is_still_whole
 def test_new_pairs_reach_the_memory_with_no_training(killed, cli):
     root, new = killed[0], tiny.corpus(1, seed=9)
     tiny.write_corpus(root / "data" / "new", new)
-    set_params(root, {"split": {"keep": True}})
+    set_params(root, {"data": {"train": ["data"]}, "split": {"keep": True}})
     first = ["import", "audit", "prepare", "memory", "assemble", "translate@concat-memory"]
     assert stages_run(sh(root, "dvc", "repro")) == [*first, "evaluate", "report", "register"]
 
