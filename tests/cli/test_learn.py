@@ -15,7 +15,7 @@ from domainmt.project.opening import Model
 from domainmt.project.templates import template
 from domainmt.text.pair import Pair
 from domainmt.translation.ensemble import Ensemble
-from tests.projects import make_project, run_in_process, set_params, sh
+from tests.projects import make_project, run_in_process, set_params, sh, stage_names
 from tests.tiny import KNOWN
 
 ALONE = "--corrections", "fixes.jsonl", "--src", "en", "--tgt", "de"
@@ -176,8 +176,9 @@ def test_the_pipeline_trains_on_corrections_and_scores_without_them(
     settings = {"systems": ["concat-memory"], "evaluate": {"against": "concat-memory"}}
     set_params(root, settings | {"baseline": {"epochs": 1}})
     monkeypatch.chdir(root)
-    run_stage("import")
-    run_stage("prepare")
+    stages = stage_names(root)
+    for stage in stages[: stages.index("prepare") + 1]:
+        run_stage(stage)
     [train, *_], [test, *_] = (read_table(part_table(part)) for part in ("train", "test"))
     scored = part_table("test").read_bytes()
     corrected = [pair._replace(tgt=f"Geheim {pair.tgt}") for pair in (train, test)]
