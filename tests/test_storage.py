@@ -43,7 +43,7 @@ def test_a_folder_is_whole_if_its_writer_dies_while_deleting_the_old_one(tmp_pat
     with pytest.raises(KeyboardInterrupt), atomic(tmp_path / "out") as scratch:
         write_text(scratch / "new", "")
         monkeypatch.setattr("shutil.rmtree", die)
-    assert os.listdir(tmp_path / "out") == ["new"]
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["new"]
 
 
 def test_a_copy_has_no_hidden_files_but_the_lists_of_machine_translations(tmp_path):

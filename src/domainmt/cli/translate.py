@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -74,7 +74,7 @@ def translate(
     options = opening.Options(beam, engine, memory, glossary, max_loaded, encoding, corrections)
     translator = cache(partial(opening.open_translator, found, options))  # once there is a gap
 
-    def translations(segments: Iterable[Segment], **pace: int) -> Iterator[Translation]:
+    def translations(segments: Iterable[Segment], **pace: Any) -> Iterator[Translation]:
         done = translator().translate(segments, level, **pace)
         return _naming_lines(done) if by_line and not pace else done
 
