@@ -95,7 +95,9 @@ def translated(translator: Translator, pairs: Sequence[Pair]) -> tuple[list[Tran
 def measure(row: str, memory: list[Pair], pairs: list[Pair], model: Ensemble) -> Iterator[Figure]:
     started = time.process_time()
     store = Store.anew(memory)
-    yield Figure(f"{row}: CPU seconds to index {len(memory):,} pairs", time.process_time() - started)
+    yield Figure(
+        f"{row}: CPU seconds to index {len(memory):,} pairs", time.process_time() - started
+    )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     yield Figure(f"{row}: peak GB so far", peak)
     plain, usual = translated(Translator(model), pairs)

@@ -182,7 +182,8 @@ class _Steering(LogitsProcessor):
         shape = len(self._guides), -1
         states = self._states[0][:, -1].float().unflatten(0, shape).cpu().numpy()
         near = [
-            guide and guide.nearest(own) for guide, own in zip(self._guides, states, strict=True)
+            guide.nearest(own) if guide else None
+            for guide, own in zip(self._guides, states, strict=True)
         ]
         tokens = np.zeros((*states.shape[:2], NEIGHBOURS), np.int64)
         for own, neighbours in zip(tokens, near, strict=True):

@@ -129,7 +129,8 @@ class _Batch:
         rows = [slice(*ends) for ends in pairwise([0, *accumulate(len(b.live) for b in beams)])]
         guides = [guide_of(sentence.order.item) for sentence in self._active]
         near = [
-            guide and guide.nearest(states[own]) for guide, own in zip(guides, rows, strict=True)
+            guide.nearest(states[own]) if guide else None
+            for guide, own in zip(guides, rows, strict=True)
         ]
         changes = [beam.changes(each) for beam in beams for each in beam.live]
         for neighbours, own in zip(near, rows, strict=True):

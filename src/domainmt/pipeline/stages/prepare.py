@@ -21,17 +21,17 @@ def run(context: Context) -> Metrics:
     with atomic(CORPUS) as folder:
         folder.mkdir()
         src, tgt = params.languages.src, params.languages.tgt
-        corpus, settings = IMPORTED / "train.parquet", (params.clean, params.split)
-        scored = held_out_sources(CORPUS) if params.split.keep else None
+        corpus, clean, split = IMPORTED / "train.parquet", params.clean, params.split
+        scored = held_out_sources(CORPUS) if split.keep else None
         counts = prepare(
-            corpus, folder, src, tgt, *settings, FILE_RECORD, np.load(AUDIT), scored, **own
+            corpus, folder, src, tgt, clean, split, FILE_RECORD, np.load(AUDIT), scored, **own
         )
-        if changed := apply_corrections(IMPORTED, folder, (src, tgt), params.clean):
+        if changed := apply_corrections(IMPORTED, folder, (src, tgt), clean):
             counts["corrections"] = changed
             log.info(
                 "Corrections: %(added)d new, %(removed)d gone, %(held_out)d held out.", changed
             )
-        if params.split.keep:
+        if split.keep:
             counts["new_in_train"] = round(restore_parts(CORPUS, folder), 4)
     sizes = ", ".join(f"{part} {size['pairs']:,}" for part, size in counts["parts"].items())
     log.info("Kept %s of %s pairs: %s.", f"{counts['kept']:,}", f"{counts['read']:,}", sizes)

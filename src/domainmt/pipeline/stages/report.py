@@ -82,7 +82,9 @@ def build(params: Params) -> PairedComparison | None:
     sections = [
         verdict_section(found, gains, test, routings[0].k if routings else None),
         scores_section(test, dev, len(labels["test"].names), general),
-        memory and memory_section(memory, counted, _outputs(memory.system), params.evaluate),
+        memory_section(memory, counted, _outputs(memory.system), params.evaluate)
+        if memory
+        else None,
         quality_section(leader, counted, _test()[0], _outputs(leader)) if leader else None,
         clusters_section(routings, train, labels, params.languages.src, found),
         map_section(routings, train, labels["train"]),
