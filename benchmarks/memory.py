@@ -130,9 +130,10 @@ def default_estimator(rows: Sequence[str], data: Path, model: Ensemble) -> Estim
     found, chrf = [], []
     for row in rows:
         memory, pairs = ROWS[row]("dev", data)
+        pairs = pairs[:: len(pairs) // 250]
         for store in (None, Store.anew(memory)):
-            done, _ = translated(Translator(model, memory=store), pairs[:600])
-            signs, scores = evidence(pairs[:600], done, "de")
+            done, _ = translated(Translator(model, memory=store), pairs)
+            signs, scores = evidence(pairs, done, "de")
             found += signs
             chrf += scores.tolist()
     return Estimator.fit(found, np.array(chrf))

@@ -14,15 +14,15 @@ from domainmt.translation.hypotheses import badness
 
 # Fitted by `benchmarks/memory.py --fit` on dev text, for t5-small with and without a memory.
 _WEIGHTS = {
-    "bias": -2.19,
-    "likelihood": 3.7,
-    "whole": 0.09,
-    "length": -0.07,
-    "similarity": -0.1,
-    "covered": -0.61,
-    "supported": 1.12,
-    "likeness": 0.26,
-    "flags": -0.21,
+    "bias": -2.39,
+    "likelihood": 3.88,
+    "whole": 0.05,
+    "length": -0.04,
+    "similarity": -0.17,
+    "covered": -0.6,
+    "supported": 1.1,
+    "likeness": 0.31,
+    "flags": -0.34,
 }
 _TOKEN = 4  # characters, roughly
 _DOUBTED_MATCH = 0.5  # an exact match with a flag. Dev has no exact matches to fit this on.
