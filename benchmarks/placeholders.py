@@ -124,7 +124,7 @@ def costs(project: Path, data: Path) -> list[Figure]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--project", type=Path, default=CHECKOUT)
-    parser.add_argument("--system", default="routed-sentence")
+    parser.add_argument("--system", default="concat-cont")
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--no-model", action="store_true", help="only count what masking costs")
     parser.add_argument("--json", action="store_true")

@@ -207,7 +207,7 @@ def switching(
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    default = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
+    default = Path(__file__).parents[1] / "artifacts/ensembles/routed-document-memory"
     parser.add_argument("--model", type=Path, default=default, help="an English-German ensemble")
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--sentences", type=int, default=400, help="0 leaves out the speed")

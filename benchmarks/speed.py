@@ -22,7 +22,7 @@ ROWS = {
     "training": "speed_training",
     "storage": "speed_storage",
 }
-MODEL = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
+MODEL = Path(__file__).parents[1] / "artifacts/ensembles/concat"
 SENTENCES = 600
 
 

@@ -31,7 +31,7 @@ from domainmt.translation.translator import Translator
 
 BEAM = 5
 PEER_BATCH = 32
-MODEL = Path(__file__).parents[1] / "artifacts/ensembles/routed-sentence"
+MODEL = Path(__file__).parents[1] / "artifacts/ensembles/concat"
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ ROBUST = {
     "robust": {"models": ["fused"]},
 }
 SCRATCH = {"backbone": {"name": "scratch"}, "baseline": {"method": "full"}}
-SYSTEM = paths.CLUSTERS / "routed-sentence"
+SYSTEM = paths.CLUSTERS / "routed-document-memory"
 
 
 def named(bleu):

@@ -209,7 +209,7 @@ def test_one_document_is_split_and_a_system_that_cannot_run_stops_prepare(init, 
     pairs = [pair._replace(doc="only", label="all") for pair in tiny.corpus(50)]
     init("--preset", "smoke", paths=[tiny.write_corpus(tmp_path / "one", pairs)])
     with chdir(tmp_path / "project"):
-        assert cli("stage", "import").code == 0
+        assert [cli("stage", name).code for name in ("import", "audit")] == [0, 0]
         assert "oracle needs at least two labels" in cli("stage", "prepare").err
         set_params(Path(), {"systems": ["concat-cont", "routed-document"]})
         assert cli("stage", "prepare").code == 0

@@ -144,7 +144,7 @@ def test_the_pipeline_trains_from_scratch_with_fairseq(untrained, tmp_path):
     set_params(root, {"backbone": {"name": "scratch"}, "scratch": sizes})
     recipe = {"trainer": "fairseq", "schedule": "plateau", "select_by": "bleu", "rate": 1e-2}
     with chdir(root):
-        for stage in ("import", "prepare", "backbone"):
+        for stage in ("import", "audit", "prepare", "backbone"):
             run_stage(stage)
         set_params(root, {"baseline": {"method": "lora"}})
         with pytest.raises(InputError, match="only random weights"):
