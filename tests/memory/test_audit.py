@@ -73,7 +73,7 @@ def test_of_many_translations_only_the_likely_or_the_usual_stay(fates):
     assert fates([*junk, right, *usual, *few], model) == ["conflicting"] * 20 + ["train"] * 18
 
 
-def test_a_side_in_another_language_goes(fates):
+def test_a_side_in_another_language_goes_unless_that_is_common(fates, caplog):
     english = "The order was cancelled because the payment did not arrive in time."
     german = "Die Bestellung wurde storniert, weil die Zahlung nicht rechtzeitig einging."
     french = "La commande a été annulée parce que le paiement n'est pas arrivé à temps."
@@ -84,7 +84,11 @@ def test_a_side_in_another_language_goes(fates):
         (french, german),
         ("OK",) * 2,
     ]
-    assert fates([Pair(*pair) for pair in pairs]) == ["train", *["wrong_language"] * 3, "train"]
+    sound = [Pair(english, german)] * 10
+    found = fates([*(Pair(*pair) for pair in pairs), *sound])
+    assert found[:5] == ["train", *["wrong_language"] * 3, "train"]
+    assert set(fates([Pair(english, french)] * 5 + sound)) == {"train"}
+    assert "5 pairs look like 'fr'" in caplog.text
 
 
 def test_a_model_tells_how_much_a_target_owes_to_its_source(trained):

@@ -120,6 +120,7 @@ def test_a_whole_report_agrees_with_the_run_and_comes_out_the_same_twice(tmp_pat
     assert verdict(page).startswith("Routing beat one model by")
     assert sections(page) == [
         "scores",
+        "quality",
         "clusters",
         "map",
         "layers",

@@ -26,6 +26,7 @@ Scorer = Callable[[Iterable[Sequence[Pair]]], Iterator[np.ndarray]]
 _BATCH = 500
 _MOST_TRANSLATIONS, _LIKELY = 5, -2.5
 _LEAST_WORDS, _MARGIN = 5, 3.0  # for a language: log-likelihood, over the root of the text's bytes
+_MOST_FOREIGN = 0.2  # of the pairs. More in one language may be a dialect, or another script.
 _AGREED = 0.2  # a pair whose words agree so well is spared the model
 _AGREEMENT_WEIGHT = 3.0
 _PLANTED = 400  # misalignments that set the threshold. A smaller corpus is not searched for any.
@@ -73,23 +74,30 @@ def ambiguous_sources(pairs: Iterable[Pair]) -> dict[str, Counter[Pair]]:
 def _in_other_languages(table: Path, src: str, tgt: str) -> list[int]:
     import py3langid
 
-    def is_foreign(words: list[str], language: str) -> bool:
+    def other_language(words: list[str], language: str) -> str | None:
         if len(words) < _LEAST_WORDS:
-            return False
+            return None
         prose = " ".join(words).encode()
         found, best = py3langid.classify(prose)
         own = best if found == language else dict(py3langid.rank(prose)).get(language, best)
-        return bool(best - own > _MARGIN * math.sqrt(len(prose)))
+        return str(found) if best - own > _MARGIN * math.sqrt(len(prose)) else None
 
-    languages, rows = (language_of(src) or src, language_of(tgt) or tgt), []
+    languages = language_of(src) or src, language_of(tgt) or tgt
+    rows: dict[str, list[int]] = {}
     for row, pair in enumerate(read_table(table)):
         sides = [list(filter(str.isalpha, words_of(text[:500]))) for text in pair[:2]]
         # Names and Latin terms stand on both sides, and say nothing unless the whole is a copy.
         shared = set(sides[0]).intersection(sides[1]) if sides[0] != sides[1] else ()
         own = ([word for word in side if word not in shared] for side in sides)
-        if any(map(is_foreign, own, languages)):
-            rows.append(row)
-    return rows
+        if found := next(filter(None, map(other_language, own, languages)), None):
+            rows.setdefault(found, []).append(row)
+    for found in sorted(rows.keys() - languages):
+        if len(rows[found]) > _MOST_FOREIGN * count_rows(table):
+            count = f"{len(rows.pop(found)):,}"
+            log.warning(
+                "warning: %s pairs look like '%s'. They are kept: check them.", count, found
+            )
+    return [row for each in rows.values() for row in each]
 
 
 def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndarray:
