@@ -39,6 +39,12 @@ def make_project(folder, backbone):
     return root
 
 
+def commit(root, message):
+    """What is staged, and every change to a tracked file."""
+    author = "-c", "user.name=test", "-c", "user.email=test@localhost"
+    sh(root, "git", *author, "commit", "-qam", message)
+
+
 def copy_checkout(target):
     """The files that git tracks, as they are now, committed in a new repository."""
     for name in sh(CHECKOUT, "git", "ls-files").splitlines():
@@ -47,17 +53,7 @@ def copy_checkout(target):
             shutil.copy(CHECKOUT / name, target / name)
     sh(target, "git", "init", "-q")
     sh(target, "git", "add", "--all")
-    sh(
-        target,
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@localhost",
-        "commit",
-        "-qm",
-        "Copy",
-    )
+    commit(target, "Copy")
     return target
 
 

@@ -16,7 +16,7 @@ from domainmt.project.creation import create_project
 from domainmt.project.languages import all_languages, languages, one_language
 from domainmt.project.opening import find_followed
 from tests import tiny
-from tests.projects import QUICK, set_params, sh, stages_run
+from tests.projects import QUICK, commit, set_params, sh, stages_run
 
 PAIRS = tiny.corpus()
 TEXTS = {"de": [pair.tgt for pair in PAIRS], "nl": [f"De {pair.tgt.lower()}" for pair in PAIRS]}
@@ -155,17 +155,7 @@ def test_one_repro_builds_them_all_and_each_has_its_champion_and_corrections(cli
     }
     for tgt in TEXTS:
         set_params(root / "languages" / tgt, QUICK | only | {"baseline": {"epochs": 1}})
-    sh(
-        root,
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@localhost",
-        "commit",
-        "-qam",
-        "Quick",
-    )
+    commit(root, "Quick")
     ran = stages_run(sh(root, "dvc", "repro"))
     assert {f"languages/{tgt}/dvc.yaml:register" for tgt in TEXTS} < set(ran)
     assert stages_run(sh(root, "dvc", "repro")) == []
@@ -197,17 +187,7 @@ def test_one_repro_builds_them_all_and_each_has_its_champion_and_corrections(cli
 
     assert cli("learn", "--tgt", "nl").code == cli("remote", tmp_path / "remote").code == 0
     sh(root, "git", "add", "--all")
-    sh(
-        root,
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@localhost",
-        "commit",
-        "-qm",
-        "Built",
-    )
+    commit(root, "Built")
     sh(root, "dvc", "push")
     sh(tmp_path, "git", "clone", "-q", root, "clone")
     sh(tmp_path / "clone", "dvc", "pull")

@@ -12,6 +12,7 @@ import pytest
 import sacrebleu
 from dvc.repo import Repo
 
+from domainmt.corpus.hashing import hash_column
 from domainmt.corpus.table import write_table
 from domainmt.engines.settings import Decoding
 from domainmt.pipeline import paths
@@ -20,7 +21,6 @@ from domainmt.text.pair import Pair
 from domainmt.text.segment import Translation
 from domainmt.tracking import registry
 from domainmt.tracking.runs import Pipeline, stage_run
-from domainmt.tracking.seen import source_hashes
 from domainmt.translation.outputs import write_outputs
 from tests.projects import CHECKOUT
 
@@ -68,7 +68,7 @@ def finish(store, monkeypatch):
                 if system != "oracle":
                     run.parent.log_ensembles({system: root / "ensemble"}, DECODING)
             if hashes:
-                np.save(root / "train-sources.npy", source_hashes(table))
+                np.save(root / "train-sources.npy", hash_column(table, "src"))
                 run.parent.log_files(root / "train-sources.npy")
             run.parent.set_tags({"dev": digest(root / paths.part_table("dev"))})
 

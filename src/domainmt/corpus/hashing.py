@@ -2,17 +2,25 @@
 
 from collections.abc import Iterable
 from hashlib import blake2b
+from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from domainmt.corpus.table import read_batches
+
 
 def hash_texts(texts: pa.Array) -> np.ndarray:
     """Equal for texts that differ only in outer space or in how accents are composed."""
     trimmed = pc.utf8_trim_whitespace(texts.fill_null("")).to_pylist()
     return _digests(normalize("NFC", text).encode() for text in trimmed)
+
+
+def hash_column(table: Path, column: str) -> np.ndarray:
+    found = (hash_texts(batch[column]) for batch in read_batches(table, [column]))
+    return np.concatenate([np.zeros(0, np.uint64), *found])
 
 
 def draw(hashes: np.ndarray, *salts: object) -> np.ndarray:

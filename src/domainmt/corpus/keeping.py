@@ -6,9 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from domainmt.corpus.hashing import hash_texts, is_among, mix
+from domainmt.corpus.hashing import hash_column, is_among, mix
 from domainmt.corpus.splitting import PARTS
-from domainmt.corpus.table import read_batches
 from domainmt.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -22,7 +21,7 @@ def held_out_sources(kept: Path) -> np.ndarray:
     if not all((kept / f"{part}.parquet").exists() for part in PARTS):
         cause = "split.keep is set, but there is no earlier run to keep"
         raise InputError(cause, f"Fetch one with `dvc pull`. Or: {_REMEDY}", file=kept)
-    return np.concatenate([_hashes(kept / f"{part}.parquet", "src") for part in PARTS[1:]])
+    return np.concatenate([hash_column(kept / f"{part}.parquet", "src") for part in PARTS[1:]])
 
 
 def restore_parts(kept: Path, out: Path) -> float:
@@ -42,10 +41,5 @@ def restore_parts(kept: Path, out: Path) -> float:
     return new
 
 
-def _hashes(table: Path, column: str) -> np.ndarray:
-    found = (hash_texts(batch[column]) for batch in read_batches(table, [column]))
-    return np.concatenate([np.zeros(0, np.uint64), *found])
-
-
 def _pairs(table: Path) -> np.ndarray:
-    return np.asarray(mix(_hashes(table, "src")) ^ _hashes(table, "tgt"))
+    return np.asarray(mix(hash_column(table, "src")) ^ hash_column(table, "tgt"))

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.corpus.fates import FATES
-from domainmt.corpus.hashing import hash_texts
-from domainmt.corpus.table import count_rows, read_batches, read_table
+from domainmt.corpus.hashing import hash_column
+from domainmt.corpus.table import count_rows, read_table
 from domainmt.memory.index import words_of
 from domainmt.memory.lexical import Cooccurrences
 from domainmt.text.languages import language_of
@@ -49,7 +49,7 @@ def _conflicting(table: Path, score: Scorer | None) -> list[int]:
     Catalogs have such sources where the text is only the end of a longer one: `Home` may have 200
     translations like `Kontakt mit Skorpionen: Zu Hause`, and one that is right.
     """
-    hashes = np.concatenate([hash_texts(batch["src"]) for batch in read_batches(table, ["src"])])
+    hashes = hash_column(table, "src")
     _, places, counts = np.unique(hashes, return_inverse=True, return_counts=True)
     frequent = counts[places] > _MOST_TRANSLATIONS
     pairs = [Pair(exact_key(p.src), exact_key(p.tgt)) for p in _where(table, frequent)]

@@ -12,8 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from domainmt.corpus.hashing import hash_texts, is_among
-from domainmt.corpus.table import read_batches
+from domainmt.corpus.hashing import hash_column, is_among
 from domainmt.evaluation.systems import system_named
 from domainmt.tracking.store import Store
 
@@ -25,10 +24,6 @@ def hashes_name(system: str) -> str:
     return "memory-sources.npy" if system_named(system).memory else "train-sources.npy"
 
 
-def source_hashes(table: Path) -> np.ndarray:
-    return np.concatenate([hash_texts(batch["src"]) for batch in read_batches(table, ["src"])])
-
-
 def seen_lines(store: Store, run_id: str, system: str, table: Path) -> np.ndarray | None:
     """Whether a run's system has seen each row's source text. None if nothing tells any more."""
     if (run := store.run(run_id)) is None:
@@ -38,10 +33,10 @@ def seen_lines(store: Store, run_id: str, system: str, table: Path) -> np.ndarra
         if any(file.path == name for file in store.client.list_artifacts(run_id)):
             known = np.load(store.client.download_artifacts(run_id, name, folder))
         elif train := next(_copies(store.root, run.data.tags.get(f"dvc.{_TRAIN}")), None):
-            known = source_hashes(train)
+            known = hash_column(train, "src")
         else:
             return None
-    return is_among(source_hashes(table), known)
+    return is_among(hash_column(table, "src"), known)
 
 
 def _copies(root: Path, md5: str | None) -> Iterator[Path]:

@@ -16,7 +16,7 @@ from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.model_cache import LOADED
 from domainmt.translation.routing import route_in_parts
 from domainmt.translation.translator import Translator
-from domainmt.translation.windows import chunks, windows
+from domainmt.translation.windows import chunks, loose_units, windows
 
 _SEGMENTS = 1000  # enough to fill the batches of several experts
 _SAMPLED = 5  # sentences of a stored document that are embedded
@@ -59,7 +59,7 @@ class ShardTranslator:
         else:
             texts = [segment.text for segment in shard.segments]
             translations = translator.translate_assigned(texts, shard.clusters)
-        return translations, translator.engines_used
+        return translations, translator.decoders.engines
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class ShardRouter:
         router = self._ensemble.router
         assert router
         whole = list(windows(shard.segments, router.level))
-        loose = {unit for unit, window in enumerate(whole) if window[0].doc is None}
+        loose = loose_units(whole)
         texts, units, stands_for = [], [], []
         for unit, window in enumerate(whole):
             step = 1 if unit in loose else math.ceil(len(window) / _SAMPLED)

@@ -23,7 +23,7 @@ from domainmt.translation.model_cache import LOADED
 from domainmt.translation.routing import assigned_route, by_model_and_domain, domain_of, routes_of
 from domainmt.translation.safeguards import Decoder, translate_safely
 from domainmt.translation.terms import Terms
-from domainmt.translation.windows import CHUNK, Window, chunks, windows
+from domainmt.translation.windows import CHUNK, Window, chunks, loose_units, windows
 
 if TYPE_CHECKING:
     from domainmt.memory.store import Store
@@ -73,10 +73,6 @@ class Translator:
     @property
     def memory(self) -> Memory:
         return replace(self._stored, corrections=(self._corrections or Corrections)())
-
-    @property
-    def engines_used(self) -> list[str]:
-        return self.decoders.engines
 
     def warm(self) -> None:
         """Open and try every engine that routing can lead to."""
@@ -210,9 +206,9 @@ class Translator:
                 rows += ((number, unit, text) for number, text in worded)
         if rows:
             numbers, units, texts = zip(*rows, strict=True)
-            loose = {unit for unit, window in enumerate(chunk) if window[0].doc is None}
+            loose = () if context else loose_units(chunk)
             vectors = runner.embed(ensemble.embedder, texts)
-            found = routes_of(ensemble, vectors, np.array(units), () if context else loose)
+            found = routes_of(ensemble, vectors, np.array(units), loose)
             routes.update(zip(numbers, found, strict=True))
         unasked = assigned_route(ensemble, 0)
         return [routes.get(number, unasked) for number in range(count)]

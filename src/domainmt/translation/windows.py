@@ -26,6 +26,11 @@ def windows(segments: Iterable[Segment], level: Level, size: int = WINDOW) -> It
         yield window
 
 
+def loose_units(windows: Iterable[Window]) -> set[int]:
+    """The numbers of those that are not known to be documents."""
+    return {unit for unit, window in enumerate(windows) if window[0].doc is None}
+
+
 def chunks(windows: Iterable[Window], size: int) -> Iterator[list[Window]]:
     """Whole windows, until they hold `size` segments."""
     chunk: list[Window] = []

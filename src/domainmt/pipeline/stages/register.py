@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.corpus.correcting import VERSION
+from domainmt.corpus.hashing import hash_column
 from domainmt.evaluation.steps import best, can_serve
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.inputs import stage_inputs
 from domainmt.storage import digest, read_json, write_text
-from domainmt.tracking.seen import hashes_name, source_hashes
+from domainmt.tracking.seen import hashes_name
 
 _NEXT = """\
 Next, with the environment active (in the checkout: source .venv/bin/activate):
@@ -40,7 +41,7 @@ def run(context: Context) -> None:
     parent.log_ensembles(servable, params.decode)
     for hashes, name in {hashes_name(name): name for name in servable}.items():
         table = paths.PAIRS if system_named(name).memory else paths.part_table("train")
-        np.save(context.scratch / hashes, np.unique(source_hashes(table)))
+        np.save(context.scratch / hashes, np.unique(hash_column(table, "src")))
         parent.log_files(context.scratch / hashes)
     for name in systems:
         experts = paths.EXPERTS / name
