@@ -25,7 +25,7 @@ from domainmt.engines.base import Search, output_limit
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
-from domainmt.models.codec import pad_rows
+from domainmt.models.padding import pad_rows
 from domainmt.models.scratch import create_backbone
 from domainmt.text.pair import Pair
 from domainmt.training.examples import Examples

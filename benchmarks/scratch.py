@@ -17,10 +17,10 @@ from domainmt.domains.purity import label_counts, purity
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
-from domainmt.models.adapters import Tuning
 from domainmt.models.architecture import Architecture
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.scratch import create_backbone
+from domainmt.models.tuning import Tuning
 from domainmt.storage import digest
 from domainmt.text.masking import Masker
 from domainmt.text.pair import Pair
@@ -92,9 +92,7 @@ def train_stages(work: Path, parts: Parts) -> dict[str, Backbone]:
 def chrf(backbone: Backbone, pairs: list[Pair]) -> float:
     """Of the model's own output, without the safeguards that would copy the source."""
     codec, key = backbone.codec, digest(Path(backbone.location))
-    decoder = TextDecoder(
-        open_engine(backbone, key, backbone.load_model, "auto"), codec, Decoding()
-    )
+    decoder = TextDecoder(open_engine(Tuned(backbone), key, "auto"), codec, Decoding())
     masker = Masker.of(codec)
     masked = [masker.mask(pair.src) for pair in pairs]
     best = (found[0] if found else "" for found in decoder.decode([each.text for each in masked]))

@@ -22,13 +22,14 @@ from pipelines import T5
 from reporting import Figure, report
 
 from domainmt.compute import hardware
+from domainmt.engines.pytorch import TorchEngine
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.params import load_params
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.training.recipe import Recipe
-from domainmt.training.validation import dev_bleu
+from domainmt.training.validation import greedy_bleu
 
 PARAMS = Path(__file__).resolve().parents[1] / "params.yaml"
 PAIRS, DEV = 640, 300
@@ -93,7 +94,7 @@ def measure(
     seconds, model = ours(backbone, examples)
     full = full_rate(backbone, examples.where(np.arange(pairs) % 2 == 0))
     before, bleu, peer_bleu = (
-        dev_bleu(one.to(hardware.device()), backbone, held)
+        greedy_bleu(TorchEngine(one.to(hardware.device()), backbone.codec), backbone, held)
         for one in (backbone.load_model(), model, peer_model)
     )
     return [

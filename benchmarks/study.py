@@ -11,34 +11,15 @@ from pipelines import main, metrics, run_project
 from reporting import Figure
 
 TRAIN, DEV, TEST = 1000, 60, 160  # pairs a domain, at least
-RECIPE = {
-    "method": "lora",
-    "rank": 16,
-    "scale": 12,
-    "epochs": 1,
-    "batch_tokens": 512,
-    "accumulate": 1,
-    "rate": 2e-3,
-    "schedule": "linear",
-    "warmup": 0.1,
-    "label_smoothing": 0.0,
-    "dropout": 0.0,
-    "select_by": "loss",
-    "checks_per_epoch": 2,
-    "patience": 5,
-    "precision": "float32",
-}
 CLUSTERED = ["outside-sentence", "outside-document", "routed-sentence", "routed-document"]
 SETTINGS = {
-    "baseline": RECIPE | {"seed": 0},
     "embed": {"layer": 4},
     "outside": {"name": "FacebookAI/xlm-roberta-base", "layer": 7},
     "layers": {"models": ["baseline", "outside"], "sentences": 150, "method": "paper"},
     "cluster": {"k": 4, "method": "paper", "restarts": 10, "seed": 0},
-    "experts": RECIPE | {"seed": 1, "min_pairs": 50},
+    "experts": {"rate": 2e-3},
     "systems": ["concat", "concat-cont", "oracle", "random", *CLUSTERED],
     "ensemble": {"blend": False, "gate": False, "strangest": 1},
-    "decode": {"beam": 5, "length_penalty": 1.0, "engine": "ctranslate2"},
     "evaluate": {"against": "outside-sentence"},
 }
 

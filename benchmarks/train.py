@@ -29,8 +29,8 @@ from domainmt.models.transformer import load_weights
 from domainmt.training.examples import Examples
 from domainmt.training.fairseq_trainer import require_fairseq, write_job
 from domainmt.training.loop import train
+from domainmt.training.pytorch import dev_loss
 from domainmt.training.recipe import Recipe
-from domainmt.training.validation import dev_loss
 
 # The published small model and recipe, with a vocabulary, batch and warm-up that fit the data.
 ARCHITECTURE = Architecture(vocabulary=8000, width=160, feed_forward=320, heads=4)

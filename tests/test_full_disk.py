@@ -72,7 +72,7 @@ def write_to_a_full_disk(disk):
     from domainmt.corpus.table import write_table
     from domainmt.engines.conversion import converted
     from domainmt.errors import InputError
-    from domainmt.models.adapters import Tuning
+    from domainmt.models.tuning import Tuning
     from domainmt.storage import atomic, digest, write_text
     from domainmt.tracking.delivery import deliver
     from domainmt.tracking.store import Store

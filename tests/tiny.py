@@ -12,11 +12,23 @@ import transformers
 from sentencepiece import sentencepiece_model_pb2
 
 from domainmt.models.architecture import Architecture
+from domainmt.models.backbone import Backbone
 from domainmt.models.fusion import Fusion
 from domainmt.models.scratch import create_backbone
 from domainmt.text.pair import Pair
 
 FAMILIES = ("t5", "marian", "mbart25", "mbart50", "m2m100", "nllb", "scratch")
+
+LAYOUTS = {
+    "bart": ("bart", {"scale_embedding": False}),
+    "pegasus": ("pegasus", {"activation_function": "relu"}),
+    "marian": (
+        "marian",
+        {"activation_function": "swish", "share_encoder_decoder_embeddings": False},
+    ),
+    "mt5": ("mt5", {}),
+    "gated": ("t5", {"feed_forward_proj": "gated-relu", "tie_word_embeddings": False}),
+}
 
 ARCHITECTURE = Architecture(200, 2, 2, width=64, feed_forward=128, heads=4, seed=1)
 
@@ -67,6 +79,33 @@ def save_model(family, folder):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def saved(backbone, model, folder):
+    """A backbone with this one's tokenizer and languages, and the model's weights."""
+    backbone.save(model, folder)
+    return Backbone.open(folder)
+
+
+def odd_model(layout, codec):
+    """One of LAYOUTS, with norms and biases that do something."""
+    family, settings = LAYOUTS[layout]
+    sizes = {"d_kv": 8, "d_ff": 48, "num_layers": 2, "num_decoder_layers": 2, "num_heads": 2}
+    sizes |= {"relative_attention_num_buckets": 8, "relative_attention_max_distance": 6}
+    if "t5" not in family:
+        sizes = {"max_position_embeddings": codec.max_length, "init_std": 0.2}
+        for side, heads in (("encoder", 2), ("decoder", 4)):
+            sizes |= {f"{side}_layers": 2, f"{side}_attention_heads": heads, f"{side}_ffn_dim": 48}
+    ids = {"pad_token_id": 0, "decoder_start_token_id": 0}
+    config = transformers.AutoConfig.for_model(
+        family, vocab_size=len(codec.tokenizer), d_model=32, **ids, **sizes, **settings
+    )
+    torch.manual_seed(0)
+    model = transformers.AutoModelForSeq2SeqLM.from_config(config).eval()
+    for name, weight in model.state_dict().items():
+        if "norm" in name or name.endswith("bias"):
+            weight += 0.1 * torch.randn_like(weight)
+    return model
 
 
 def fused_model(backbone, decoder=False, size=1):

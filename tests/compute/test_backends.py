@@ -17,7 +17,7 @@ from domainmt.compute.distributed import run_together
 from domainmt.compute.settings import Compute
 from domainmt.compute.tasks import spread
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline import paths
 from domainmt.pipeline.runner import run_stage
 from domainmt.storage import digest, read_json, remove

@@ -4,7 +4,6 @@ import torch
 
 from domainmt.corpus import table
 from domainmt.corpus.table import write_table
-from domainmt.domains import survey
 from domainmt.domains.embedding import Embedder, weigh_tokens
 from domainmt.domains.survey import choose_layer
 from domainmt.errors import InputError
@@ -34,7 +33,7 @@ def test_a_weighted_vector_is_near_the_exact_one_and_the_same_in_any_batch(
     untrained, monkeypatch, family, native
 ):
     if not native:
-        monkeypatch.setattr("domainmt.domains.embedding.native_int8", lambda: False)
+        monkeypatch.setattr("domainmt.engines.choice.native_int8", lambda: False)
     backbone = untrained(family)
     weights = weigh_tokens(backbone.codec, TEXTS)
     encoder, expected = backbone.load_model().get_encoder(), []
@@ -63,7 +62,7 @@ def test_the_layer_whose_sentences_form_groups_is_chosen(untrained, tmp_path, mo
     layers = rng.normal(size=(3, 300, 24)).astype("f4")
     layers[1] += 3 * rng.normal(size=(6, 24))[np.arange(300) % 6]
     layers[2] = layers[1]
-    monkeypatch.setattr(survey, "embed_every_layer", lambda *_: layers)
+    monkeypatch.setattr("domainmt.domains.torch_means.embed_every_layer", lambda *_: layers)
     write_table(KNOWN, tmp_path / "table.parquet")
     layer, criterion = choose_layer(untrained("t5"), tmp_path / "table.parquet")
     assert (layer, [number for number, _ in criterion]) == (2, [1, 2, 3])

@@ -21,9 +21,8 @@ def test_vectors_are_the_models_own_states_also_after_it_is_cut_and_saved(family
         states = model(input_ids=ids, output_hidden_states=True).hidden_states
         expected.append(states[2][0].mean(0).detach().numpy())
     for name in ("cut", "again"):
-        model = source.load_model()
-        np.testing.assert_allclose(Embedder(source, 2, model).embed(TEXTS), expected, atol=1e-5)
-        source.save(model, 2, tmp_path / name)
+        np.testing.assert_allclose(Embedder(source, 2).embed(TEXTS), expected, atol=1e-5)
+        source.save(2, tmp_path / name)
     saved = Embedder(OutsideEncoder(str(tmp_path / "cut")), 2)
 
     np.testing.assert_allclose(saved.embed(TEXTS), expected, atol=1e-5)
@@ -34,9 +33,7 @@ def test_vectors_are_the_models_own_states_also_after_it_is_cut_and_saved(family
 def test_another_translation_models_encoder_will_do(untrained, tmp_path):
     backbone = untrained("t5")
     source = OutsideEncoder(backbone.location)
-    model = source.load_model()
-    Embedder(source, 1, model)
-    source.save(model, 1, tmp_path / "cut")
+    source.save(1, tmp_path / "cut")
     found = Embedder(OutsideEncoder(str(tmp_path / "cut")), 1).embed(TEXTS)
     np.testing.assert_allclose(found, Embedder(backbone, 1).embed(TEXTS), atol=1e-5)
 

@@ -7,6 +7,7 @@ import pytest
 
 from domainmt.engines import choice, conversion
 from domainmt.errors import InputError
+from domainmt.models.backbone import Tuned
 
 NO_CUBLAS = RuntimeError("Library libcublas.so.12 is not found or cannot be loaded")
 
@@ -14,7 +15,7 @@ NO_CUBLAS = RuntimeError("Library libcublas.so.12 is not found or cannot be load
 @pytest.fixture
 def translator(monkeypatch, tmp_path):
     monkeypatch.setattr(choice.hardware, "device", lambda: "cuda")
-    monkeypatch.setattr(choice, "TorchEngine", lambda *_: mock.Mock(description="torch"))
+    monkeypatch.setattr(choice, "_torch", lambda *_: mock.Mock(description="torch"))
     monkeypatch.setattr(conversion, "converted", lambda *_: tmp_path)
     monkeypatch.setattr(ctranslate2, "get_supported_compute_types", lambda _: {"float16"})
     monkeypatch.setattr(ctranslate2, "Translator", mock.Mock())
@@ -24,7 +25,7 @@ def translator(monkeypatch, tmp_path):
 
 
 def opened(backbone, wanted="auto"):
-    return choice.open_engine(backbone, "key", mock.Mock(), wanted).description
+    return choice.open_engine(Tuned(backbone), "key", wanted).description
 
 
 def test_half_precision_is_taken_only_where_the_gpu_has_it(untrained, translator, monkeypatch):

@@ -1,20 +1,19 @@
 import logging
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
-from domainmt.engines import base, conversion, ctranslate, pytorch
+from domainmt.engines import base, choice, conversion, ctranslate, pytorch
 from domainmt.engines.base import Encoded, Search, copyable
 from domainmt.engines.choice import open_engine
 from domainmt.engines.ctranslate import CTranslateEngine
+from domainmt.engines.forcing import force
 from domainmt.engines.native import beam
 from domainmt.errors import InputError
-from domainmt.memory.forcing import force
-from domainmt.models import int8
+from domainmt.models.backbone import Tuned
 from domainmt.models.codec import Codec
 from domainmt.models.transformer import dictionaries_of, make_tokenizer
-from tests.tiny import FAMILIES, KNOWN
+from tests.tiny import FAMILIES, KNOWN, fused_model, saved
 
 ENGINES = ("native", "ctranslate2", "torch")
 
@@ -28,9 +27,9 @@ def best(engine, codec, size):
 def test_all_engines_translate_alike_and_in_order(trained, family):
     backbone = trained(family)
     codec = backbone.codec
-    on_torch = open_engine(backbone, family, backbone.load_model, "torch")
-    quantised = open_engine(backbone, family, backbone.load_model, "ctranslate2")
-    native = open_engine(backbone, family, backbone.load_model, "native")
+    on_torch = open_engine(Tuned(backbone), family, "torch")
+    quantised = open_engine(Tuned(backbone), family, "ctranslate2")
+    native = open_engine(Tuned(backbone), family, "native")
     folder = conversion.converted(family, backbone.load_model, codec, "float32")
 
     assert quantised.description.startswith("CTranslate2")
@@ -43,7 +42,7 @@ def test_all_engines_translate_alike_and_in_order(trained, family):
 @pytest.mark.parametrize("engine", ENGINES)
 def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(trained, family, engine):
     backbone = trained(family)
-    codec, opened = backbone.codec, open_engine(backbone, family, backbone.load_model, engine)
+    codec, opened = backbone.codec, open_engine(Tuned(backbone), family, engine)
     sources = codec.encode_source(["doctor tree price", "river dose"])
     judge = pytorch.TorchEngine(backbone.load_model(), codec)
     for search in (Search(1), Search(3, length_penalty=0.6)):
@@ -54,11 +53,11 @@ def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(trained, fam
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-def test_output_that_never_ends_is_left_out(untrained, engine):
+def test_output_that_never_ends_is_left_out(untrained, engine, tmp_path):
     backbone = untrained("marian")
     model = backbone.load_model()
     model.final_logits_bias[0, 20] = 1000
-    opened = open_engine(backbone, "endless", lambda: model, engine)
+    opened = open_engine(Tuned(saved(backbone, model, tmp_path / "model")), "endless", engine)
     assert opened.search(backbone.codec.encode_source(["doctor"]), Search(1)) == [[]]
 
 
@@ -67,7 +66,7 @@ def test_a_sentence_keeps_to_its_own_limit_whatever_shares_its_batch(trained, mo
     backbone = trained("marian")
     codec = backbone.codec
     short, long = codec.encode_source([KNOWN[0].src, " ".join([KNOWN[0].src] * 3)])
-    opened = open_engine(backbone, "marian", backbone.load_model, engine)
+    opened = open_engine(Tuned(backbone), "marian", engine)
     needed = len(opened.search([short], Search(1))[0][0]) + 1
     monkeypatch.setattr("domainmt.compute.hardware.cores", lambda: 1)
     for limit in (needed, needed - 1):
@@ -84,7 +83,7 @@ def test_a_sentence_keeps_to_its_own_limit_whatever_shares_its_batch(trained, mo
 def test_the_copy_penalty_works_both_ways(trained, engine, size):
     backbone = trained("t5")
     codec = backbone.codec
-    opened = open_engine(backbone, "t5", backbone.load_model, engine)
+    opened = open_engine(Tuned(backbone), "t5", engine)
     (source,) = codec.encode_source([f"{KNOWN[0].src} {KNOWN[0].tgt.split()[0]}"])
     words = set(copyable(source, codec))
 
@@ -127,32 +126,29 @@ def test_between_two_vocabularies_a_copy_goes_by_its_spelling(untrained):
     ],
 )
 def test_auto_takes_the_fastest_engine_that_does_all_that_is_asked(
-    untrained, monkeypatch, caplog, kernels, sides, penalty, chosen, reason
+    untrained, monkeypatch, caplog, tmp_path, kernels, sides, penalty, chosen, reason
 ):
-    if kernels and not int8.available():
-        pytest.skip("torch has no 8-bit products for this processor")
+    if kernels and not choice.native_int8():
+        pytest.skip("this processor has no 8-bit products")
     monkeypatch.setattr("domainmt.compute.hardware.device", lambda: "cpu")
-    monkeypatch.setattr(int8, "available", lambda: kernels)
+    monkeypatch.setattr(choice, "native_int8", lambda: kernels)
     backbone = untrained("t5")
-
-    def load():
-        model = backbone.load_model()
-        model.fusion = SimpleNamespace(sides=sides) if sides else None
-        return model
+    if sides:
+        backbone = saved(backbone, fused_model(backbone, "decoder" in sides), tmp_path / "fused")
 
     with caplog.at_level(logging.INFO, "domainmt"):
-        opened = open_engine(backbone, f"fused {sides}", load, "auto", penalty)
+        opened = open_engine(Tuned(backbone), f"fused {sides}", "auto", penalty)
     assert opened.description.startswith(chosen)
     assert reason in caplog.text
 
 
-def test_an_engine_that_was_asked_for_says_why_it_cannot_run(untrained):
+def test_an_engine_that_was_asked_for_says_why_it_cannot_run(untrained, tmp_path):
     backbone = untrained("marian")
     model = backbone.load_model()
     model.get_decoder().embed_tokens.weight.data[-1] = 1
     with pytest.raises(InputError, match="zero vector"):
-        open_engine(backbone, "moved", lambda: model, "ctranslate2")
-    opened = open_engine(backbone, "unmoved", backbone.load_model, "ctranslate2")
+        open_engine(Tuned(saved(backbone, model, tmp_path / "model")), "moved", "ctranslate2")
+    opened = open_engine(Tuned(backbone), "unmoved", "ctranslate2")
     with pytest.raises(InputError, match="no copy penalty"):
         opened.search([[5, 0]], Search(1, copy_penalty=0.8))
 

@@ -1,15 +1,13 @@
 import os
 import sys
-from functools import cache
 from pathlib import Path
 
-import numba
 import numpy as np
 import pytest
-import torch
 
 from domainmt.engines.native import products, tiles
-from domainmt.models.int8 import rounded
+from domainmt.models.rounding import rounded
+from domainmt.training.native.matrices import add_product
 from tests.projects import CHECKOUT, sh
 
 # Rows, inputs and outputs, on both sides of a tile's edges.
@@ -21,21 +19,15 @@ PROCESSORS = {
 }
 
 
-@cache
-def multiply():
-    return numba.njit(lambda layer, inputs: products.multiply(layer, inputs))
-
-
 def case(rows, inputs, outputs):
-    generator = torch.Generator().manual_seed(0)
-    shapes = (rows, inputs), (outputs, inputs), (outputs,)
-    return [torch.randn(shape, generator=generator) for shape in shapes]
+    rng, shapes = np.random.default_rng(0), ((rows, inputs), (outputs, inputs), (outputs,))
+    return [rng.standard_normal(shape, np.float32) for shape in shapes]
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_a_product_of_floats_is_torchs(shape):
+def test_a_product_of_floats_is_numpys(shape):
     inputs, weight, bias = case(*shape)
-    found = multiply()(products.pack_linear(weight, bias, False), inputs.numpy())
+    found = products.product(products.pack_linear(weight, bias, False), inputs)
     np.testing.assert_allclose(found, inputs @ weight.T + bias, atol=2e-4)
 
 
@@ -45,17 +37,29 @@ def test_a_product_of_floats_is_torchs(shape):
 def test_a_product_of_bytes_errs_only_by_their_rounding(shape, extreme):
     inputs, weight, bias = case(*shape)
     if extreme:  # the largest sums, which would saturate 16 bits
-        inputs, weight = inputs.sign(), weight.sign()
+        inputs, weight = np.sign(inputs), np.sign(weight)
     inputs[-1] *= len(inputs) == 1
-    importance, levels, _ = rounded(weight, products.WEIGHT_LEVELS)
+    importance, levels, scales = rounded(weight, products.WEIGHT_LEVELS)
     weighted = inputs * importance
-    step = weighted.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
-    expected = (weighted / step).round() * step @ levels.dequantize().T + bias
+    step = abs(weighted).max(1, keepdims=True).clip(1e-20) / 127
+    expected = (weighted / step).round() * step @ levels.T * scales + bias
 
     layer = products.pack_linear(weight, bias, True)
-    found = multiply()(layer, inputs.numpy())
+    found = products.product(layer, inputs)
     np.testing.assert_allclose(found, expected, atol=1e-3)
-    assert np.array_equal(found, [multiply()(layer, row[None].numpy())[0] for row in inputs])
+    assert np.array_equal(found, [products.product(layer, row[None])[0] for row in inputs])
+
+
+@pytest.mark.parametrize("shape", [*SHAPES, (17, 300, 33)])
+@pytest.mark.parametrize("transposed", [False, True])
+def test_a_product_is_added_to_its_slice_and_to_nothing_around_it(shape, transposed):
+    left, right, _ = case(*shape)
+    left, right = (left.T.copy().T, right.T) if transposed else (left, right.T.copy())
+    found = np.ones((shape[0] + 2, shape[2] + 70), np.float32)
+    expected = found.copy()
+    add_product(found[1:-1, 3:-67], left, right, 0.5)
+    expected[1:-1, 3:-67] += 0.5 * left @ right
+    np.testing.assert_allclose(found, expected, atol=2e-4)
 
 
 @pytest.mark.slow
@@ -67,4 +71,4 @@ def test_older_processors_get_the_same_products(feature):
     name, features = PROCESSORS[feature]
     env = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     told = sh(CHECKOUT, sys.executable, "-m", "pytest", __file__, "-m", "not slow", env=env)
-    assert f" {4 if feature == 'sse2' else 12} passed" in told
+    assert f" {14 if feature == 'sse2' else 22} passed" in told

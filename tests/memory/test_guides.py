@@ -4,13 +4,14 @@ import pytest
 from domainmt.engines.base import Encoded
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
+from domainmt.engines.forcing import force
 from domainmt.engines.native.engine import NativeEngine
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.engines.settings import Decoding
-from domainmt.memory.forcing import force
 from domainmt.memory.guides import Guides, MemorySteering
 from domainmt.memory.retrieval import Memory
 from domainmt.memory.store import Store
+from domainmt.models.backbone import Tuned
 from domainmt.text.pair import Pair
 from domainmt.text.segment import Segment
 from domainmt.translation.translator import Translator
@@ -19,7 +20,7 @@ from tests.tiny import FAMILIES, KNOWN
 
 def engines(backbone):
     return (
-        NativeEngine(backbone.load_model(), backbone.codec, None, False),
+        NativeEngine(Tuned(backbone), None, False),
         TorchEngine(backbone.load_model(), backbone.codec),
     )
 
@@ -57,8 +58,7 @@ def test_auto_takes_no_engine_that_would_ignore_the_memory(trained, monkeypatch)
     backbone = trained("marian")
     monkeypatch.setattr("domainmt.engines.native.families._FAMILIES", ())
     plain, steered = (
-        open_engine(backbone, "marian", backbone.load_model, "auto", steered=each)
-        for each in (False, True)
+        open_engine(Tuned(backbone), "marian", "auto", steered=each) for each in (False, True)
     )
     assert (plain.description[:11], steered.description[:5]) == ("CTranslate2", "torch")
 

@@ -2,11 +2,13 @@ import pytest
 import torch
 import transformers
 
+from domainmt.engines.choice import trial_engine
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning, add_adapters, trainable
-from domainmt.models.backbone import Backbone
+from domainmt.models.adapters import add_adapters, trainable
+from domainmt.models.backbone import Backbone, Tuned
+from domainmt.models.tuning import Tuning
 from domainmt.storage import digest
-from tests.tiny import FAMILIES
+from tests.tiny import FAMILIES, saved
 
 
 def logits(model):
@@ -26,6 +28,37 @@ def test_a_saved_backbone_is_the_same_model_in_the_same_bytes(untrained, family,
     assert torch.equal(logits(opened.load_model()), logits(backbone.load_model()))
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_saved_backbone_is_read_as_transformers_reads_it(untrained, family, tmp_path):
+    backbone = untrained(family)
+    opened = saved(backbone, backbone.load_model(), tmp_path / "saved")
+    ours, theirs = opened.codec, backbone.codec
+    texts = ["doctor  Tree.", " a\tb\u00a0c ", "", "☃ é <pad> </s> de_DE", "ﬁ [1], x ."]
+    for target in (False, True):
+        assert ours.pieces(texts, target) == (rows := theirs.pieces(texts, target))
+        assert ours.decode(rows) == theirs.decode(rows)
+    assert (ours.pad, ours.eos, ours.unk) == (theirs.pad, theirs.eos, theirs.unk)
+    assert ours._special == theirs._special
+    assert len(ours.tokenizer) == len(theirs.tokenizer)
+    assert ours.tokenizer.get_vocab() == theirs.tokenizer.get_vocab()
+    assert ours.tokenizer.mask_token_id == theirs.tokenizer.mask_token_id
+    whole, stored = backbone.weights(), opened.weights()
+    assert all((stored[name] == whole[name]).all() for name in stored)
+    assert [name for name in whole if name not in stored and "positions" not in name] == []
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json", "config.json"])
+def test_a_damaged_file_of_a_saved_backbone_is_named(untrained, name, tmp_path):
+    backbone = saved(untrained("t5"), untrained("t5").load_model(), tmp_path / "saved")
+    file = tmp_path / "saved" / name
+    file.write_bytes(file.read_bytes()[:-8])
+    with pytest.raises(InputError, match="damaged"):
+        trial_engine(Tuned(backbone))
+    file.unlink()
+    with pytest.raises(InputError, match="cannot load the model"):
+        trial_engine(Tuned(Backbone.open(file.parent)))
+
+
 def test_a_model_that_was_saved_in_half_precision_is_loaded_in_full(untrained, tmp_path):
     backbone = untrained("t5")
     backbone.save(backbone.load_model().half(), tmp_path / "half")
@@ -38,7 +71,8 @@ def test_merged_adapters_equal_attached_ones(untrained, family, tmp_path):
     attached = backbone.load_model()
     add_adapters(attached, rank=4, scale=12)
     tensors = {
-        name: weight.detach().normal_(std=0.05) for name, weight in trainable(attached).items()
+        name: weight.detach().normal_(std=0.05).numpy()
+        for name, weight in trainable(attached).items()
     }
     Tuning(tensors, 12).save(tmp_path / "expert")
     merged = Tuning.load(tmp_path / "expert").apply(backbone.load_model())
@@ -49,7 +83,7 @@ def test_merged_adapters_equal_attached_ones(untrained, family, tmp_path):
 
 
 def test_truncated_weights_are_named(tmp_path):
-    Tuning({"weight": torch.ones(99)}, None).save(tmp_path / "expert")
+    Tuning({"weight": torch.ones(99).numpy()}, None).save(tmp_path / "expert")
     file = tmp_path / "expert" / "tuning.safetensors"
     file.write_bytes(file.read_bytes()[:-8])
     with pytest.raises(InputError, match=r"tuning\.safetensors: it is missing or damaged"):

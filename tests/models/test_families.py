@@ -107,7 +107,7 @@ def test_a_model_that_was_trained_under_a_related_language_still_opens(untrained
         backbone.load_model(), folder, backbone.codec.tokenizer
     )
     codec = Backbone.open(folder).codec
-    assert codec.tokenizer.convert_ids_to_tokens(codec.framing.decoder_start[-1]) == "hr_HR"
+    assert codec.framing.decoder_start[-1] == codec.tokenizer.get_vocab()["hr_HR"]
 
 
 def test_marians_stale_output_layer_gives_way_to_its_embeddings(untrained, tmp_path):

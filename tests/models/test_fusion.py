@@ -9,9 +9,9 @@ from domainmt.engines.base import Search
 from domainmt.engines.choice import open_engine
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
-from domainmt.models.backbone import Backbone
-from domainmt.models.codec import pad_rows
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.fusion import Fusion
+from domainmt.models.padding import pad_rows
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
 from domainmt.training.recipe import Recipe
@@ -135,7 +135,7 @@ def test_the_default_engine_keeps_the_fusion(decoder, trained, tmp_path):
     backbone, codec = Backbone.open(tmp_path / "fused"), plain.codec
     sources = codec.encode_source([pair.src for pair in tiny.KNOWN])
     engines = (
-        open_engine(backbone, f"fused-{decoder}", backbone.load_model, "auto"),
+        open_engine(Tuned(backbone), f"fused-{decoder}", "auto"),
         TorchEngine(backbone.load_model(), codec),
         TorchEngine(plain.load_model(), codec),
     )

@@ -11,6 +11,12 @@ def network():
     return torch.nn.Sequential(torch.nn.Linear(64, 256), torch.nn.Tanh(), torch.nn.Linear(256, 32))
 
 
+def rounded(weight):
+    layer = torch.nn.Linear(*weight.T.shape, bias=False)
+    layer.weight.data = weight
+    return int8.Int8Linear(layer)
+
+
 def error(found, exact):
     return float(((found - exact).norm(dim=-1) / exact.norm(dim=-1)).max())
 
@@ -20,7 +26,7 @@ def test_every_row_is_close_whatever_its_size_and_its_batch(shape):
     torch.manual_seed(0)
     weight = torch.randn(96, 64)
     inputs = shape(torch.randn(9, 64)) * torch.logspace(-8, 8, 9)[:, None]
-    matrix = int8.Int8Matrix(weight)
+    matrix = rounded(weight)
 
     assert error(matrix(inputs), inputs @ weight.T) < 0.025
     assert torch.equal(matrix(inputs)[2:4], matrix(inputs[2:4]))
@@ -28,18 +34,12 @@ def test_every_row_is_close_whatever_its_size_and_its_batch(shape):
 
 
 def test_the_largest_values_do_not_overflow():
-    found = int8.Int8Matrix(torch.ones(16, 512))(torch.ones(4, 512))
+    found = rounded(torch.ones(16, 512))(torch.ones(4, 512))
     torch.testing.assert_close(found, torch.full((4, 16), 512.0))
 
 
-def test_outputs_and_gradients_follow_the_exact_ones():
-    exact, swapped = network(), network()
-    int8.use_int8(swapped, gradients=True, keep=[swapped[2]])
-    inputs, direction = torch.randn(3, 5, 64, requires_grad=True), torch.randn(3, 5, 32)
-    [found], [wanted] = (
-        torch.autograd.grad(model(inputs), inputs, direction) for model in (swapped, exact)
-    )
-
-    assert [type(swapped[n]) for n in (0, 2)] == [int8.Int8Linear, torch.nn.Linear]
-    assert 0 < error(swapped(inputs).detach(), exact(inputs).detach()) < 0.03
-    assert 0 < error(found, wanted) < 0.03
+@torch.no_grad()
+def test_a_swapped_network_follows_the_exact_one():
+    exact, swapped, inputs = network(), network(), torch.randn(3, 5, 64)
+    int8.use_int8(swapped)
+    assert 0 < error(swapped(inputs), exact(inputs)) < 0.03

@@ -9,7 +9,7 @@ import torch
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.shortlist import Shortlist
 from tests.tiny import KNOWN
 
@@ -47,7 +47,7 @@ def test_there_is_none_where_it_would_be_a_guess_or_save_little():
 
 def test_a_source_token_allows_itself_and_its_start_in_any_case():
     codec = codec_of(["▁comics", "▁Comic", "Comics", "▁com", "▁cosmic"])
-    assert sorted(Shortlist([3]).borrowed(codec)[0]) == [0, 1, 2]
+    assert sorted(Shortlist([3]).borrowed(codec)(0)) == [0, 1, 2]
 
 
 @pytest.mark.parametrize("name", ["native", "ctranslate2"])
@@ -58,7 +58,7 @@ def test_decoding_keeps_to_it_unless_told_not_to_or_retrying(trained, tmp_path, 
     (spelt,) = codec.pieces(["Patient"])[0]  # the source has "patient"
     (lost,) = codec.pieces(["Arzt"])[0]
     Shortlist(sorted(set(range(len(codec.tokenizer))) - {spelt, lost})).save(folder)
-    engine = open_engine(backbone, "shortlisted", backbone.load_model, name)
+    engine = open_engine(Tuned(backbone), "shortlisted", name)
 
     def best(decoding, retry=False):
         found = TextDecoder(engine, codec, decoding).decode([p.src for p in KNOWN], retry=retry)

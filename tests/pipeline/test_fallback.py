@@ -8,7 +8,7 @@ import torch
 
 from domainmt.corpus.table import write_table
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline import fallback_blend, fallback_trial, paths
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.fallback_choice import chosen_fallback

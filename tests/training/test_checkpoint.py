@@ -10,7 +10,7 @@ def model_at(value):
 
 def test_a_run_that_is_past_its_best_still_has_the_best_weights_when_it_resumes(tmp_path):
     checks = [Check(3, 0.1, 2.0, 1.0, None), Check(6, 0.1, 1.5, 1.2, None)]
-    state = State(7, checks, best={"layer.weight": torch.ones(2)})
+    state = State(7, checks, best={"layer.weight": torch.ones(2).numpy()})
     save_state(tmp_path / "state", state, *model_at(2.0))
     weights, optimizer = model_at(0.0)
     restored = restore_state(tmp_path / "state", weights, optimizer)

@@ -12,16 +12,16 @@ from domainmt.engines.conversion import converted
 from domainmt.engines.ctranslate import CTranslateEngine
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline import paths
 from domainmt.pipeline.runner import run_stage
 from domainmt.training import fairseq_trainer
 from domainmt.training.examples import Examples
 from domainmt.training.fairseq_trainer import require_fairseq, train_with_fairseq
+from domainmt.training.pytorch import dev_loss
 from domainmt.training.recipe import Recipe
 from domainmt.training.schedules import learning_rate
-from domainmt.training.validation import dev_loss
 from tests.fairseq_peer import VARIANTS
 from tests.projects import CHECKOUT, make_project, set_params, sh
 from tests.tiny import KNOWN, corpus

@@ -5,15 +5,16 @@ import pytest
 import torch
 
 from domainmt.errors import InputError
-from domainmt.training import loop, validation
+from domainmt.training import loop, pytorch
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.objective import summed_loss
+from domainmt.training.pytorch import dev_loss
 from domainmt.training.recipe import Recipe
-from domainmt.training.validation import dev_loss
 from tests.tiny import KNOWN, corpus
 
 RECIPE = Recipe(rank=4, rate=1e-2, batch_tokens=128, checks_per_epoch=4, dropout=0.1)
+NATIVE = {"dropout": 0.0}
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ def task(untrained):
 
 
 @pytest.mark.parametrize(
-    "changes", [{}, {"method": "full"}, {"precision": "bfloat16"}, {"accumulate": 2}]
+    "changes", [{}, NATIVE, {"method": "full"}, {"precision": "bfloat16"}, {"accumulate": 2}]
 )
 def test_training_lowers_dev_loss_and_returns_the_weights_that_did(task, changes):
     (backbone, _, dev), recipe = task, replace(RECIPE, **changes)
@@ -38,12 +39,13 @@ def test_training_lowers_dev_loss_and_returns_the_weights_that_did(task, changes
 
 
 @pytest.mark.parametrize("select_by", ["loss", "bleu"])
-def test_harmful_training_stops_early_and_is_not_kept(trained, select_by):
+@pytest.mark.parametrize("changes", [{}, NATIVE])
+def test_harmful_training_stops_early_and_is_not_kept(trained, select_by, changes):
     backbone = trained("t5")
     wrong = [pair._replace(tgt=pair.src) for pair in corpus(10)]
     examples, dev = (Examples.encode(pairs, backbone.codec) for pairs in (wrong, KNOWN))
     recipe = replace(RECIPE, rate=3e-2, checks_per_epoch=10, patience=2, select_by=select_by)
-    result = loop.train(backbone, examples, dev, recipe, 100)
+    result = loop.train(backbone, examples, dev, replace(recipe, **changes), 100)
 
     assert [check.update for check in result.checks] == [0, 10, 20]
     assert result.best.update == 0
@@ -61,9 +63,11 @@ def test_without_dev_text_the_last_checkpoint_is_kept(task):
     )
 
 
-@pytest.mark.parametrize("method", ["lora", "full"])
-def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(task, method, tmp_path, monkeypatch):
-    recipe, state_file, steps = replace(RECIPE, method=method), tmp_path / "state", []
+@pytest.mark.parametrize("changes", [{}, NATIVE, {"method": "full"}])
+def test_a_killed_run_resumes_to_the_result_of_an_unbroken_one(
+    task, changes, tmp_path, monkeypatch
+):
+    recipe, state_file, steps = replace(RECIPE, **changes), tmp_path / "state", []
     unbroken = loop.train(*task, recipe, 12)
     monkeypatch.setattr(loop, "_SECONDS_BETWEEN_SAVES", 0)
     monkeypatch.setattr(loop, "_MAX_SHARE_SAVING", float("inf"))
@@ -102,9 +106,16 @@ def test_a_damaged_state_file_means_starting_again(task, tmp_path):
     assert resumed.checks == loop.train(*task, RECIPE, 4).checks
 
 
-def test_divergence_is_named(task):
+def test_the_state_of_another_kind_of_learner_means_starting_again(task, tmp_path):
+    loop.train(*task, replace(RECIPE, **NATIVE), 4, state_file=tmp_path / "state")
+    resumed = loop.train(*task, RECIPE, 4, state_file=tmp_path / "state")
+    assert resumed.checks == loop.train(*task, RECIPE, 4).checks
+
+
+@pytest.mark.parametrize("changes", [{"method": "full"}, NATIVE, NATIVE | {"precision": "int8"}])
+def test_divergence_is_named(task, changes):
     with pytest.raises(InputError, match=r"diverged.*learning rate"):
-        loop.train(*task, replace(RECIPE, method="full", rate=1e38), 40)
+        loop.train(*task, replace(RECIPE, rate=1e38, **changes), 40)
 
 
 def test_a_gpu_that_runs_out_of_memory_makes_the_same_updates_in_pieces(task, monkeypatch):
@@ -128,8 +139,7 @@ def test_a_gpu_that_runs_out_of_memory_makes_the_same_updates_in_pieces(task, mo
                 return summed_loss(model, codec, sources, targets, smoothing)
         return summed_loss(model, codec, sources, targets, smoothing)
 
-    for module in (loop, validation):
-        monkeypatch.setattr(module, "summed_loss", cramped_loss)
+    monkeypatch.setattr(pytorch, "summed_loss", cramped_loss)
     cramped = loop.train(*task, recipe, 4)
 
     assert failures

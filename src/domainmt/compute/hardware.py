@@ -2,7 +2,11 @@
 
 import os
 import platform
+import sys
 from pathlib import Path
+
+# NVIDIA's, that of its Jetsons, AMD's, and that of any GPU under WSL.
+_DRIVERS = ("/dev/nvidiactl", "/dev/nvmap", "/dev/kfd", "/dev/dxg")
 
 
 def cores() -> int:
@@ -14,6 +18,8 @@ def cores() -> int:
 
 def device() -> str:
     """`cuda` where torch sees a GPU, else `cpu`. An empty CUDA_VISIBLE_DEVICES hides GPUs."""
+    if sys.platform == "linux" and not any(map(os.path.exists, _DRIVERS)):
+        return "cpu"  # which saves the seconds that torch takes to import
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
@@ -21,13 +27,17 @@ def device() -> str:
 
 def has_bfloat16() -> bool:
     """Whether there is a GPU, and it multiplies in bfloat16: NVIDIA's do from Ampere on."""
+    if device() != "cuda":
+        return False
     import torch
 
-    return device() == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.cuda.is_bf16_supported(including_emulation=False)
 
 
 def gpus() -> list[str]:
     """The GPUs open to this process, as CUDA_VISIBLE_DEVICES would name them."""
+    if device() != "cuda":
+        return []
     import torch
 
     visible = os.environ.get("CUDA_VISIBLE_DEVICES")

@@ -7,16 +7,18 @@ import platform
 from domainmt.compute import hardware
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # as in malloc.h
+_M_TRIM_THRESHOLD, _M_TOP_PAD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -2, -3, -8  # as in malloc.h
 _KEPT_BYTES = 2**30
 _LARGEST_BLOCK = 2**25  # glibc's limit; a larger block is always mapped anew
+_THREAD_HEAP = 2**26  # a thread's heaps have this size, and an empty one stays only as padding
 
 
 def keep_freed() -> None:
-    """For training, which paging the same memory in for each update slows by a tenth."""
+    """For training, which paging the same memory in for each update slows by up to a third."""
     if _GLIBC:
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, _KEPT_BYTES)
         _GLIBC.mallopt(_M_MMAP_THRESHOLD, _LARGEST_BLOCK)
+        _GLIBC.mallopt(_M_TOP_PAD, _THREAD_HEAP)
 
 
 def limit_arenas() -> None:

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 import transformers
 
+from domainmt.domains.states import encoder_of, layers_of
 from domainmt.models.codec import Codec
 from domainmt.models.families import Framing
 from domainmt.models.loading import explained
@@ -28,6 +29,14 @@ class OutsideEncoder:
     def config(self) -> Any:
         with self._explained():
             return transformers.AutoConfig.from_pretrained(self.location, trust_remote_code=False)
+
+    @property
+    def width(self) -> int:
+        return int(self.config.hidden_size)
+
+    @property
+    def encoder_layers(self) -> int:
+        return int(self.config.num_hidden_layers)
 
     @cached_property
     def codec(self) -> Codec:
@@ -64,8 +73,10 @@ class OutsideEncoder:
             transformers.logging.set_verbosity(verbosity)
         return model.eval()
 
-    def save(self, model: Any, layers: int, folder: Path) -> None:
-        """Write `model`, whose encoder has been cut to so many layers."""
+    def save(self, layers: int, folder: Path) -> None:
+        """Write it with only so many layers."""
+        model = self.load_model()
+        del layers_of(encoder_of(model))[layers:]
         model.config.num_hidden_layers = layers
         if kinds := getattr(model.config, "layer_types", None):
             model.config.layer_types = kinds[:layers]

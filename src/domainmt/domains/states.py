@@ -13,7 +13,8 @@ from domainmt.compute import hardware
 from domainmt.engines.base import Search, output_limit
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.errors import InputError
-from domainmt.models.codec import Codec, Ids, pad_rows
+from domainmt.models.codec import Codec, Ids
+from domainmt.models.padding import pad_rows
 
 
 def encoder_of(model: Any) -> Any:

@@ -2,28 +2,33 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from domainmt.corpus.table import count_rows
 from domainmt.domains.discovery import read_column
-from domainmt.domains.embedding import embed_every_layer, weigh_tokens
+from domainmt.domains.embedding import weigh_tokens
 from domainmt.domains.neighbours import smoothness
-from domainmt.domains.outside import OutsideEncoder
 from domainmt.domains.sample import Basis, Sample
 from domainmt.models.backbone import Backbone
+
+if TYPE_CHECKING:
+    from domainmt.domains.embedding import Source
 
 _COUNTED = 20_000  # sentences whose tokens are counted
 _TRIED = 2000  # sentences on which every layer is tried
 _NEARLY = 0.997  # of the best layer's score. A lower layer that reaches it is cheaper to run.
 
 
-def corpus_weights(source: Backbone | OutsideEncoder, table: Path) -> np.ndarray:
+def corpus_weights(source: "Source", table: Path) -> np.ndarray:
     return weigh_tokens(source.codec, _draw(table, _COUNTED))
 
 
 def choose_layer(source: Backbone, table: Path) -> tuple[int, Sequence[tuple[int, float]]]:
     """The layer in which neighbouring sentences agree best, and each layer's score."""
+    from domainmt.domains.torch_means import embed_every_layer
+
     texts, weights = _draw(table, _TRIED), corpus_weights(source, table)
     scores = []
     for vectors in embed_every_layer(source.load_model(), source.codec, "encoder", texts, weights):

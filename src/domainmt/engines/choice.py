@@ -4,15 +4,12 @@ import logging
 from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from domainmt.compute import hardware, heap
 from domainmt.engines.base import Engine, Search, SteerableEngine
-from domainmt.engines.pytorch import TorchEngine
 from domainmt.engines.settings import EngineName
 from domainmt.errors import InputError
-from domainmt.models import int8
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.shortlist import Shortlist
 
 log = logging.getLogger(__name__)
@@ -21,18 +18,13 @@ _TITLES = {"native": "The native engine", "ctranslate2": "CTranslate2"}
 
 
 def open_engine(
-    backbone: Backbone,
-    key: str,
-    load_model: Callable[[], Any],
-    wanted: EngineName,
-    copy_penalty: float = 1.0,
-    steered: bool = False,
+    model: Tuned, key: str, wanted: EngineName, copy_penalty: float = 1.0, steered: bool = False
 ) -> Engine:
-    """An engine for the model that `load_model` gives and `key` identifies."""
+    """`key` names the model's weights."""
     device = hardware.device()
     openers: dict[str, Callable[[], Engine | str]] = {
-        "native": lambda: _native(backbone, load_model),
-        "ctranslate2": lambda: _ctranslate(backbone, key, load_model, device, copy_penalty),
+        "native": lambda: _native(model),
+        "ctranslate2": lambda: _ctranslate(model, key, device, copy_penalty),
     }
     for name in _preferred(device, steered) if wanted == "auto" else openers.keys() & {wanted}:
         opened = openers[name]()
@@ -41,15 +33,15 @@ def open_engine(
         if name == wanted:
             raise InputError(f"{_TITLES[name]} cannot be used: {opened}", "Set the engine to auto.")
         log.info("%s cannot be used: %s.", _TITLES[name], opened)
-    return TorchEngine(load_model().to(device), backbone.codec)
+    return _torch(model, device)
 
 
-def trial_engine(backbone: Backbone, model: Any) -> SteerableEngine:
-    """An engine for a model that is scored once, and so is not worth converting. It spends it."""
+def trial_engine(model: Tuned) -> SteerableEngine:
+    """An engine for a model that is scored once, and so is not worth converting."""
     device = hardware.device()
-    if device == "cpu" and not isinstance(native := _native(backbone, lambda: model), str):
+    if device == "cpu" and not isinstance(native := _native(model), str):
         return native
-    return TorchEngine(model.to(device), backbone.codec)
+    return _torch(model, device)
 
 
 def native_int8() -> bool:
@@ -58,7 +50,12 @@ def native_int8() -> bool:
         return False
     from domainmt.engines.native.tiles import HAS_BYTES
 
-    return HAS_BYTES and int8.available()
+    return HAS_BYTES
+
+
+def is_native(backbone: Backbone) -> bool:
+    """Whether the native engine is the quickest way to run this model here."""
+    return hardware.device() == "cpu" and native_int8() and not _not_native(backbone)
 
 
 def _preferred(device: str, steered: bool) -> list[str]:
@@ -69,28 +66,35 @@ def _preferred(device: str, steered: bool) -> list[str]:
     return ["native", "ctranslate2"] if native_int8() else ["ctranslate2", "native"]
 
 
-def _native(backbone: Backbone, load_model: Callable[[], Any]) -> SteerableEngine | str:
-    """The engine, or the reason why there is none."""
+def _not_native(backbone: Backbone) -> str | None:
+    """Why the native engine cannot run it."""
     if not find_spec("numba"):
         return "Numba is not installed"
-    from domainmt.engines.native.engine import NativeEngine
     from domainmt.engines.native.families import unknown_part
 
-    if unknown := unknown_part(backbone.config):
-        return f"it does not know {unknown}"
-    model = load_model()
-    if (fusion := getattr(model, "fusion", None)) and "decoder" in fusion.sides:
+    if "decoder" in backbone.fused_sides:
         return "it cannot add a topic vector to the decoder's embeddings"
-    shortlist = Shortlist.load(Path(backbone.location))
-    engine = NativeEngine(model, backbone.codec, shortlist, native_int8())
-    del model
+    return f"it does not know {unknown}" if (unknown := unknown_part(backbone.settings)) else None
+
+
+def _native(model: Tuned) -> SteerableEngine | str:
+    """The engine, or the reason why there is none."""
+    if reason := _not_native(model.backbone):
+        return reason
+    from domainmt.engines.native.engine import NativeEngine
+
+    engine = NativeEngine(model, Shortlist.load(Path(model.backbone.location)), native_int8())
     heap.release()  # the float32 weights are several times the engine's size
     return engine
 
 
-def _ctranslate(
-    backbone: Backbone, key: str, load_model: Callable[[], Any], device: str, copy_penalty: float
-) -> Engine | str:
+def _torch(model: Tuned, device: str) -> SteerableEngine:
+    from domainmt.engines.pytorch import TorchEngine
+
+    return TorchEngine(model.load_model().to(device), model.backbone.codec)
+
+
+def _ctranslate(model: Tuned, key: str, device: str, copy_penalty: float) -> Engine | str:
     """The engine, or the reason why there is none."""
     if copy_penalty != 1:
         return "it has no copy penalty"
@@ -103,9 +107,10 @@ def _ctranslate(
         default_precision,
     )
 
+    backbone = model.backbone
     try:
-        precision = default_precision(backbone.config.model_type, device)
-        folder = converted(key, load_model, backbone.codec, precision)
+        precision = default_precision(backbone.settings.model_type, device)
+        folder = converted(key, model.load_model, backbone.codec, precision)
         if device == "cpu" and (shortlist := Shortlist.load(Path(backbone.location))):
             add_shortlist(folder, shortlist, backbone.codec)
         engine = CTranslateEngine(folder, backbone.codec, device, precision)

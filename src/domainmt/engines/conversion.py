@@ -12,7 +12,7 @@ import torch
 from ctranslate2.converters import transformers as converters
 
 from domainmt.models.codec import Codec
-from domainmt.models.transformer import NORMS, is_fairseq
+from domainmt.models.families import NORMS, is_fairseq
 from domainmt.storage import cache_folder, digest_of, naming_full_disk, remove
 
 _LOADERS = {

@@ -36,7 +36,8 @@ def default_precision(model_type: str, device: str) -> str:
 def add_shortlist(folder: Path, shortlist: Shortlist, codec: Codec) -> None:
     """Write it among a model's engine files: a source token a line, and what that token allows."""
     if not (folder / _SHORTLIST).exists():
-        rules = [("", shortlist.tokens), *shortlist.borrowed(codec).items()]
+        borrowed, tokens = shortlist.borrowed(codec), range(len(codec.tokenizer))
+        rules = [("", shortlist.tokens), *((token, borrowed(token)) for token in tokens)]
         lines = (f"{key}\t{' '.join(map(str, tokens))}\n" for key, tokens in rules if tokens)
         write_text(folder / _SHORTLIST, "".join(lines))
 

@@ -24,7 +24,8 @@ from domainmt.engines.base import (
 )
 from domainmt.engines.scheduler import AtOnce, Work
 from domainmt.engines.steering import NEIGHBOURS, Guide, guide_of
-from domainmt.models.codec import Codec, Ids, pad_rows
+from domainmt.models.codec import Codec, Ids
+from domainmt.models.padding import pad_rows
 
 _CPU_TOKENS = 2560  # in a batch, counting each source once for each hypothesis
 

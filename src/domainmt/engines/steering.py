@@ -15,7 +15,7 @@ from domainmt.models.codec import Ids
 NEIGHBOURS = 6  # stored states that vote at each step
 _DIRECTIONS = 48
 _RIDGE = 0.1  # of the mean variance
-_LEAST_SCORE = -30.0  # log-probabilities below it are all alike
+LEAST_SCORE = -30.0  # log-probabilities below it are all alike
 
 
 class Weights(NamedTuple):
@@ -38,8 +38,8 @@ class Whitening(NamedTuple):
     """A few directions hold most of the states' variance, and would decide every cosine."""
 
     mean: np.ndarray
-    directions: np.ndarray  # (width, few)
-    damping: np.ndarray  # (few, width): what is taken away for each unit along a direction
+    directions: np.ndarray  # (few, width)
+    damping: np.ndarray  # what is taken away for each unit along a direction
 
     @classmethod
     def fit(cls, states: np.ndarray) -> Self:
@@ -48,12 +48,12 @@ class Whitening(NamedTuple):
         few = min(_DIRECTIONS, len(variances) // 4)
         variances += _RIDGE * variances.mean()
         kept = np.sqrt(variances[:-few].mean() / variances[-few:])
-        parts = states.mean(0), directions[:, -few:], (directions[:, -few:] * (1 - kept)).T
+        parts = states.mean(0), directions[:, -few:].T, (directions[:, -few:] * (1 - kept)).T
         return cls(*(np.ascontiguousarray(part, np.float32) for part in parts))
 
     def __call__(self, states: np.ndarray) -> np.ndarray:
         centred = _unit(states) - self.mean
-        return _unit(centred - centred @ self.directions @ self.damping)
+        return _unit(centred - centred @ self.directions.T @ self.damping)
 
 
 class Neighbours(NamedTuple):
@@ -65,7 +65,7 @@ class Neighbours(NamedTuple):
 
     def features(self, scores: np.ndarray) -> np.ndarray:
         """(rows, neighbours, weights), given the model's log-probabilities of the tokens."""
-        cosines, scores = self.cosines, np.maximum(scores, _LEAST_SCORE)
+        cosines, scores = self.cosines, np.maximum(scores, LEAST_SCORE)
         loss = np.minimum(scores - self.facts[..., 2], 0)
         own = np.square(np.maximum(cosines, 0)), cosines - cosines[:, :1], scores, loss
         return np.concatenate([self.facts, np.stack(own, -1)], -1)
@@ -89,7 +89,7 @@ class Guide:
 
     def votes(self, near: Neighbours, scores: np.ndarray) -> np.ndarray:
         """Each neighbour's. A token that the search has banned has none."""
-        return np.asarray(np.exp(near.features(scores) @ self.weights) * (scores > _LEAST_SCORE))
+        return np.asarray(np.exp(near.features(scores) @ self.weights) * (scores > LEAST_SCORE))
 
     def mix(self, near: Neighbours, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The neighbours' new log-probabilities, and what all other tokens of each row lose."""

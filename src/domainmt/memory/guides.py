@@ -12,9 +12,9 @@ from safetensors.numpy import load_file, save_file
 
 from domainmt.engines.base import Encoded, SteerableEngine, run_alone
 from domainmt.engines.decoder import Schedule
+from domainmt.engines.forcing import FORCED_TOKENS, force
 from domainmt.engines.scheduler import AtOnce
 from domainmt.engines.steering import Guide, Steered, Weights, Whitening, guide_of
-from domainmt.memory.forcing import FORCED_TOKENS, encode_pair, force
 from domainmt.memory.retrieval import Held, Memory
 from domainmt.models.codec import Codec, Ids
 from domainmt.storage import atomic, cache_folder, digest_of
@@ -28,6 +28,7 @@ _HELD = 2.0  # more trust in a pair that the sentence holds whole
 
 _KEPT = 2048  # pairs whose states a model keeps, at some 30 kB each
 _PROBES, _PROBE_TOKENS = 160, 12
+_LONGEST = 200  # tokens on a side; a longer pair costs more than it tells
 
 Texts = tuple[str, str]  # a source and its translation
 
@@ -82,7 +83,12 @@ class Guides:
         return np.concatenate(found)
 
     def _encode(self, pair: Texts) -> Encoded | None:
-        return encode_pair(*pair, self._masker, self._codec)
+        """Masked as for training. None if it is too long, or its sides differ in their markup."""
+        codec, longest = self._codec, min(_LONGEST, self._codec.max_length // 2)
+        if sum(map(len, pair)) > 20 * longest or not (masked := self._masker.mask_pair(*pair)):
+            return None
+        [source], [target] = codec.encode_source(masked[:1]), codec.encode_target(masked[1:])
+        return Encoded(source, target) if max(len(source), len(target)) <= longest else None
 
     def _guide(self, pairs: Sequence[tuple[Match, _Traced]], weights: np.ndarray) -> Guide:
         matches, traced = zip(*pairs, strict=True)

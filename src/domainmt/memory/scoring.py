@@ -8,9 +8,9 @@ import numpy as np
 
 from domainmt.engines.base import Encoded, SteerableEngine, run_alone
 from domainmt.engines.choice import trial_engine
+from domainmt.engines.forcing import FORCED_TOKENS, force
 from domainmt.engines.scheduler import AtOnce
-from domainmt.memory.forcing import FORCED_TOKENS, force
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.text.masking import Masker
 from domainmt.text.pair import Pair
 
@@ -32,7 +32,7 @@ class PairScorer:
 
     @cached_property
     def _engine(self) -> SteerableEngine:
-        return trial_engine(self._backbone, self._backbone.load_model())
+        return trial_engine(Tuned(self._backbone))
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
         """As an audit's `Scorer` gives them."""

@@ -5,9 +5,6 @@ from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
-import torch
-from torch.nn.utils.rnn import pad_sequence
-
 from domainmt.models.families import Framing
 
 Ids = Sequence[int]
@@ -66,12 +63,3 @@ class Codec:
         """Whether a character reaches the model, and neither becomes <unk> nor vanishes."""
         alone, within, without = self.pieces([character, f"a{character}a", "a a"], target)
         return bool(alone) and self._special.isdisjoint(alone) and within != without
-
-
-def pad_rows(
-    rows: Sequence[Ids], pad: int, device: torch.device | str
-) -> tuple[torch.Tensor, torch.Tensor]:
-    """Token ids and the mask of real tokens, both (rows, longest)."""
-    ids = pad_sequence([torch.tensor(row, dtype=torch.long) for row in rows], True, pad)
-    mask = torch.arange(ids.shape[1]) < torch.tensor([[len(row)] for row in rows])
-    return ids.to(device), mask.to(device)

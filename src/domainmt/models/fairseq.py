@@ -12,9 +12,9 @@ import torch
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tensors
 from domainmt.models.dictionaries import read_tokenizer
+from domainmt.models.families import NORMS
 from domainmt.models.transformer import (
     FIRST_POSITION,
-    NORMS,
     SIDES,
     fairseq_weights,
     load_weights,

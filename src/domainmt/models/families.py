@@ -7,9 +7,16 @@ import regex
 
 from domainmt.errors import InputError
 from domainmt.models.language_codes import code_for, related_code
-from domainmt.models.transformer import is_fairseq
+from domainmt.models.tokenizer import class_name
 from domainmt.text.languages import language_of
 
+# Whether a family normalises before each sublayer, and whether it normalises the embeddings.
+NORMS = {
+    "marian": (False, False),
+    "pegasus": (True, False),
+    "bart": (False, True),
+    "mbart": (True, True),
+}
 _T5_LANGUAGES = {"en": "English", "de": "German", "fr": "French", "ro": "Romanian"}
 _LANGUAGE_TOKEN = regex.compile(r"[a-z]{2,3}_(?:[A-Z]{2}|[A-Z][a-z]{3})|__[a-z]{2,3}__")
 _MARIAN_TOKEN = regex.compile(r">>\w+<<")
@@ -23,6 +30,10 @@ class Framing:
     before: tuple[int, ...]
     after: tuple[int, ...]
     decoder_start: tuple[int, ...]  # given to the decoder, never predicted
+
+
+def is_fairseq(config: Any) -> bool:
+    return getattr(config, "fairseq", False)
 
 
 def find_framing(
@@ -46,7 +57,7 @@ def find_framing(
         tokens = _language_tokens(tokenizer)
         source = _token_for(src, tokens, settled)
         target = _token_for(tgt, tokens, settled) if tgt else source
-        if type(tokenizer).__name__.removesuffix("Fast") == "MBartTokenizer":  # mBART-25
+        if class_name(tokenizer) == "MBartTokenizer":  # mBART-25
             return Framing(task, (), (eos, source), (target,))
         return Framing(task, (source,), (eos,), (eos, target))
 

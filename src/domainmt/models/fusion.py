@@ -1,6 +1,6 @@
 """Topic fusion: a sentence's mean topic vector, projected, is added to each of its embeddings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, Self
@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from domainmt.errors import InputError
-from domainmt.models.codec import Codec
+from domainmt.models.codec import Codec, Ids
 from domainmt.models.loading import read_tensors
 from domainmt.storage import read_metadata, write_metadata
 
@@ -112,6 +112,13 @@ class Fusion(torch.nn.Module):
         stored = read_tensors(load_file, backbone_folder / _WEIGHTS)
         projections = {side: stored[side] for side in fused_sides(backbone_folder)}
         return cls(stored["tokens"], stored["vectors"], projections)
+
+
+def source_embedder(model: Any) -> Callable[[Ids], np.ndarray]:
+    """For a fused model: from a source to the embeddings that its positions are added to."""
+    encoder = model.get_encoder()
+    embed, scale = encoder.embed_tokens, getattr(encoder, "embed_scale", 1.0)
+    return torch.inference_mode()(lambda ids: (embed(torch.tensor([ids]))[0] * scale).numpy())
 
 
 def fused_sides(backbone_folder: Path) -> tuple[str, ...]:

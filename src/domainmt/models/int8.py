@@ -1,36 +1,30 @@
-"""Matrix products in 8 bits on the CPU, for weights that do not change."""
+"""Matrix products in 8 bits for a torch model on the CPU, whose weights do not change."""
 
 import warnings
-from collections.abc import Collection
-from functools import cache, cached_property
-from typing import Any
+from functools import cache
 
 import torch
 
-# AVX2 adds two products in 16 bits, so one factor may have only 7. Activations vary the more.
-SAFE_LEVELS = 63
+from domainmt.models.rounding import SAFE_LEVELS, rounded
 
 
-def rounded(weight: torch.Tensor, levels: int) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
-    """Each input's importance, the quantised weights without it, and each output's scale."""
-    weight = weight.detach().float()
-    # An input that dwarfs the others meets small weights, and would use up all the levels.
-    importance = weight.square().mean(0).sqrt().clamp(min=1e-12)
-    weight = (weight / importance).contiguous()
-    scales = weight.abs().amax(1).clamp(min=1e-12).double() / levels
-    zeros = torch.zeros(len(weight), dtype=torch.long)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
-        return importance, torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8), scales
+class Int8Linear(torch.nn.Module):
+    """Each row of inputs has a scale of its own, so it does not depend on its batch."""
 
-
-class Int8Matrix:
-    """`inputs @ weight.T`. Each row has a scale of its own, so it does not depend on its batch."""
-
-    def __init__(self, weight: torch.Tensor) -> None:
-        self.importance, whole, _ = rounded(weight, SAFE_LEVELS)
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        parts = rounded(layer.weight.detach().numpy(), SAFE_LEVELS)
+        self.importance, levels, scales = map(torch.from_numpy, parts)
+        zeros = torch.zeros(len(levels), dtype=torch.long)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation
+            whole = torch.quantize_per_channel(
+                levels * scales[:, None], scales, zeros, 0, torch.qint8
+            )
         self._packed = torch.ops.quantized.linear_prepack(whole, None)
+        # Models read the type of their weights even where the values are of no use.
+        self.weight, self.bias = layer.weight.new_empty(0), layer.bias
 
-    def __call__(self, inputs: torch.Tensor) -> torch.Tensor:
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
         inputs = inputs * self.importance
         lowest, highest = inputs.amin(-1, keepdim=True), inputs.amax(-1, keepdim=True)
         # What comes out of a ReLU needs no sign.
@@ -39,60 +33,27 @@ class Int8Matrix:
         step, zero = (1 / 127, 128) if signed else (1 / 255, 0)
         product: torch.Tensor = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
             inputs.div_(scales), step, zero, self._packed
-        )
-        return product.mul_(scales)
+        ).mul_(scales)
+        return product if self.bias is None else product + self.bias
 
 
 @cache
+@torch.no_grad()
 def available() -> bool:
     """Whether this processor and this build of torch have the kernels. They are x86 only."""
+    layer = torch.nn.utils.skip_init(torch.nn.Linear, 8, 8, bias=False)
+    layer.weight.copy_(torch.eye(8))
     try:
-        return torch.allclose(Int8Matrix(torch.eye(8))(torch.ones(2, 8)), torch.ones(2, 8))
+        return torch.allclose(Int8Linear(layer)(torch.ones(2, 8)), torch.ones(2, 8))
     except (AttributeError, RuntimeError):
         return False
 
 
-class Int8Linear(torch.nn.Module):
-    """A frozen linear layer. With `gradients`, they pass through it to its inputs."""
-
-    def __init__(self, layer: torch.nn.Linear, *, gradients: bool = False) -> None:
-        super().__init__()
-        self.matrix, self.bias = Int8Matrix(layer.weight), layer.bias
-        # Models read the type of their weights even where the values are of no use.
-        self.weight = layer.weight if gradients else layer.weight.new_empty(0)
-
-    @cached_property
-    def transposed(self) -> Int8Matrix:
-        return Int8Matrix(self.weight.T)
-
-    @cached_property
-    def mean_row(self) -> torch.Tensor:
-        return self.weight.mean(0)
-
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        tracked = inputs.requires_grad and torch.is_grad_enabled()
-        outputs = _Product.apply(inputs, self) if tracked else self.matrix(inputs)
-        return outputs if self.bias is None else outputs + self.bias
-
-
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, inputs: torch.Tensor, layer: Int8Linear) -> torch.Tensor:
-        ctx.layer = layer
-        return layer.matrix(inputs)
-
-    @staticmethod
-    def backward(ctx: Any, by_outputs: torch.Tensor) -> tuple[torch.Tensor, None]:
-        return ctx.layer.transposed(by_outputs), None
-
-
-def use_int8(
-    module: torch.nn.Module, *, gradients: bool = False, keep: Collection[torch.nn.Module] = ()
-) -> None:
-    """Swap the linear layers of a module on the CPU, but for those to `keep`, where that works."""
+def use_int8(module: torch.nn.Module) -> None:
+    """Swap the linear layers of a module on the CPU, where that works."""
     if not available():
         return
     for parent in list(module.modules()):
         for name, layer in parent.named_children():
-            if type(layer) is torch.nn.Linear and layer not in keep and layer.weight.is_cpu:
-                setattr(parent, name, Int8Linear(layer, gradients=gradients))
+            if type(layer) is torch.nn.Linear and layer.weight.is_cpu:
+                setattr(parent, name, Int8Linear(layer))

@@ -10,7 +10,7 @@ from safetensors import SafetensorError
 
 from domainmt.errors import InputError
 
-_RESTORE = "Restore it with `dvc checkout`, or copy it again."
+RESTORE = "Restore it with `dvc checkout`, or copy it again."
 
 
 def read_tensors(load_file: Callable[[Path], dict[str, Any]], file: Path) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def read_tensors(load_file: Callable[[Path], dict[str, Any]], file: Path) -> dic
     try:
         return load_file(file)
     except (SafetensorError, FileNotFoundError) as error:
-        raise InputError(f"it is missing or damaged ({error})", _RESTORE, file=file) from None
+        raise InputError(f"it is missing or damaged ({error})", RESTORE, file=file) from None
 
 
 @contextmanager
@@ -32,7 +32,7 @@ def explained(kind: str, location: str, remedy: str) -> Iterator[None]:
             what = "its weights are" if isinstance(error, SafetensorError) else "a file of it is"
             raise InputError(
                 f"cannot load the {kind}: {what} damaged or cut short ({reason})",
-                _RESTORE,
+                RESTORE,
                 file=location,
             ) from None
         raise InputError(f"cannot load the {kind} '{location}' ({reason})", remedy) from None

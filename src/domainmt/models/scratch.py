@@ -16,7 +16,8 @@ import transformers
 from domainmt.errors import InputError
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
-from domainmt.models.transformer import SIDES, is_fairseq, make_config, make_tokenizer, new_model
+from domainmt.models.families import is_fairseq
+from domainmt.models.transformer import SIDES, make_config, make_tokenizer, new_model
 from domainmt.text.masking import Masker
 from domainmt.text.pair import Pair
 

@@ -4,8 +4,10 @@ Scoring every token is up to half of the work of decoding, and in a multilingual
 belong to other languages.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, Self
 
@@ -45,24 +47,22 @@ class Shortlist:
                 kept[token] = True
         return cls(np.flatnonzero(kept).tolist()) if kept.mean() <= _MAX_SHARE else None
 
-    def borrowed(self, codec: Codec) -> dict[int, list[int]]:
-        """For each source token, the unlisted tokens that spell it or its start, in any case.
+    def borrowed(self, codec: Codec) -> Callable[[int], list[int]]:
+        """For a source token, the unlisted tokens that spell it or its start, in any case.
 
         These let a translation keep a name or a loanword.
         """
-        listed, spellings = set(self.tokens), list(_spellings(codec))
+        listed, spellings = set(self.tokens), dict(_spellings(codec))
         unlisted: dict[str, list[int]] = {}
-        for token, spelling in spellings:
-            if token not in listed:
-                unlisted.setdefault(spelling, []).append(token)
-        return {
-            token: [
-                other
-                for end in range(1, len(spelling) + 1)
-                for other in unlisted.get(spelling[:end], ())
-            ]
-            for token, spelling in spellings
-        }
+        for token in sorted(spellings.keys() - listed):
+            unlisted.setdefault(spellings[token], []).append(token)
+
+        @cache
+        def spelling(token: int) -> list[int]:
+            starts = accumulate(spellings.get(token, ""))
+            return [other for start in starts for other in unlisted.get(start, ())]
+
+        return spelling
 
     def save(self, backbone_folder: Path) -> None:
         write_metadata(backbone_folder / _FILE, _FORMAT, {"tokens": list(self.tokens)})
@@ -93,5 +93,5 @@ def _resembling(embeddings: np.ndarray, seen: np.ndarray) -> np.ndarray:
 
 def _spellings(codec: Codec) -> Iterator[tuple[int, str]]:
     """Each token in lower case, without the mark of a word's start."""
-    for piece, token in sorted(codec.tokenizer.get_vocab().items()):
+    for piece, token in codec.tokenizer.get_vocab().items():
         yield token, piece.lstrip("▁Ġ").lower()

@@ -20,19 +20,8 @@ SPECIAL_TOKENS = ("<s>", "<pad>", "</s>", "<unk>")  # the start of every fairseq
 _BOS, _PAD, _EOS = 0, 1, 2
 FIRST_POSITION = 2  # fairseq counts on from its padding index
 SIDES = ("encoder", "decoder")
-# Whether a family normalises before each sublayer, and whether it normalises the embeddings.
-NORMS = {
-    "marian": (False, False),
-    "pegasus": (True, False),
-    "bart": (False, True),
-    "mbart": (True, True),
-}
 _UNUSED_TOKEN_BIAS = -10.0
 _OUTPUT = "decoder.output_projection.weight"
-
-
-def is_fairseq(config: Any) -> bool:
-    return getattr(config, "fairseq", False)
 
 
 def make_config(family: str, source_tokens: int, target_tokens: int, **settings: Any) -> Any:

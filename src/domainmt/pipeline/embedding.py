@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from domainmt.domains.embedding import Embedder, source_chunks, store_vectors
-from domainmt.domains.outside import OutsideEncoder
 from domainmt.domains.survey import choose_layer, corpus_weights
 from domainmt.evaluation.systems import Encoder
 from domainmt.models.backbone import Backbone
@@ -17,24 +17,26 @@ from domainmt.pipeline.paths import BASELINE, EMBEDDINGS, OUTSIDE_ENCODER, part_
 from domainmt.pipeline.vectors import FORMAT, METADATA, metadata, weights_file
 from domainmt.storage import atomic, write_metadata
 
+if TYPE_CHECKING:
+    from domainmt.domains.embedding import Source
+    from domainmt.domains.outside import OutsideEncoder
+
 
 def prepare_encoder(encoder: Encoder, origin: str, params: Params) -> None:
     """Store all that an embedder needs."""
     train, criteria = part_table("train"), {}
-    source: Backbone | OutsideEncoder
+    source: Source
     with atomic(EMBEDDINGS / encoder) as folder:
         if encoder == "outside":
-            source, layer = OutsideEncoder(params.outside.name), params.outside.layer
-            model = source.load_model()
-            Embedder(source, layer, model)  # which cuts it
-            source.save(model, layer, folder / OUTSIDE_ENCODER.name)
+            source, layer = _outside(params.outside.name), params.outside.layer
+            source.save(layer, folder / OUTSIDE_ENCODER.name)
         else:
             source = Backbone.open(BASELINE)
             if params.embed.layer == "auto":
                 layer, criteria["layer"] = choose_layer(source, train)
             else:
                 layer = params.embed.layer
-        fields = {"layer": layer, "width": source.config.hidden_size, "criteria": criteria}
+        fields = {"layer": layer, "width": source.width, "criteria": criteria}
         write_metadata(folder / METADATA, FORMAT, {**fields, "origin": origin})
         np.save(folder / weights_file(encoder).name, corpus_weights(source, train))
 
@@ -49,7 +51,7 @@ class _ChunkEmbedder:
     @cached_property
     def embedder(self) -> Embedder:
         outside = self.encoder == "outside"
-        source = OutsideEncoder(str(OUTSIDE_ENCODER)) if outside else Backbone.open(BASELINE)
+        source = _outside(str(OUTSIDE_ENCODER)) if outside else Backbone.open(BASELINE)
         weights = np.load(weights_file(self.encoder)) if self.method == "best" else None
         return Embedder(source, metadata(self.encoder)["layer"], token_weights=weights)
 
@@ -63,3 +65,9 @@ def embed_parts(context: Context, encoder: Encoder, method: str, files: dict[str
     for part, file in files.items():
         store_vectors(part_table(part), file, metadata(encoder)["width"], chunks)
     next(chunks, None)  # lets the workers go
+
+
+def _outside(location: str) -> "OutsideEncoder":
+    from domainmt.domains.outside import OutsideEncoder  # and with it torch
+
+    return OutsideEncoder(location)

@@ -11,8 +11,8 @@ from itertools import takewhile
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.engines.choice import trial_engine
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning, apply_blend
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline.paths import BACKBONE, BASELINE, GENERAL_DEV, part_table
 from domainmt.training.examples import Examples
 from domainmt.training.recipe import Recipe
@@ -27,7 +27,7 @@ MOST_PAIRS = 1000  # that score a model
 
 def way_back(recipe: Recipe) -> Tuning:
     """What turns the baseline into the backbone. After LoRA, it is as small as an expert."""
-    baseline, backbone = (Backbone.open(folder).load_model() for folder in (BASELINE, BACKBONE))
+    baseline, backbone = (Backbone.open(folder).weights() for folder in (BASELINE, BACKBONE))
     return Tuning.between(baseline, backbone, recipe.rank)
 
 
@@ -42,8 +42,7 @@ def choose_share(recipe: Recipe) -> tuple[float, dict[float, float]]:
 
     @cache
     def bleu(share: float) -> float:
-        model = apply_blend(baseline.load_model(), [(back, 1 - share)])
-        engine = trial_engine(baseline, model)
+        engine = trial_engine(Tuned(baseline, [(back, 1 - share)]))
         scores[share] = greedy_bleu(engine, baseline, text.at_most(MOST_PAIRS))
         log.info("At a share of %s, the blend has %.2f BLEU.", share, scores[share])
         return scores[share]

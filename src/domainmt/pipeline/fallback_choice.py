@@ -1,9 +1,9 @@
-"""The models that can be the fallback, and the record of which one is. This needs no torch."""
+"""The models that can be the fallback, and the record of which one is."""
 
 from pathlib import Path
 
 from domainmt.models.architecture import SCRATCH
-from domainmt.models.blend import Blend
+from domainmt.models.tuning import Blend
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import BACKBONE, BASELINE, FALLBACK, ROBUST

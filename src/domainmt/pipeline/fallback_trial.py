@@ -4,14 +4,13 @@ import logging
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from domainmt.domains.router import Router
 from domainmt.engines.choice import trial_engine
-from domainmt.models.adapters import Tuning, apply_blend
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.fallback_blend import MOST_PAIRS, general_text, way_back
 from domainmt.pipeline.finetuning import load_examples, train_logged, train_robust
@@ -35,7 +34,7 @@ def try_candidates(
     for name, folder in candidates.items():
         backbone = Backbone.open(folder)
         back = [(way_back(context.params.baseline), 1 - share)] if name == "blend" else []
-        scores[name] = _bleu(name, backbone, apply_blend(backbone.load_model(), back), text)
+        scores[name] = _bleu(name, Tuned(backbone, back), text)
     return scores
 
 
@@ -78,20 +77,19 @@ def _on_unseen_cluster(
         updates = total_updates(examples, recipe)
         return train_logged(context, "concat", backbone, examples, dev, recipe, updates).tuning
 
-    def stand_in(name: str) -> tuple[Backbone, Any]:
+    def stand_in(name: str) -> Tuned:
         if name == "backbone":
-            return backbone, backbone.load_model()
+            return Tuned(backbone)
         if name == "topic":
             train_robust(context, name, examples, dev, context.scratch / name)
-            robust = Backbone.open(context.scratch / name)
-            return robust, robust.load_model()
+            return Tuned(Backbone.open(context.scratch / name))
         kept = share if name == "blend" else 1.0
-        return backbone, apply_blend(backbone.load_model(), [(tuning(), kept)])
+        return Tuned(backbone, [(tuning(), kept)])
 
-    return {name: _bleu(name, *stand_in(name), text) for name in names}
+    return {name: _bleu(name, stand_in(name), text) for name in names}
 
 
-def _bleu(name: str, backbone: Backbone, model: Any, text: Examples) -> float:
-    bleu = greedy_bleu(trial_engine(backbone, model), backbone, text.at_most(MOST_PAIRS))
+def _bleu(name: str, model: Tuned, text: Examples) -> float:
+    bleu = greedy_bleu(trial_engine(model), model.backbone, text.at_most(MOST_PAIRS))
     log.info("As fallback, %s has %.2f BLEU.", name, bleu)
     return bleu

@@ -33,25 +33,27 @@ def check_corpus(params: Params) -> None:
 
 def check_models(params: Params) -> None:
     """That the backbone, once fetched, and the outside encoder suit the settings."""
-    from domainmt.domains.outside import OutsideEncoder
     from domainmt.engines.choice import open_engine
-    from domainmt.models.backbone import Backbone
+    from domainmt.models.backbone import Backbone, Tuned
     from domainmt.pipeline.fallback_blend import general_text
-    from domainmt.training.fairseq_trainer import require_fairseq
 
     backbone, decode = Backbone.open(BACKBONE), params.decode
     if params.embed.layer != "auto":
-        _check_layer("embed.layer", params.embed.layer, backbone.config.num_hidden_layers)
+        _check_layer("embed.layer", params.embed.layer, backbone.encoder_layers)
     routed = any(system_named(name).encoder == "outside" for name in params.systems)
     if routed or "outside" in params.layers.models:
-        layers = OutsideEncoder(params.outside.name).config.num_hidden_layers
+        from domainmt.domains.outside import OutsideEncoder
+
+        layers = OutsideEncoder(params.outside.name).encoder_layers
         if routed:
             _check_layer("outside.layer", params.outside.layer, layers)
     if params.baseline.trainer == "fairseq":
+        from domainmt.training.fairseq_trainer import require_fairseq
+
         require_fairseq(backbone, params.baseline)
     if decode.engine not in ("auto", "torch"):
         key = digest(BACKBONE)
-        open_engine(backbone, key, backbone.load_model, decode.engine, decode.copy_penalty)
+        open_engine(Tuned(backbone), key, decode.engine, decode.copy_penalty)
     general_text()  # which refuses text that cannot be scored
 
 

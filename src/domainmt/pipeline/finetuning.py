@@ -12,9 +12,9 @@ from domainmt.compute.local import Cost
 from domainmt.compute.tasks import stays_here
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning, apply_blend
 from domainmt.models.backbone import Backbone
 from domainmt.models.shortlist import Shortlist
+from domainmt.models.tuning import Tuning, apply_blend
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.paths import DENOISED, part_table
 from domainmt.pipeline.training_jobs import Saved, TrainingJob, following

@@ -10,7 +10,7 @@ import numpy as np
 
 from domainmt.corpus.table import read_table
 from domainmt.models.backbone import Backbone
-from domainmt.models.blend import Blend
+from domainmt.models.tuning import Blend
 from domainmt.pipeline.context import Metrics
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import BASELINE, CLUSTERS, part_table
@@ -31,7 +31,7 @@ def choose_experts(
         {cluster: dev.where(clusters == cluster) for cluster in tunings},
         {shared: 1.0} if shared else {},
         MIXES if params.ensemble.blend else MIXES[:1],
-        partial(loss_of, baseline, params.experts),
+        partial(loss_of, baseline),
     )
     serving = [key for key, trial in trials.items() if trial.won or not params.ensemble.gate]
     metrics = {"blend": asdict(mix)}

@@ -9,8 +9,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from domainmt.compute.ranks import ALONE, Ranks
-from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
+from domainmt.models.tuning import Tuning
 from domainmt.progress import progress
 from domainmt.storage import read_json, write_json
 from domainmt.training.checkpoint import Check

@@ -81,7 +81,7 @@ def choose_params(
         layers = {**tree["scratch"], **preset.get("scratch", {})}["encoder_layers"]
         tree["embed"]["layer"] = usual_layer(layers)
     elif fetched:
-        tree["embed"]["layer"] = usual_layer(backbone.config.num_hidden_layers)
+        tree["embed"]["layer"] = usual_layer(backbone.encoder_layers)
     overlay(tree, deepcopy(preset))  # each language changes its own
     overlay(tree, {"languages": {"src": src, "tgt": tgt}, "backbone": {"name": name}})
     params = check_settings(tree, Params, PARAMS)

@@ -6,10 +6,8 @@ import socket
 from collections.abc import Sequence
 from contextlib import ExitStack
 
-import torch
 import uvicorn
 
-from domainmt.compute import hardware
 from domainmt.serving.app import create_app
 from domainmt.serving.deployment import Deployment
 from domainmt.serving.limits import Access, Limits
@@ -29,8 +27,6 @@ def run(
     access: Access,
     poll: float,
 ) -> None:
-    # Routing is a small share of the work, and decoding has threads of its own.
-    torch.set_num_threads(max(1, hardware.cores() // 4))
     server = make_server(deployments, limits, access)
     # uvicorn raises the signal again when it has drained, which would make that look like a crash.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -9,7 +9,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
-from domainmt.models.adapters import Tensors
+from domainmt.models.tuning import Arrays
 from domainmt.storage import atomic
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class State:
     checks: list[Check] = field(default_factory=list)
     loss_sum: float = 0.0  # since the last check
     token_sum: int = 0
-    best: Tensors = field(default_factory=dict)
+    best: Arrays = field(default_factory=dict)
 
 
 def save_state(
@@ -41,7 +41,7 @@ def save_state(
     weights: dict[str, torch.nn.Parameter],
     optimizer: torch.optim.Optimizer,
 ) -> None:
-    tensors = {f"best/{name}": tensor for name, tensor in state.best.items()}
+    tensors = {f"best/{name}": torch.from_numpy(array) for name, array in state.best.items()}
     for name, weight in weights.items():
         tensors[f"weight/{name}"] = weight.detach()
         tensors |= {f"{key}/{name}": value for key, value in optimizer.state[weight].items()}
@@ -68,11 +68,14 @@ def restore_state(
     except SafetensorError as error:
         log.warning("%s is damaged (%s), so training starts again.", file, error)
         return State()
+    if not all(f"weight/{name}" in tensors for name in weights):
+        log.warning("%s was made on another kind of device, so training starts again.", file)
+        return State()
     state = State(update, [Check(**check) for check in checks], loss_sum, token_sum)
     for key, tensor in tensors.items():
         kind, _, name = key.partition("/")
         if kind == "best":
-            state.best[name] = tensor
+            state.best[name] = tensor.numpy()
         elif kind == "weight":
             weights[name].data.copy_(tensor)
         else:

@@ -7,7 +7,8 @@ from domainmt.compute import hardware
 from domainmt.errors import InputError
 from domainmt.models.adapters import Tensors
 from domainmt.models.fairseq import ACTIVATIONS
-from domainmt.models.transformer import NORMS, SIDES, is_fairseq
+from domainmt.models.families import NORMS, is_fairseq
+from domainmt.models.transformer import SIDES
 from domainmt.training.recipe import Recipe
 from domainmt.training.schedules import PLATEAU_CHECKS, warmup_updates
 

@@ -18,11 +18,11 @@ from safetensors.torch import save_file
 
 from domainmt.compute import hardware
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
 from domainmt.models.dictionaries import write_dictionary
 from domainmt.models.fairseq import read_weights
 from domainmt.models.transformer import dictionaries_of, fairseq_weights, load_weights
+from domainmt.models.tuning import Tuning
 from domainmt.progress import progress
 from domainmt.storage import naming_full_disk, read_json, remove, write_json
 from domainmt.training import fairseq_launcher
@@ -37,8 +37,8 @@ from domainmt.training.fairseq_options import (
     recipe_options,
 )
 from domainmt.training.loop import Trained
+from domainmt.training.pytorch import dev_loss
 from domainmt.training.recipe import Recipe
-from domainmt.training.validation import dev_loss
 
 log = logging.getLogger(__name__)
 
@@ -196,4 +196,6 @@ def _merit(check: Check, recipe: Recipe) -> float:
 def _tuning(backbone: Backbone, checkpoint: Path | None) -> Tuning:
     """The checkpoint's weights, or else the backbone's own."""
     model = load_weights(backbone.load_model(), read_weights(checkpoint) if checkpoint else {})
-    return Tuning({name: weight.detach() for name, weight in model.named_parameters()}, None)
+    return Tuning(
+        {name: weight.detach().numpy() for name, weight in model.named_parameters()}, None
+    )

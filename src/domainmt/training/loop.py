@@ -2,10 +2,9 @@
 
 import logging
 import math
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -13,29 +12,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from domainmt.compute import hardware, heap
+from domainmt.compute import heap
 from domainmt.compute.ranks import ALONE, Ranks
-from domainmt.compute.vram import Room
 from domainmt.errors import InputError
-from domainmt.models.adapters import (
-    Tensors,
-    Tuning,
-    add_adapters,
-    round_frozen,
-    trainable,
-    unfreeze,
-)
 from domainmt.models.backbone import Backbone
-from domainmt.models.codec import Ids
+from domainmt.models.tuning import Arrays, Tuning
 from domainmt.progress import progress
 from domainmt.training.checkpoint import Check, State, restore_state, save_state
-from domainmt.training.dropout import QuickDropout
 from domainmt.training.examples import Examples
-from domainmt.training.objective import summed_loss
-from domainmt.training.pieces import in_pieces
+from domainmt.training.learners import learner_for
 from domainmt.training.recipe import Recipe
 from domainmt.training.schedules import learning_rate
-from domainmt.training.validation import dev_bleu, dev_loss
+from domainmt.training.validation import greedy_bleu
 
 log = logging.getLogger(__name__)
 
@@ -111,7 +99,7 @@ def train(
                 on_check(run.check())
             on_update(state.update)
             if on_first_epoch and state.update == epoch:
-                on_first_epoch(run.tuning(run.snapshot()))
+                on_first_epoch(run.tuning(run.learner.snapshot()))
             now = time.monotonic()
             if state_file and (now >= next_save or state.update == updates or run.stalled()):
                 save_state(state_file, state, run.weights, run.optimizer)
@@ -119,7 +107,7 @@ def train(
                 next_save = now + max(_SECONDS_BETWEEN_SAVES, spent / _MAX_SHARE_SAVING)
 
     if on_first_epoch and state.update < epoch:
-        on_first_epoch(run.tuning(run.snapshot()))
+        on_first_epoch(run.tuning(run.learner.snapshot()))
     best = state.checks[run.best_index()]
     if ranks.leads:
         log.info("%s: kept the checkpoint at update %d of %d.", title, best.update, state.update)
@@ -140,21 +128,9 @@ class _Run:
     ) -> None:
         self.backbone, self.examples, self.dev = backbone, examples, dev
         self.recipe, self.updates, self.ranks = recipe, updates, ranks
-        self.model, device = backbone.load_model(recipe.dropout), hardware.device()
-        torch.manual_seed(recipe.seed)
-        if recipe.method == "lora":
-            add_adapters(self.model, recipe.rank, recipe.scale)
-            if device == "cpu":
-                round_frozen(self.model, recipe.precision)
-        else:
-            unfreeze(self.model)
-        self.weights = trainable(self.model.to(device))
+        self.learner = learner_for(backbone, recipe)
+        self.weights, self.state = self.learner.weights, State()
         self.optimizer = torch.optim.Adam(self.weights.values(), betas=(0.9, 0.98), fused=True)
-        self.state, self.room = State(), Room(sys.maxsize)
-        self.quick_dropout = device == "cpu" and recipe.method == "full"
-        by_default = recipe.precision == "auto" and hardware.has_bfloat16()
-        mixed = recipe.precision == "bfloat16" or by_default
-        self.autocast = lambda: torch.autocast(device, torch.bfloat16, enabled=mixed)
 
     def rate(self) -> float:
         losses = [check.dev_loss for check in self.state.checks if check.dev_loss is not None]
@@ -164,8 +140,9 @@ class _Run:
         state, ranks = self.state, self.ranks
         state.update += 1
         tokens = sum(map(self.examples.target_tokens, batches))
-        while (losses := self.backward(ranks.share(batches), tokens)) is None:
-            self.optimizer.zero_grad()
+        # Dropout depends on the update and the rank alone, so resuming needs no generator state.
+        seed = self.recipe.seed * 1_000_003 + state.update + ranks.rank * 1_000_000_007
+        losses = self.learner.backward(self.examples, ranks.share(batches), tokens, seed)
         ranks.sum_gradients(self.weights.values())
         for loss in ranks.total(losses):
             state.loss_sum += loss
@@ -178,39 +155,13 @@ class _Run:
         self.optimizer.step()
         self.optimizer.zero_grad()
 
-    def backward(self, batches: Sequence[np.ndarray], tokens: int) -> list[float] | None:
-        """Add up gradients, and return the losses; or None if running out of memory spoilt them."""
-        # Dropout depends on the update and the rank alone, so resuming needs no generator state.
-        seed = self.recipe.seed * 1_000_003 + self.state.update + self.ranks.rank * 1_000_000_007
-        torch.manual_seed(seed)
-        dropout = QuickDropout(seed) if self.quick_dropout else nullcontext()
-        codec, smoothing, fitted = (
-            self.backbone.codec,
-            self.recipe.label_smoothing,
-            self.room.tokens,
-        )
-        self.model.train()
-
-        def learn(sources: Sequence[Ids], targets: Sequence[Ids]) -> torch.Tensor:
-            with self.autocast(), dropout:
-                loss = summed_loss(self.model, codec, sources, targets, smoothing)
-            (loss / tokens).backward()
-            return loss.detach()
-
-        losses = [
-            one for batch in batches for one in in_pieces(learn, self.examples, batch, self.room)
-        ]
-        return [loss.item() for loss in losses] if self.room.tokens == fitted else None
-
     def dev_scores(self) -> tuple[float | None, float | None]:
         """The loss and BLEU."""
         if not len(self.dev):
             return None, None
-        self.model.eval()
-        with self.autocast():
-            loss = dev_loss(self.model, self.backbone.codec, self.dev, self.recipe)
-            by_bleu = self.recipe.select_by == "bleu"
-            return loss, dev_bleu(self.model, self.backbone, self.dev) if by_bleu else None
+        learner, by_bleu = self.learner, self.recipe.select_by == "bleu"
+        bleu = greedy_bleu(learner.engine(), self.backbone, self.dev) if by_bleu else None
+        return learner.dev_loss(self.dev), bleu
 
     def check(self) -> Check:
         state, (loss, bleu) = self.state, self.ranks.from_leader(self.dev_scores)
@@ -218,13 +169,10 @@ class _Run:
         state.checks.append(Check(state.update, self.rate(), train_loss, loss, bleu))
         state.loss_sum, state.token_sum = 0.0, 0
         if self.best_index() == len(state.checks) - 1:
-            state.best = self.snapshot()
+            state.best = self.learner.snapshot()
         return state.checks[-1]
 
-    def snapshot(self) -> Tensors:
-        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
-
-    def tuning(self, tensors: Tensors) -> Tuning:
+    def tuning(self, tensors: Arrays) -> Tuning:
         return Tuning(tensors, self.recipe.scale if self.recipe.method == "lora" else None)
 
     def best_index(self) -> int:

@@ -1,17 +1,15 @@
 """Label-smoothed cross-entropy, computed at real target positions only."""
 
-import math
 from collections.abc import Sequence
 from typing import Any
 
 import torch
 
-from domainmt.models.codec import Codec, Ids, pad_rows
-from domainmt.models.int8 import Int8Linear
+from domainmt.models.codec import Codec, Ids
+from domainmt.models.padding import pad_rows
 
 # Logits held at once. On a CPU, more than this is paged in anew for every batch, which is slow.
 _LOGITS = {"cpu": 6_000_000, "cuda": 256_000_000}
-_UNLIKELY = 1e-4
 
 
 def summed_loss(
@@ -30,7 +28,7 @@ def summed_loss(
     bias = getattr(model, "final_logits_bias", head.bias)
     real_states = states[:, len(start) - 1 :][real]
     loss: torch.Tensor = _OutputLoss.apply(
-        real_states, head.weight, head, bias, labels[real], smoothing, torch.is_grad_enabled()
+        real_states, head.weight, bias, labels[real], smoothing, torch.is_grad_enabled()
     )
     return loss
 
@@ -56,7 +54,6 @@ class _OutputLoss(torch.autograd.Function):
         ctx: Any,
         states: torch.Tensor,  # (tokens, width)
         weight: torch.Tensor,  # (vocabulary, width)
-        head: torch.nn.Module,
         bias: torch.Tensor | None,
         labels: torch.Tensor,  # (tokens,)
         smoothing: float,
@@ -70,17 +67,11 @@ class _OutputLoss(torch.autograd.Function):
         bias = bias if bias is not None and bias.any() else None
         for first in range(0, len(states), size):
             part = slice(first, first + size)
-            if isinstance(head, Int8Linear):
-                logits = head.matrix(states[part])
-                logits = logits if bias is None else logits.add_(bias)
-            else:
-                logits = torch.nn.functional.linear(states[part], weight, bias).float()
+            logits = torch.nn.functional.linear(states[part], weight, bias).float()
             log_p = torch.log_softmax(logits, 1, out=logits)
             right = (torch.arange(len(log_p), device=states.device), labels[part])
             loss -= (1 - smoothing) * log_p[right].sum() + smoothing * log_p.mean(1).sum()
-            if learning and isinstance(head, Int8Linear):
-                ctx.by_states[part] = _sparse_gradient(log_p, labels[part], smoothing, head)
-            elif learning:
+            if learning:
                 by_logits = log_p.exp_().sub_(smoothing / vocabulary)
                 by_logits[right] -= 1 - smoothing
                 ctx.by_states[part] = by_logits @ weight
@@ -91,18 +82,4 @@ class _OutputLoss(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, scale: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         by_weight = None if ctx.by_weight is None else ctx.by_weight.mul_(scale)
-        return ctx.by_states * scale, by_weight, None, None, None, None, None
-
-
-def _sparse_gradient(
-    log_p: torch.Tensor, labels: torch.Tensor, smoothing: float, head: Int8Linear
-) -> torch.Tensor:
-    """The loss's gradient by the states. Tokens that no row finds likely count as average ones.
-
-    In 8 bits, most probabilities would round to nothing.
-    """
-    likely = (log_p.amax(0) > math.log(_UNLIKELY)).nonzero()[:, 0]
-    p = log_p.index_select(1, likely).exp_()
-    rest = 1 - p.sum(1, keepdim=True)
-    expected = p @ head.weight.index_select(0, likely) + (rest - smoothing) * head.mean_row
-    return expected - (1 - smoothing) * head.weight[labels]
+        return ctx.by_states * scale, by_weight, None, None, None, None

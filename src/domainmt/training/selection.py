@@ -1,18 +1,16 @@
 """Choosing on dev text how experts are blended, and which of them serve."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from domainmt.compute import hardware
-from domainmt.models.adapters import Tuning, apply_blend, round_frozen
-from domainmt.models.backbone import Backbone
-from domainmt.models.blend import Blend
+from domainmt.engines.choice import trial_engine
+from domainmt.models.backbone import Backbone, Tuned
+from domainmt.models.tuning import Blend, load_blend
 from domainmt.training.examples import Examples
-from domainmt.training.recipe import Recipe
-from domainmt.training.validation import dev_loss
+from domainmt.training.validation import forced_loss
 
 _MOST_JUDGED = 1000  # dev pairs of one cluster
 
@@ -72,9 +70,6 @@ def try_experts(
     return best, {cluster: trials.get(cluster, Trial(0)) for cluster in tunings}
 
 
-def loss_of(backbone: Backbone, recipe: Recipe, blend: Blend, dev: Examples) -> float:
-    """With its first two arguments given, a `Judge`."""
-    tunings = [(Tuning.load(folder), share) for folder, share in blend.items()]
-    model = apply_blend(backbone.load_model(), tunings).requires_grad_(False).to(hardware.device())
-    round_frozen(model, recipe.precision)
-    return dev_loss(model, backbone.codec, dev, replace(recipe, label_smoothing=0.0))
+def loss_of(backbone: Backbone, blend: Blend, dev: Examples) -> float:
+    """With its first argument given, a `Judge`."""
+    return forced_loss(trial_engine(Tuned(backbone, load_blend(blend))), dev)

@@ -1,42 +1,33 @@
-"""Scores on dev text, taken during training."""
+"""Scores that rank models on dev text."""
 
-import sys
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
-import torch
+import numpy as np
 
-from domainmt.compute.vram import Room
-from domainmt.engines.base import Engine, Search
-from domainmt.engines.pytorch import TorchEngine
+from domainmt.engines.base import Encoded, Engine, Search, SteerableEngine, run_alone
+from domainmt.engines.forcing import FORCED_TOKENS, force
+from domainmt.engines.scheduler import AtOnce
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.backbone import Backbone
-from domainmt.models.codec import Codec
 from domainmt.training.examples import Examples
-from domainmt.training.objective import summed_loss
-from domainmt.training.pieces import in_pieces
-from domainmt.training.recipe import Recipe
-
-
-@torch.no_grad()
-def dev_loss(model: Any, codec: Codec, dev: Examples, recipe: Recipe) -> float:
-    """The training objective, for each target token."""
-    total, tokens, room = 0.0, 0, Room(sys.maxsize)
-    loss = partial(summed_loss, model, codec, smoothing=recipe.label_smoothing)
-    for batch in dev.batches(recipe.batch_tokens):
-        total += sum(value.item() for value in in_pieces(loss, dev, batch, room))
-        tokens += dev.target_tokens(batch)
-    return total / tokens
-
-
-def dev_bleu(model: Any, backbone: Backbone, dev: Examples) -> float:
-    return greedy_bleu(TorchEngine(model, backbone.codec), backbone, dev)
 
 
 def greedy_bleu(engine: Engine, backbone: Backbone, dev: Examples) -> float:
     """BLEU of greedy output on the masked text: enough to rank models, and quick."""
-    codec, every = backbone.codec, torch.arange(len(dev)).numpy()
+    codec, every = backbone.codec, np.arange(len(dev))
     found = engine.search(dev.sources(every), Search(beam=1, shortlist=True))
     outputs = codec.decode([hypotheses[0] if hypotheses else [] for hypotheses in found])
     references = codec.decode(dev.targets(every))
     return float(bleu_metric(backbone.tgt).corpus_score(outputs, [references]).score)
+
+
+def forced_loss(engine: SteerableEngine, dev: Examples) -> float:
+    """The cross-entropy, for each target token."""
+    pairs = [Encoded(*pair) for pair in dev.pairs()]
+    totals = run_alone(AtOnce(FORCED_TOKENS, partial(_totals, engine)), pairs)
+    return -sum(totals) / dev.target_tokens(np.arange(len(dev)))
+
+
+def _totals(engine: SteerableEngine, pairs: Sequence[Encoded]) -> list[float]:
+    return [float(scores.sum()) for _, scores in force(engine, pairs)]

@@ -49,14 +49,8 @@ class Decoders:
     def _open(self, model: Model, steered: bool) -> _Opened:
         ensemble, decoding = self._ensemble, self._decoding
         key, codec, guides = ensemble.model_key(model), ensemble.backbone.codec, None
-        engine = open_engine(
-            ensemble.backbone_of(model),
-            key,
-            lambda: ensemble.load_model(model),
-            decoding.engine,
-            decoding.copy_penalty,
-            steered=steered,
-        )
+        tuned = ensemble.tuned(model)
+        engine = open_engine(tuned, key, decoding.engine, decoding.copy_penalty, steered)
         if engine.description not in self.engines:
             self.engines.append(engine.description)
             log.info("Decoding with %s.", engine.description)

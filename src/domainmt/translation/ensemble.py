@@ -1,23 +1,20 @@
-"""The ensemble: one self-contained folder with a backbone, a router, experts and a memory.
-
-Loading or assembling one needs no torch.
-"""
+"""The ensemble: one self-contained folder with a backbone, a router, experts and a memory."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from domainmt.domains.router import Router
 from domainmt.errors import InputError
-from domainmt.models.blend import Blend
+from domainmt.models.backbone import Backbone, Tuned
+from domainmt.models.tuning import Blend, load_blend
 from domainmt.storage import atomic, copy_folder, digest, digest_of, read_metadata, write_metadata
 
 if TYPE_CHECKING:
-    from domainmt.domains.embedding import Embedder
+    from domainmt.domains.embedding import Embedder, Source
     from domainmt.memory.retrieval import Memory
-    from domainmt.models.backbone import Backbone
 
 _FORMAT = 4  # in 3, there was no memory, and the fallback could not be a blend
 _SHARED, _FALLBACK = "shared", "fallback"
@@ -45,7 +42,7 @@ class Ensemble:
     fallback_digest: str | None = None  # of a fallback that is a whole model
     strangest: float = 1.0  # text of a higher strangeness goes to the fallback
     has_memory: bool = False
-    alone: "Backbone | None" = None  # a model that is used where it lies, and has no other parts
+    alone: Backbone | None = None  # a model that is used where it lies, and has no other parts
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -76,7 +73,7 @@ class Ensemble:
         )
 
     @classmethod
-    def of(cls, backbone: "Backbone") -> Self:
+    def of(cls, backbone: Backbone) -> Self:
         """An untrained model, in a folder or on the hub, as an ensemble."""
         from transformers.utils import cached_file
 
@@ -142,9 +139,7 @@ class Ensemble:
         return cls.load(folder)
 
     @cached_property
-    def backbone(self) -> "Backbone":
-        from domainmt.models.backbone import Backbone
-
+    def backbone(self) -> Backbone:
         return self.alone or Backbone.open(self.folder / "backbone")
 
     @cached_property
@@ -155,11 +150,13 @@ class Ensemble:
     def embedder(self) -> "Embedder":
         """What turns text into the vectors that the router reads."""
         from domainmt.domains.embedding import Embedder
-        from domainmt.domains.outside import OutsideEncoder
 
         assert self.router
-        outside = OutsideEncoder(str(self.folder / "encoder"))
-        source = outside if self.encoder_digest else self.backbone
+        source: Source = self.backbone
+        if self.encoder_digest:
+            from domainmt.domains.outside import OutsideEncoder
+
+            source = OutsideEncoder(str(self.folder / "encoder"))
         return Embedder(source, self.router.layer, token_weights=self.router.token_weights)
 
     def memory(self, held_out: bool) -> "Memory":
@@ -169,10 +166,10 @@ class Ensemble:
 
         return open_memory(self.folder / "memory", held_out) if self.has_memory else Memory([])
 
-    def backbone_of(self, model: Model) -> "Backbone":
+    def backbone_of(self, model: Model) -> Backbone:
         """The backbone that a model is, or is a tuning of."""
         own = model == "fallback" and self.fallback_digest not in (None, self.backbone_digest)
-        return type(self.backbone).open(self.folder / "fallback") if own else self.backbone
+        return Backbone.open(self.folder / "fallback") if own else self.backbone
 
     def model_key(self, model: Model) -> str:
         """Names a model's weights, wherever the folder lies."""
@@ -183,11 +180,8 @@ class Ensemble:
         tunings = self.expert_digests[model] if isinstance(model, int) else self.shared_digest
         return digest_of([self.backbone_digest, tunings])
 
-    def load_model(self, model: Model) -> Any:
-        from domainmt.models.adapters import Tuning, apply_blend
-
+    def tuned(self, model: Model) -> Tuned:
         if model == "fallback" and self.fallback_digest:
-            return self.backbone_of(model).load_model()
+            return Tuned(self.backbone_of(model))
         blend = self.blends.get(model if model in self.blends else None, {})
-        tunings = [(Tuning.load(folder), share) for folder, share in blend.items()]
-        return apply_blend(self.backbone.load_model(), tunings)
+        return Tuned(self.backbone, load_blend(blend))

@@ -6,7 +6,8 @@ import torch
 from sklearn.decomposition import KernelPCA
 
 from domainmt.corpus.table import write_table
-from domainmt.domains.embedding import Embedder, embed_every_layer
+from domainmt.domains.embedding import Embedder
+from domainmt.domains.torch_means import embed_every_layer
 from domainmt.studies.layers.results import LayerStudy
 from domainmt.studies.layers.study import Study, draw_sample, examine
 from tests import tiny

@@ -12,28 +12,15 @@ class Cache:
         self.stored = np.empty((layers, slots, 2 * width), np.float32)
         self._free = list(reversed(range(slots)))
 
-    def lend(self) -> int:
-        if not self._free:
+    def lend(self, count: int) -> np.ndarray:
+        while len(self._free) < count:
             old, (layers, slots, width) = self.stored, self.stored.shape
             self.stored = np.empty((layers, 2 * slots, width), np.float32)
             self.stored[:, :slots] = old
-            self._free += reversed(range(slots, 2 * slots))
-        return self._free.pop()
+            self._free[:0] = reversed(range(slots, 2 * slots))
+        lent = np.array(self._free[: -count - 1 : -1], np.int64)
+        del self._free[len(self._free) - count :]
+        return lent
 
-    def take_back(self, slots: list[int]) -> None:
-        self._free += reversed(slots)
-
-
-class Lease:
-    """The slots of one sentence, which are given back together."""
-
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
-        self._slots: list[int] = []
-
-    def slot(self) -> int:
-        self._slots.append(self._cache.lend())
-        return self._slots[-1]
-
-    def end(self) -> None:
-        self._cache.take_back(self._slots)
+    def take_back(self, slots: np.ndarray) -> None:
+        self._free += slots[::-1].tolist()

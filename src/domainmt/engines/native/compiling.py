@@ -1,31 +1,31 @@
 """Numba compiles the arithmetic on first use, and keeps the result. It runs without the GIL."""
 
+import inspect
+import logging
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
+
+log = logging.getLogger(__name__)
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-_SOURCES = ("compiling", "kernels", "layers", "network", "products", "tiles")
-_EDITION = sha256(
-    b"".join(Path(__file__).with_stem(name).read_bytes() for name in _SOURCES)
-).hexdigest()[:8]
 
 _jit = partial(numba.njit, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
 
 
-def compiled(function: _Function) -> _Function:
-    """For a function that Python calls."""
+def compiled(function: _Function, signature: Any = None) -> _Function:
+    """For a function that Python calls. With a `signature` it is compiled at once, and only so."""
     # Numba's cache would overlook a change to a called function that is in another file.
-    function.__qualname__ += f"_{_EDITION}"
+    function.__qualname__ += f"_{_edition(Path(inspect.getfile(function)).parent)}"
     try:
-        return cast(_Function, _jit(cache=True)(function))
+        return cast(_Function, _jit(signature, cache=True)(function))
     except RuntimeError:  # no folder can be written to
-        return cast(_Function, _jit()(function))
+        return cast(_Function, _jit(signature)(function))
 
 
 def inlined(function: _Function) -> _Function:
@@ -35,3 +35,26 @@ def inlined(function: _Function) -> _Function:
     copy that was loaded first, and the first run's results would differ from those of later ones.
     """
     return cast(_Function, _jit(forceinline=True, no_cpython_wrapper=True)(function))
+
+
+@cache
+def _edition(folder: Path) -> str:
+    files = sorted({*folder.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    sources = (file.read_bytes() for file in files)
+    shared = (text for text in sources if b"@inlined" in text or b"llvmlite" in text)
+    return sha256(b"".join(shared)).hexdigest()[:8]
+
+
+class _Announcer(event.Listener):
+    told = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.told and started.data["dispatcher"].__module__.startswith("domainmt."):
+            self.told = True
+            log.info("Compiling for this processor. That happens once, and takes up to a minute.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

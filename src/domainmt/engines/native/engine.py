@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
-import torch
 
 from domainmt.engines.base import Encoded, Hypotheses, Search, run_alone
-from domainmt.engines.native.beam import Beam
-from domainmt.engines.native.cache import Lease
-from domainmt.engines.native.families import read_decoder, read_encoder
-from domainmt.engines.native.layers import Lists, Sight
+from domainmt.engines.native import stepping
+from domainmt.engines.native.beam import Beam, Rules
+from domainmt.engines.native.families import bias_of
+from domainmt.engines.native.layers import listed
 from domainmt.engines.native.network import Decoder, Encoder
-from domainmt.engines.native.vocabulary import Choices, Output, shared, shared_output
+from domainmt.engines.native.output import Output, shared_output
+from domainmt.engines.native.sharing import shared, tables
 from domainmt.engines.scheduler import Batch, Order, Work
-from domainmt.engines.steering import Guide, Neighbours, guide_of
+from domainmt.models.backbone import Tuned
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
 
@@ -27,13 +26,13 @@ _SLOTS = 1024  # at first; a cache grows when it has to
 
 
 class NativeEngine:
-    def __init__(self, model: Any, codec: Codec, shortlist: Shortlist | None, int8: bool) -> None:
-        """This spends the model."""
-        self._codec, self._shortlist, self._int8 = codec, shortlist, int8
-        self._encoder = read_encoder(model.get_encoder(), model.config, int8)
-        self._decoder = read_decoder(model.get_decoder(), model.config, int8)
-        self._weight = shared(model.get_output_embeddings().weight)
-        self._bias = shared(getattr(model, "final_logits_bias", torch.zeros(1, len(self._weight))))
+    def __init__(self, model: Tuned, shortlist: Shortlist | None, int8: bool) -> None:
+        self._codec, self._shortlist, self._int8 = model.backbone.codec, shortlist, int8
+        weights = model.weights()
+        of_source, of_target, self._weight = tables(weights, "encoder", "decoder", "output")
+        self._encoder = Encoder(model, weights, of_source, int8)
+        self._decoder = Decoder(model.backbone.settings, weights, of_target, int8)
+        self._bias = shared(bias_of(weights, "final_logits_bias", len(self._weight)))
         self._outputs: dict[bool, Output] = {}  # with the shortlist and without, once needed
         self.description = f"the native engine, {'int8' if int8 else 'float32'} on cpu"
 
@@ -51,9 +50,7 @@ class NativeEngine:
         return states[[n >= len(start) - 1 for tokens in fed for n in range(len(tokens))]]
 
     def scores(self, states: np.ndarray, tokens: np.ndarray) -> np.ndarray:
-        rows = tokens.tolist()
-        _, scores = self._output(True).best(states, [dict.fromkeys(row, 0.0) for row in rows], 1)
-        return _picked(scores, rows)
+        return self._output(True).scores(states, tokens)
 
     def _output(self, listed: bool) -> Output:
         shortlist = self._shortlist if listed else None
@@ -76,92 +73,46 @@ class _Work:
         return _Batch(self)
 
 
-@dataclass(frozen=True)
-class _Sentence:
-    order: Order
-    slots: list[int]  # of the source
-    beam: Beam
-
-
 class _Batch:
     def __init__(self, work: _Work) -> None:
         self._work, self._cache = work, work.decoder.new_cache(_SLOTS)
-        self._active: list[_Sentence] = []
+        self._rules = Rules.of(work.search, work.codec)
+        self._active: list[tuple[Order, Beam]] = []
+        self._beams: Any = None  # theirs again, as compiled code takes them
+        self._rows = self._tokens = 0  # their live hypotheses, and their source tokens
 
     @property
     def room(self) -> int:
-        rows = sum(sentence.beam.width for sentence in self._active)
-        tokens = sum(len(sentence.slots) for sentence in self._active)
-        return _ENCODED_TOKENS if rows < _ROWS and tokens < _SOURCE_TOKENS else 0
+        return _ENCODED_TOKENS if self._rows < _ROWS and self._tokens < _SOURCE_TOKENS else 0
 
     def advance(self, joining: Sequence[Order]) -> None:
         if joining:
             self._admit(joining)
-        self._step()
-        for sentence in self._active:
-            if not sentence.beam.live:
-                sentence.order.answer(sentence.beam.found)
-            elif not sentence.order.wanted:
-                sentence.beam.end()
-        self._active = [sentence for sentence in self._active if sentence.beam.live]
+        cache, output = self._cache, self._work.output
+        rows = stepping.gather(self._beams, cache.lend(self._rows))
+        states = self._work.decoder.step(cache, rows)
+        live = stepping.advance(self._beams, self._rules, output.head, states, output.rough(states))
+
+        active, self._active, self._rows = self._active, [], 0
+        for (order, beam), count in zip(active, live.tolist(), strict=True):
+            if count and order.wanted:
+                self._active.append((order, beam))
+                self._rows += count
+                continue
+            if not count:
+                order.answer(beam.found(len(self._rules.start)))
+            cache.take_back(beam.stop())
+            self._tokens -= len(beam.source)
 
     def _admit(self, orders: Sequence[Order]) -> None:
-        work, admitted = self._work, []
-        for order in orders:
-            source, lease = order.item, Lease(self._cache)
-            slots = [lease.slot() for _ in source]
-            beam = Beam(source, work.output.borrowed(source), work.search, work.codec, lease)
-            admitted.append(_Sentence(order, slots, beam))
-        states = work.encoder.states([order.item for order in orders])
-        work.decoder.remember(self._cache, states, [n for each in admitted for n in each.slots])
-        self._active += admitted
-
-    def _step(self) -> None:
-        work, beams = self._work, [sentence.beam for sentence in self._active]
-        live = [each for beam in beams for each in beam.live]
-        owners = [number for number, beam in enumerate(beams) for _ in beam.live]
-        states = work.decoder.step(
-            self._cache,
-            [each.tokens[-1] for each in live],
-            [each.slots for each in live],
-            Sight(Lists.of([sentence.slots for sentence in self._active]), np.array(owners)),
-        )
-        rows = [slice(*ends) for ends in pairwise([0, *accumulate(len(b.live) for b in beams)])]
-        guides = [guide_of(sentence.order.item) for sentence in self._active]
-        near = [
-            guide.nearest(states[own]) if guide else None
-            for guide, own in zip(guides, rows, strict=True)
+        work, sources = self._work, [order.item for order in orders]
+        slots = [self._cache.lend(len(source)) for source in sources]
+        work.decoder.remember(self._cache, work.encoder.states(sources), np.concatenate(slots))
+        beams = [
+            Beam.begin(source, own, work.output.borrowed(source), work.search, work.codec)
+            for source, own in zip(sources, slots, strict=True)
         ]
-        changes = [beam.changes(each) for beam in beams for each in beam.live]
-        for neighbours, own in zip(near, rows, strict=True):
-            if neighbours:  # a token with a change is scored, even if the shortlist lacks it
-                voted = zip(neighbours.tokens.tolist(), changes[own], strict=True)
-                changes[own] = [dict.fromkeys(tokens, 0.0) | usual for tokens, usual in voted]
-        wanted = work.search.beam + 1  # one may be the end
-        choices, scores = work.output.best(states, changes, wanted)
-        for beam, guide, neighbours, own in zip(beams, guides, near, rows, strict=True):
-            if guide and neighbours:
-                choices[own] = _steered(choices[own], scores[own], guide, neighbours)
-            beam.advance(choices[own])
-
-
-def _steered(
-    choices: Sequence[Choices], scores: Sequence[dict[int, float]], guide: Guide, near: Neighbours
-) -> list[Choices]:
-    """The model's choices and the tokens with votes, at their mixed log-probabilities."""
-    voted = near.tokens.tolist()
-    mixed, losses = guide.mix(near, _picked(scores, voted))
-    steered = []
-    for usual, tokens, new, loss in zip(
-        choices, voted, mixed.tolist(), losses.tolist(), strict=True
-    ):
-        merged = {token: score - loss for score, token in usual} | dict(
-            zip(tokens, new, strict=True)
-        )
-        steered.append([(score, token) for token, score in merged.items()])
-    return steered
-
-
-def _picked(scores: Sequence[dict[int, float]], tokens: Sequence[Ids]) -> np.ndarray:
-    rows = zip(scores, tokens, strict=True)
-    return np.array([[known[token] for token in row] for known, row in rows], np.float32)
+        self._beams = listed(beams, self._beams)
+        self._active += zip(orders, beams, strict=True)
+        self._rows += len(beams)
+        self._tokens += sum(map(len, sources))

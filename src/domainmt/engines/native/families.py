@@ -1,15 +1,18 @@
-"""Reading a transformers model into an `Encoder` and a `Decoder`."""
+"""Where each family of models keeps the parts of its encoder and its decoder."""
 
+import math
 from collections.abc import Iterator
-from typing import Any
+from functools import partial
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-import torch
+from numpy import float32, ndarray
 
-from domainmt.engines.native.layers import Block, Kind, Norm, Stack
-from domainmt.engines.native.network import Decoder, Encoder
-from domainmt.engines.native.products import Linear, copied, pack_linear, pack_rectified
-from domainmt.models.transformer import NORMS
+from domainmt.engines.native.layers import NO_NORM, Kind, Norm, Stack
+from domainmt.models.families import NORMS, is_fairseq
+from domainmt.models.weights import Weights
+
+Side = Literal["encoder", "decoder"]
 
 _T5 = ("t5", "mt5")
 _FAMILIES = (*_T5, "m2m_100", *NORMS)
@@ -21,112 +24,140 @@ _ACTIVATIONS = {
         ("gelu_new", "gelu_fast", "gelu_accurate", "gelu_pytorch_tanh"), Kind.GELU_BY_TANH
     ),
 }
-_NO_NORM = Norm(copied(None), copied(None), 0.0, False)
+_LAYER_NORM_EPSILON = 1e-5  # torch's default
 
 
-def unknown_part(config: Any) -> str | None:
+class Joined(NamedTuple):
+    """Linear layers of one size that read the same inputs, and are run as one."""
+
+    names: tuple[str, ...]
+    first_scale: float = 1.0  # of the first one's outputs
+
+    def read(self, weights: Weights) -> tuple[ndarray, ndarray]:
+        """The weight, which is (outputs, inputs), and the bias."""
+        weight = np.concatenate([weights[f"{name}.weight"] for name in self.names])
+        size = len(weight) // len(self.names)
+        bias = np.concatenate([bias_of(weights, f"{name}.bias", size) for name in self.names])
+        if self.first_scale != 1:
+            weight[:size] *= self.first_scale
+            bias[:size] *= self.first_scale
+        return weight, bias
+
+
+class Plan(NamedTuple):
+    """A `Block`, with the names of its linear layers in place of their weights."""
+
+    kind: Kind
+    norm: Norm
+    norm_first: bool
+    into: Joined
+    out: Joined
+    source: Joined | None = None
+    gated: bool = False
+
+
+def unknown_part(settings: Any) -> str | None:
     """What keeps a model from being read."""
-    if config.model_type not in _FAMILIES:
-        return f"{config.model_type} models"
-    return None if (name := _activation(config)) in _ACTIVATIONS else f"the activation {name}"
+    if settings.model_type not in _FAMILIES:
+        return f"{settings.model_type} models"
+    return None if (name := _activation(settings)) in _ACTIVATIONS else f"the activation {name}"
 
 
-def read_encoder(side: Any, config: Any, int8: bool, *, last_norm: bool = True) -> Encoder:
-    stack, blocks = _read(side, config, int8)
-    stack = stack if last_norm else stack._replace(last_norm=_NO_NORM)
-    return Encoder(side.embed_tokens, stack, blocks)
+def read_side(settings: Any, weights: Weights, side: Side) -> tuple[Stack, list[Plan]]:
+    return (_read_t5 if settings.model_type in _T5 else _read_bart)(settings, weights, side)
 
 
-def read_decoder(side: Any, config: Any, int8: bool) -> Decoder:
-    return Decoder(side.embed_tokens, *_read(side, config, int8))
+def bias_of(weights: Weights, name: str, size: int) -> ndarray:
+    """Zeros if there is none."""
+    return weights[name].flatten() if name in weights else np.zeros(size, float32)
 
 
-@torch.no_grad()
-def _read(side: Any, config: Any, int8: bool) -> tuple[Stack, list[Block]]:
-    return (_read_t5 if config.model_type in _T5 else _read_bart)(side, config, int8)
+def _activation(settings: Any) -> str:
+    is_t5 = settings.model_type in _T5
+    return str(settings.dense_act_fn if is_t5 else settings.activation_function)
 
 
-def _activation(config: Any) -> str:
-    return str(config.dense_act_fn if config.model_type in _T5 else config.activation_function)
+def _joined(part: str, *layers: str, first_scale: float = 1.0) -> Joined:
+    return Joined(tuple(f"{part}.{layer}" for layer in layers), first_scale)
 
 
-def _joined(int8: bool, *layers: Any, first_scale: float = 1.0) -> Linear:
-    """Layers that read the same inputs, as one."""
-    weight = torch.cat([layer.weight for layer in layers])
-    bias = None if layers[0].bias is None else torch.cat([layer.bias for layer in layers])
-    for tensor in (weight,) if bias is None else (weight, bias):
-        tensor[: layers[0].out_features] *= first_scale
-    return pack_linear(weight, bias, int8)
+def _norm(weights: Weights, epsilon: float, centre: bool, name: str, scale: float = 1.0) -> Norm:
+    gain = weights[f"{name}.weight"]
+    shift = bias_of(weights, f"{name}.bias", len(gain))
+    return Norm(gain * scale, shift * scale, float(epsilon), centre)
 
 
-def _feed_forward(
-    config: Any, norm: Norm, norm_first: bool, into: list[Any], out: Any, int8: bool
-) -> Block:
-    kind, gated = _ACTIVATIONS[_activation(config)], len(into) > 1
-    block = Block(kind, norm, norm_first, _joined(int8, *into), gated=gated)
-    if int8 and kind == Kind.RELU and not gated:
-        return block._replace(rectified=pack_rectified(out.weight, out.bias))
-    return block._replace(out=_joined(int8, out))
+def _read_t5(settings: Any, weights: Weights, side: Side) -> tuple[Stack, list[Plan]]:
+    norm, decodes = partial(_norm, weights, settings.layer_norm_epsilon, False), side == "decoder"
+
+    def plans(layer: str) -> Iterator[Plan]:
+        def plan(kind: Kind, place: int, name: str, into: list[str], out: str) -> Plan:
+            part, own = f"{layer}.{place}.{name}", norm(f"{layer}.{place}.layer_norm")
+            return Plan(kind, own, True, _joined(part, *into), _joined(part, out))
+
+        yield plan(Kind.SELF_ATTENTION, 0, "SelfAttention", ["q", "k", "v"], "o")
+        if decodes:
+            cross = plan(Kind.CROSS_ATTENTION, 1, "EncDecAttention", ["q"], "o")
+            yield cross._replace(source=_joined(f"{layer}.1.EncDecAttention", "k", "v"))
+        kind, gated = _ACTIVATIONS[_activation(settings)], settings.is_gated_act
+        into = ["wi_0", "wi_1"] if gated else ["wi"]
+        yield plan(kind, 1 + decodes, "DenseReluDense", into, "wo")._replace(gated=gated)
+
+    by_bucket = weights[f"{side}.block.0.layer.0.SelfAttention.relative_attention_bias.weight"]
+    buckets = _buckets(settings.relative_attention_max_distance, len(by_bucket), decodes)
+    scaled = decodes and getattr(settings, "scale_decoder_outputs", False)
+    last_norm = norm(f"{side}.final_layer_norm", settings.d_model**-0.5 if scaled else 1.0)
+    bias, no_positions = by_bucket[buckets].T.copy(), np.empty((0, 0), float32)
+    layers = range(settings.num_decoder_layers if decodes else settings.num_layers)
+    stack = Stack(settings.d_kv, 1.0, no_positions, bias, NO_NORM, last_norm)
+    return stack, [plan for n in layers for plan in plans(f"{side}.block.{n}.layer")]
 
 
-def _norm(layer: Any, scale: float = 1.0) -> Norm:
-    """Of torch's LayerNorm, or of T5's."""
-    if layer is None:
-        return _NO_NORM
-    centre = isinstance(layer, torch.nn.LayerNorm)
-    epsilon = float(layer.eps if centre else layer.variance_epsilon)
-    shift = copied(getattr(layer, "bias", None), len(layer.weight))
-    return Norm(copied(layer.weight) * scale, shift * scale, epsilon, centre)
+def _buckets(reach: int, count: int, backwards_only: bool) -> ndarray:
+    """T5's for each offset up to `reach`: one for each small distance, and then ever wider ones."""
+    offsets = np.arange(-reach, reach + 1)
+    count, distances = (count, (-offsets).clip(0)) if backwards_only else (count // 2, abs(offsets))
+    small = count // 2
+    shares = np.log(distances.clip(small) / small) / math.log(reach / small)
+    wide = (small + (shares * (count - small) + 1e-6).astype(int)).clip(max=count - 1)
+    ahead = 0 if backwards_only else count * (offsets > 0)
+    return np.asarray(np.where(distances < small, distances, wide) + ahead)
 
 
-def _read_t5(side: Any, config: Any, int8: bool) -> tuple[Stack, list[Block]]:
-    def block(part: Any) -> Block:
-        norm = _norm(part.layer_norm)
-        if own := getattr(part, "SelfAttention", None):
-            into = _joined(int8, own.q, own.k, own.v)
-            return Block(Kind.SELF_ATTENTION, norm, True, into, _joined(int8, own.o))
-        if cross := getattr(part, "EncDecAttention", None):
-            into, out = _joined(int8, cross.q), _joined(int8, cross.o)
-            source = _joined(int8, cross.k, cross.v)
-            return Block(Kind.CROSS_ATTENTION, norm, True, into, out, source=source)
-        dense = part.DenseReluDense
-        layers = [dense.wi_0, dense.wi_1] if config.is_gated_act else [dense.wi]
-        return _feed_forward(config, norm, True, layers, dense.wo, int8)
+def _read_bart(settings: Any, weights: Weights, side: Side) -> tuple[Stack, list[Plan]]:
+    norm, root = partial(_norm, weights, _LAYER_NORM_EPSILON, True), f"model.{side}"
+    norm_first, norms_embeddings = NORMS.get(settings.model_type, (True, False))
+    heads, width = getattr(settings, f"{side}_attention_heads"), settings.d_model
 
-    reach = config.relative_attention_max_distance  # beyond which the bias stays the same
-    bias = side.block[0].layer[0].SelfAttention.compute_bias(reach + 1, 2 * reach + 1)
-    scaled = side.is_decoder and getattr(config, "scale_decoder_outputs", False)
-    last_norm = _norm(side.final_layer_norm, config.d_model**-0.5 if scaled else 1.0)
-    no_positions = np.empty((0, 0), np.float32)
-    stack = Stack(config.d_kv, 1.0, no_positions, copied(bias[0, :, reach]), _NO_NORM, last_norm)
-    return stack, [block(part) for layer in side.block for part in layer.layer]
+    def attention(kind: Kind, part: str, *others: str) -> Plan:
+        into = _joined(part, "q_proj", *others, first_scale=(width // heads) ** -0.5)
+        return Plan(kind, norm(f"{part}_layer_norm"), norm_first, into, _joined(part, "out_proj"))
 
+    def plans(layer: str) -> Iterator[Plan]:
+        yield attention(Kind.SELF_ATTENTION, f"{layer}.self_attn", "k_proj", "v_proj")
+        if side == "decoder":
+            cross = attention(Kind.CROSS_ATTENTION, f"{layer}.encoder_attn")
+            yield cross._replace(source=_joined(f"{layer}.encoder_attn", "k_proj", "v_proj"))
+        kind, own = _ACTIVATIONS[_activation(settings)], norm(f"{layer}.final_layer_norm")
+        yield Plan(kind, own, norm_first, _joined(layer, "fc1"), _joined(layer, "fc2"))
 
-def _read_bart(side: Any, config: Any, int8: bool) -> tuple[Stack, list[Block]]:
-    m2m = config.model_type == "m2m_100"
-    norm_first = m2m or NORMS[config.model_type][0]
-
-    def attention(kind: Kind, part: Any, norm: Any, *others: Any) -> Block:
-        into = _joined(int8, part.q_proj, *others, first_scale=part.scaling)
-        return Block(kind, _norm(norm), norm_first, into, _joined(int8, part.out_proj))
-
-    def blocks(layer: Any) -> Iterator[Block]:
-        own, norm = layer.self_attn, layer.self_attn_layer_norm
-        yield attention(Kind.SELF_ATTENTION, own, norm, own.k_proj, own.v_proj)
-        if cross := getattr(layer, "encoder_attn", None):
-            block = attention(Kind.CROSS_ATTENTION, cross, layer.encoder_attn_layer_norm)
-            yield block._replace(source=_joined(int8, cross.k_proj, cross.v_proj))
-        norm = _norm(layer.final_layer_norm)
-        yield _feed_forward(config, norm, norm_first, [layer.fc1], layer.fc2, int8)
-
-    table, heads = side.embed_positions, side.layers[0].self_attn.num_heads
-    first = config.pad_token_id + 1 if m2m else getattr(table, "offset", 0)
     stack = Stack(
-        config.d_model // heads,
-        getattr(side, "embed_scale", 1.0),
-        copied((table.weights if m2m else table.weight)[first:]),
-        np.zeros((heads, 1), np.float32),
-        _norm(getattr(side, "layernorm_embedding", None)),
-        _norm(getattr(side, "layer_norm", None)),
+        width // heads,
+        math.sqrt(width) if settings.scale_embedding else 1.0,
+        _positions(settings, weights, f"{root}.embed_positions.weight"),
+        np.zeros((heads, 1), float32),
+        norm(f"{root}.layernorm_embedding") if norms_embeddings else NO_NORM,
+        norm(f"{root}.layer_norm") if norm_first else NO_NORM,
     )
-    return stack, [block for layer in side.layers for block in blocks(layer)]
+    layers = range(getattr(settings, f"{side}_layers"))
+    return stack, [plan for n in layers for plan in plans(f"{root}.layers.{n}")]
+
+
+def _positions(settings: Any, weights: Weights, name: str) -> ndarray:
+    """(positions, width). Marian and M2M-100 do not store their sinusoids."""
+    count, m2m = settings.max_position_embeddings, settings.model_type == "m2m_100"
+    if name in weights or is_fairseq(settings) or settings.model_type in ("bart", "mbart"):
+        return weights[name][-count:].copy()  # BART's has two rows before them
+    half, first = settings.d_model // 2, settings.pad_token_id + 1 if m2m else 0
+    angles = np.outer(first + np.arange(count), 10000.0 ** (-np.arange(half) / (half - m2m)))
+    return np.hstack([np.sin(angles), np.cos(angles)]).astype(float32)

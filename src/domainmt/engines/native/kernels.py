@@ -6,15 +6,14 @@ Arrays are contiguous, and hold no infinities. No row's result depends on anothe
 import numpy as np
 from numpy import float32, ndarray
 
-from domainmt.engines.native.compiling import compiled, inlined
+from domainmt.engines.native.compiling import inlined
 from domainmt.engines.native.layers import Kind, Norm, Sight
-from domainmt.engines.native.products import Linear, multiply
 
 NEVER = -1e30  # stands for the logarithm of 0
 
 
 @inlined
-def _exp(x: float32) -> float32:
+def exp(x: float32) -> float32:
     """For x <= 0, to five digits. Unlike the library's, it can be vectorised."""
     x = max(x, float32(-32)) * float32(1 / 32)
     y = float32(1 / 120) + x * (float32(1 / 720) + x * float32(1 / 5040))
@@ -77,7 +76,7 @@ def store(projected: ndarray, stored: ndarray, slots: ndarray) -> None:
 
 @inlined
 def _logistic_tail(x: float32) -> float32:
-    odds = _exp(-abs(x))
+    odds = exp(-abs(x))
     return odds / (float32(1) + odds)
 
 
@@ -87,26 +86,31 @@ def _normal_tail(x: float32) -> float32:
     t = float32(1) / (float32(1) + float32(0.2316419) * abs(x))
     series = float32(1.781477937) + t * (float32(-1.821255978) + t * float32(1.330274429))
     series = t * (float32(0.319381530) + t * (float32(-0.356563782) + t * series))
-    return float32(0.3989422804) * _exp(float32(-0.5) * x * x) * series
+    return float32(0.3989422804) * exp(float32(-0.5) * x * x) * series
+
+
+@inlined
+def fill_tails(kind: Kind, units: ndarray, tails: ndarray) -> None:
+    """Each activation is a ReLU, less the unit's magnitude times the tail of a distribution."""
+    if kind == Kind.SILU:
+        for i in range(len(tails)):
+            tails[i] = _logistic_tail(units[i])
+    elif kind == Kind.GELU:
+        for i in range(len(tails)):
+            tails[i] = _normal_tail(units[i])
+    elif kind == Kind.GELU_BY_TANH:
+        for i in range(len(tails)):
+            bent = units[i] * (float32(1) + float32(0.044715) * units[i] * units[i])
+            tails[i] = _logistic_tail(float32(1.5957691216) * bent)
 
 
 @inlined
 def activate(kind: Kind, gated: bool, inputs: ndarray) -> ndarray:
-    """Each activation is a ReLU, less the unit's magnitude times the tail of a distribution."""
     width = inputs.shape[1] // 2 if gated else inputs.shape[1]
     outputs, tails = np.empty((len(inputs), width), float32), np.zeros(width, float32)
     for row in range(len(inputs)):
         units, gates = inputs[row], inputs[row, width:]
-        if kind == Kind.SILU:
-            for i in range(width):
-                tails[i] = _logistic_tail(units[i])
-        elif kind == Kind.GELU:
-            for i in range(width):
-                tails[i] = _normal_tail(units[i])
-        elif kind == Kind.GELU_BY_TANH:
-            for i in range(width):
-                bent = units[i] * (float32(1) + float32(0.044715) * units[i] * units[i])
-                tails[i] = _logistic_tail(float32(1.5957691216) * bent)
+        fill_tails(kind, units, tails)
         for i in range(width):
             outputs[row, i] = max(units[i], float32(0)) - abs(units[i]) * tails[i]
         for i in range(len(gates)):
@@ -138,11 +142,10 @@ def attend(
     queries, stored = projected.reshape(rows, -1, width), seen.reshape(len(seen), -1, width)
     keys, values = stored.shape[1] - 2 * heads, stored.shape[1] - heads
     outputs = np.zeros((rows, heads, width), float32)
-    (slots, bounds), owners = sight
+    slots, starts, ends = sight
     for row in range(rows):
-        first, position = bounds[owners[row]], positions[row]
-        length = bounds[owners[row] + 1] - first
-        last = first + length - 1
+        first, last, position = starts[row], ends[row] - 1, positions[row]
+        length = ends[row] - first
         weights = np.empty((heads, length + 3), float32)
         for n in range(0, length, 4):
             a, b, c, d = _four(slots, first + n, last)
@@ -165,7 +168,7 @@ def attend(
             for n in range(length):
                 top = max(top, weights[head, n])
             for n in range(length):
-                weights[head, n] = _exp(weights[head, n] - top)
+                weights[head, n] = exp(weights[head, n] - top)
                 total += weights[head, n]
             for n in range(length):
                 weights[head, n] /= total
@@ -182,74 +185,3 @@ def attend(
                         + of_d * stored[d, values + head, i]
                     )
     return outputs.reshape(rows, heads * width)
-
-
-@inlined
-def _keep_best(scores: ndarray, best: ndarray, places: ndarray) -> None:
-    """Move the highest `scores` of one row to `best`, in order, and note their places."""
-    last = len(best) - 1
-    for n in range(len(best)):
-        best[n], places[n] = NEVER, -1
-    worst = best[last]
-    for place in range(len(scores)):
-        if scores[place] > worst:
-            n = last
-            while n and best[n - 1] < scores[place]:
-                best[n], places[n] = best[n - 1], places[n - 1]
-                n -= 1
-            best[n], places[n] = scores[place], place
-            worst = best[last]
-    for n in range(len(best)):
-        if places[n] >= 0:
-            scores[places[n]] = NEVER
-
-
-@compiled
-def choose(
-    layer: Linear,  # gives rough logits
-    listed: ndarray,  # the token of each column
-    columns: ndarray,  # the column of each token, or -1
-    states: ndarray,
-    weight: ndarray,
-    bias: ndarray,
-    bounds: ndarray,  # of each row's part of the changes
-    changes: ndarray,  # tokens that are always scored exactly, and what is added to their scores
-    rescored: int,  # how many others are
-    best: ndarray,  # (rows, count) log-probabilities
-    chosen: ndarray,  # their tokens
-    changed: ndarray,  # the log-probability of each change's token, after the change
-) -> None:
-    rough = multiply(layer, states)
-    highest, places = np.empty(rescored, float32), np.empty(rescored, np.int64)
-    for row in range(len(rough)):
-        first, own = bounds[row], bounds[row + 1] - bounds[row]
-        tokens, exact = np.empty(own + rescored, np.int64), np.empty(own + rescored, float32)
-        for n in range(own):
-            tokens[n] = changes[first + n]["token"]
-            if columns[tokens[n]] >= 0:
-                rough[row, columns[tokens[n]]] = NEVER
-        _keep_best(rough[row], highest, places)
-        for n in range(rescored):
-            tokens[own + n] = listed[places[n]] if places[n] >= 0 else -1
-
-        top, total = highest[0], float32(0)
-        for n in range(len(tokens)):
-            token, logit = tokens[n], float32(NEVER)
-            if token >= 0:
-                logit = bias[token]
-                for i in range(states.shape[1]):
-                    logit += states[row, i] * weight[token, i]
-            exact[n], top = logit, max(top, logit)
-        for column in range(len(listed)):
-            total += _exp(rough[row, column] - top)
-        for n in range(len(tokens)):
-            total += _exp(exact[n] - top)
-        for n in range(len(tokens)):
-            exact[n] -= top + np.log(total)
-        for n in range(own):
-            exact[n] += changes[first + n]["amount"]
-            changed[first + n] = exact[n]
-
-        _keep_best(exact, best[row], chosen[row])
-        for n in range(best.shape[1]):
-            chosen[row, n] = tokens[chosen[row, n]]

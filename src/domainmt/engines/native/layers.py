@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum
-from itertools import accumulate, chain
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -29,6 +29,9 @@ class Norm(NamedTuple):
     shift: ndarray
     epsilon: float
     centre: bool  # T5's does not
+
+
+NO_NORM = Norm(np.empty(0, np.float32), np.empty(0, np.float32), 0.0, False)
 
 
 class Block(NamedTuple):
@@ -58,41 +61,59 @@ class Stack(NamedTuple):
     last_norm: Norm
 
 
-def listed(blocks: Sequence[Block]) -> Any:
+def listed(items: Sequence[Any], after: Any = None) -> Any:
     """Unlike a tuple, it takes no time to hand to compiled code, and has one type at any length."""
-    made = _list_of(blocks[0])
-    for block in blocks[1:]:
-        _append(made, block)
+    made = _list_of(items[0]) if after is None else after
+    for item in items[after is None :]:
+        _append(made, item)
     return made
 
 
 # `List`'s own methods would be compiled anew in each process.
 @compiled
-def _list_of(block: Block) -> Any:
+def _list_of(item: Any) -> Any:
     made = List()
-    made.append(block)
+    made.append(item)
     return made
 
 
 @compiled
-def _append(blocks: Any, block: Block) -> None:
-    blocks.append(block)
-
-
-class Lists(NamedTuple):
-    """Lists of whole numbers, one after another."""
-
-    flat: ndarray
-    bounds: ndarray
-
-    @classmethod
-    def of(cls, lists: Sequence[Any]) -> Self:
-        bounds = np.array([0, *accumulate(map(len, lists))])
-        return cls(np.fromiter(chain.from_iterable(lists), np.int64, bounds[-1]), bounds)
+def _append(items: Any, item: Any) -> None:
+    items.append(item)
 
 
 class Sight(NamedTuple):
-    """The slots that each row attends to."""
+    """Each row attends to the slots from its start to its end."""
 
-    lists: Lists
-    owners: ndarray  # each row's list
+    slots: ndarray
+    starts: ndarray
+    ends: ndarray
+
+
+class Rows(NamedTuple):
+    """The tokens that go through a network together."""
+
+    tokens: ndarray
+    positions: ndarray  # of each in its own sentence
+    own: Sight
+    cross: Sight
+
+
+class Texts(NamedTuple):
+    """Sentences, one after another."""
+
+    tokens: ndarray
+    positions: ndarray
+    bounds: ndarray  # (sentences + 1,)
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[int]]) -> Self:
+        lengths = list(map(len, sentences))
+        tokens, bounds = np.fromiter(chain(*sentences), np.int64), np.cumsum([0, *lengths])
+        return cls(tokens, np.arange(len(tokens)) - bounds[:-1].repeat(lengths), bounds)
+
+    def sight(self, seen: "Texts") -> Sight:
+        """Each token sees the whole of its sentence's counterpart."""
+        lengths = self.bounds[1:] - self.bounds[:-1]
+        starts, ends = seen.bounds[:-1].repeat(lengths), seen.bounds[1:].repeat(lengths)
+        return Sight(np.arange(len(seen.tokens)), starts, ends)

@@ -3,83 +3,92 @@
 A whole pass is one compiled call, so threads that make small steps do not wait for the GIL.
 """
 
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from numpy import float32, ndarray
 
 from domainmt.engines.native import kernels
 from domainmt.engines.native.cache import Cache
 from domainmt.engines.native.compiling import compiled
-from domainmt.engines.native.layers import Block, Kind, Lists, Sight, Stack, listed
-from domainmt.engines.native.products import multiply, rectify
-from domainmt.engines.native.vocabulary import shared
+from domainmt.engines.native.families import Plan, read_side
+from domainmt.engines.native.layers import NO_NORM, Block, Kind, Rows, Sight, Stack, Texts, listed
+from domainmt.engines.native.products import multiply, pack_linear, pack_rectified, rectify
+from domainmt.models.backbone import Tuned
 from domainmt.models.codec import Ids
+from domainmt.models.weights import Weights
 
 _NO_CACHE = np.empty((0, 0, 0), float32)
 
 
 class Encoder:
-    def __init__(self, embed: torch.nn.Embedding, stack: Stack, blocks: Sequence[Block]) -> None:
-        self._embed = embed  # the model's own, as it may have topic fusion's hook
-        self._stack, self._blocks = stack, listed(blocks)
-        embed.weight = shared(embed.weight)
+    def __init__(
+        self, model: Tuned, weights: Weights, table: ndarray, int8: bool, layers: int = 0
+    ) -> None:
+        """With a number of `layers`, it gives the states that follow so many."""
+        stack, plans = read_side(model.backbone.settings, weights, "encoder")
+        if layers:
+            stack, plans = stack._replace(last_norm=NO_NORM), plans[: 2 * layers]
+        self._table, self._fused = table, None
+        if model.backbone.fused_sides:
+            stack, self._fused = stack._replace(embedding_scale=1.0), _fused_embeddings(model)
+        self._stack, self._blocks = stack, _packed(plans, weights, int8)
 
-    @torch.inference_mode()
     def states(self, sources: Sequence[Ids]) -> ndarray:
         """A row for each token, one source after another."""
-        # One by one, so that not even fusion's rounding depends on which were taken together.
-        embeddings = np.concatenate([self._embed(torch.tensor(ids)[None])[0] for ids in sources])
-        bounds = Lists.of(sources).bounds
-        rows, owners = np.arange(bounds[-1]), np.arange(len(sources)).repeat(np.diff(bounds))
-        own, positions = Sight(Lists(rows, bounds), owners), rows - bounds[owners]
-        return _run(self._stack, self._blocks, embeddings, rows, positions, own, own, _NO_CACHE)
+        texts, table = Texts.of(sources), self._table
+        tokens, own = texts.tokens, texts.sight(texts)
+        if self._fused:  # one by one, so that its rounding does not depend on the others
+            table, tokens = np.concatenate(list(map(self._fused, sources))), own.slots
+        rows = Rows(tokens, texts.positions, own, own)
+        return _run(self._stack, self._blocks, table, rows, _NO_CACHE)
 
 
 class Decoder:
-    def __init__(self, embed: torch.nn.Embedding, stack: Stack, blocks: Sequence[Block]) -> None:
-        self._table = shared(embed.weight)
-        self._stack = stack._replace(  # some families scale within `embed`, which is not called
-            embedding_scale=stack.embedding_scale * getattr(embed, "embed_scale", 1.0)
-        )
-        self._blocks = listed(blocks)
-        self._layers = sum(block.kind == Kind.CROSS_ATTENTION for block in blocks)
+    def __init__(self, settings: Any, weights: Weights, table: ndarray, int8: bool) -> None:
+        self._stack, plans = read_side(settings, weights, "decoder")
+        self._table, self._blocks = table, _packed(plans, weights, int8)
+        self._layers = sum(plan.kind == Kind.CROSS_ATTENTION for plan in plans)
 
     def new_cache(self, slots: int) -> Cache:
         return Cache(self._layers, len(self._stack.bias) * self._stack.head_width, slots)
 
-    def remember(self, cache: Cache, states: ndarray, slots: Sequence[int]) -> None:
+    def remember(self, cache: Cache, states: ndarray, slots: ndarray) -> None:
         """Store the keys and values of the encoder's states."""
-        _remember(self._blocks, states, cache.stored, np.array(slots))
+        _remember(self._blocks, states, cache.stored, slots)
 
-    def step(
-        self,
-        cache: Cache,
-        tokens: Sequence[int],
-        histories: Sequence[Sequence[int]],
-        sources: Sight,
-    ) -> ndarray:
+    def step(self, cache: Cache, rows: Rows) -> ndarray:
         """The states that predict each row's next token. Its history ends in the slot to fill."""
-        own = Sight(Lists.of(histories), np.array(range(len(tokens))))
-        positions = np.array([len(history) - 1 for history in histories])
-        table, stored = self._table.numpy(), cache.stored
-        return _run(
-            self._stack, self._blocks, table, np.array(tokens), positions, own, sources, stored
-        )
+        return _run(self._stack, self._blocks, self._table, rows, cache.stored)
 
     def forced(self, encoded: ndarray, sources: Sequence[Ids], targets: Sequence[Ids]) -> ndarray:
         """The state after each token of the targets. A token attends to those up to itself."""
-        bounds = Lists.of([*sources, *targets]).bounds
-        cache, slots = self.new_cache(bounds[-1]), np.arange(bounds[-1])
-        self.remember(cache, encoded, range(len(encoded)))
-        spans = list(pairwise(bounds[len(sources) :].tolist()))
-        histories = [range(first, slot + 1) for first, end in spans for slot in range(first, end)]
-        owners = np.arange(len(targets)).repeat([len(ids) for ids in targets])
-        tokens = [token for ids in targets for token in ids]
-        return self.step(cache, tokens, histories, Sight(Lists(slots, bounds), owners))
+        fed = Texts.of(targets)
+        cross, places = fed.sight(Texts.of(sources)), np.arange(len(fed.tokens))
+        own = Sight(len(encoded) + places, places - fed.positions, places + 1)
+        cache = self.new_cache(len(encoded) + len(places))
+        self.remember(cache, encoded, cross.slots)
+        return self.step(cache, Rows(fed.tokens, fed.positions, own, cross))
+
+
+def _fused_embeddings(model: Tuned) -> Callable[[Ids], ndarray]:
+    from domainmt.models.fusion import source_embedder
+
+    return source_embedder(model.load_model())
+
+
+def _packed(plans: Sequence[Plan], weights: Weights, int8: bool) -> Any:
+    def block(plan: Plan) -> Block:
+        into, out = pack_linear(*plan.into.read(weights), int8), plan.out.read(weights)
+        made = Block(plan.kind, plan.norm, plan.norm_first, into, gated=plan.gated)
+        if plan.source:
+            made = made._replace(source=pack_linear(*plan.source.read(weights), int8))
+        if int8 and plan.kind == Kind.RELU and not plan.gated:
+            return made._replace(rectified=pack_rectified(*out))
+        return made._replace(out=pack_linear(*out, int8))
+
+    return listed(list(map(block, plans)))
 
 
 @compiled
@@ -87,18 +96,16 @@ def _run(
     stack: Stack,
     blocks: Any,
     table: ndarray,
-    tokens: ndarray,
-    positions: ndarray,
-    own: Sight,
-    cross: Sight,
+    rows: Rows,
     stored: ndarray,  # (layers, slots, keys and values); without any, rows attend to one another
 ) -> ndarray:
+    tokens, positions, own, cross = rows
     states = kernels.embed(table, tokens, stack.embedding_scale, stack.positions, positions)
     states = kernels.normalise(stack.first_norm, states)
     unbiased, layer = np.zeros((len(stack.bias), 1), float32), -1
     newest = np.empty_like(tokens)
     for row in range(len(tokens)):
-        newest[row] = own.lists.flat[own.lists.bounds[own.owners[row] + 1] - 1]
+        newest[row] = own.slots[own.ends[row] - 1]
     for block in blocks:
         inner = kernels.normalise(block.norm, states) if block.norm_first else states
         inner = multiply(block.into, inner)
@@ -110,9 +117,9 @@ def _run(
                     kernels.store(inner, stored[layer], newest)
             seen = stored[layer] if len(stored) else inner
             inner = kernels.attend(inner, seen, sight, positions, bias, stack.head_width)
-        elif len(block.out.bias):
+        elif block.out.width:
             inner = kernels.activate(block.kind, block.gated, inner)
-        if len(block.out.bias):
+        if block.out.width:
             kernels.add(states, multiply(block.out, inner))
         else:
             kernels.add(states, rectify(block.rectified, inner))

@@ -1,15 +1,15 @@
 """Linear layers with frozen weights. No row's result depends on another row."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import torch
 from numpy import float32, int32, ndarray
 
 from domainmt.engines.native import tiles
-from domainmt.engines.native.compiling import inlined
+from domainmt.engines.native.compiling import compiled, inlined
 from domainmt.engines.native.tiles import COLUMNS, ROWS
-from domainmt.models.int8 import SAFE_LEVELS, rounded
+from domainmt.models.rounding import SAFE_LEVELS, rounded
 
 WEIGHT_LEVELS = 127 if tiles.HAS_VNNI else SAFE_LEVELS
 _ZERO = 128  # the byte that stands for an input of 0
@@ -17,6 +17,7 @@ _CACHE_LINE = 64
 
 
 class Linear(NamedTuple):
+    width: int  # of its outputs. The arrays are filled up to whole panels.
     int8: bool
     panels: ndarray  # (outputs / COLUMNS, cells of inputs, COLUMNS), in the order of reading
     importance: ndarray  # by which each input is multiplied before it is rounded
@@ -35,25 +36,18 @@ class Rectified(NamedTuple):
 
 
 _NONE = np.empty(0, float32)
-NO_LINEAR = Linear(False, np.empty((0, 0, 0), int32), _NONE, _NONE.view(int32), _NONE, _NONE)
+NO_LINEAR = Linear(0, False, np.empty((0, 0, 0), int32), _NONE, _NONE.view(int32), _NONE, _NONE)
 NO_RECTIFIED = Rectified(np.empty((0, 0), np.int8), _NONE, _NONE, _NONE)
 
 
-def copied(tensor: torch.Tensor | None, size: int = 0) -> ndarray:
-    """Zeros if there is none. A view would keep all of a model's mapped file in memory."""
-    return np.zeros(size, float32) if tensor is None else tensor.detach().numpy().copy()
-
-
-def pack_linear(weight: torch.Tensor, bias: torch.Tensor | None, int8: bool) -> Linear:
-    own_bias = copied(bias, len(weight))
+def pack_linear(weight: ndarray, bias: ndarray, int8: bool) -> Linear:
+    filled = partial(np.pad, pad_width=(0, -len(weight) % COLUMNS))
+    layer = NO_LINEAR._replace(width=len(weight), bias=filled(bias))
     if not int8:
-        return NO_LINEAR._replace(panels=_panels(weight.detach().numpy()), bias=own_bias)
+        return layer._replace(panels=_panels(weight))
     importance, levels, scales = rounded(weight, WEIGHT_LEVELS)
-    whole = levels.int_repr().numpy()
-    offsets = _ZERO * whole.sum(1, dtype=int32)
-    return Linear(
-        True, _panels(whole), copied(importance), offsets, copied(scales.float() / 127), own_bias
-    )
+    offsets, scales = filled(_ZERO * levels.sum(1, dtype=int32)), filled(scales / 127)
+    return Linear(layer.width, True, _panels(levels), importance, offsets, scales, layer.bias)
 
 
 def _panels(weight: ndarray) -> ndarray:
@@ -67,45 +61,33 @@ def _panels(weight: ndarray) -> ndarray:
     return panels
 
 
-def pack_rectified(weight: torch.Tensor, bias: torch.Tensor | None) -> Rectified:
-    weight = weight.detach()
-    # A few outputs dwarf the others, and would use up all the levels.
-    by_output = weight.square().mean(1).sqrt().clamp(min=1e-12)
-    weight = weight / by_output[:, None]
-    by_unit = weight.abs().amax(0).clamp(min=1e-12) / 127
-    levels = (weight / by_unit).round().to(torch.int8).T
-    return Rectified(copied(levels), copied(by_unit), copied(by_output), copied(bias, len(weight)))
+def pack_rectified(weight: ndarray, bias: ndarray) -> Rectified:
+    """A few outputs dwarf the others, as a few inputs do elsewhere, so it is rounded transposed."""
+    by_output, levels, by_unit = rounded(weight.T, 127)
+    return Rectified(np.ascontiguousarray(levels), by_unit, by_output, bias)
+
+
+@compiled
+def product(layer: Linear, inputs: ndarray) -> ndarray:
+    return multiply(layer, inputs)
 
 
 @inlined
 def multiply(layer: Linear, inputs: ndarray) -> ndarray:
-    rows, width = len(inputs), len(layer.bias)
-    outputs, reach = np.empty((rows, width), float32), np.empty(rows, float32)
+    rows = len(inputs)
+    outputs, reach = np.empty((rows, layer.width), float32), np.empty(rows, float32)
     if layer.int8:
         cells = np.empty((rows, layer.panels.shape[1]), int32)
         _round(inputs, layer.importance, cells.view(np.uint8), reach)
     else:
         cells = inputs.view(int32)
-    sums = np.empty((ROWS, COLUMNS), int32)
-    floats, offsets, scales, bias = sums.view(float32), layer.offsets, layer.scales, layer.bias
+    arrays = cells, reach, layer.panels, layer.offsets, layer.scales, layer.bias, outputs
     for panel in range(len(layer.panels)):
-        start = np.uint64(panel * COLUMNS)  # without a sign, an index needs no check for one
-        columns = np.uint64(min(COLUMNS, width - panel * COLUMNS))
         for first in range(0, rows, ROWS):
-            count = min(ROWS, rows - first)
             if layer.int8:
-                tiles.of_bytes(cells, first, count, layer.panels, panel, sums)
-                for row in range(count):
-                    own = reach[first + row]
-                    for n in range(columns):
-                        total = float32(int32(sums[row, n] - offsets[start + n]))
-                        total *= scales[start + n]
-                        outputs[first + row, start + n] = total * own + bias[start + n]
+                tiles.of_bytes(first, min(ROWS, rows - first), panel, arrays)
             else:
-                tiles.of_floats(cells, first, count, layer.panels, panel, sums)
-                for row in range(count):
-                    for n in range(columns):
-                        outputs[first + row, start + n] = floats[row, n] + bias[start + n]
+                tiles.of_floats(first, min(ROWS, rows - first), panel, arrays)
     return outputs
 
 

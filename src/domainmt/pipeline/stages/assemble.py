@@ -5,7 +5,7 @@ from pathlib import Path
 
 from domainmt.evaluation.steps import can_serve
 from domainmt.evaluation.systems import system_named, trained_as
-from domainmt.models.blend import Blend
+from domainmt.models.tuning import Blend
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.fallback_choice import chosen_fallback
 from domainmt.pipeline.paths import (

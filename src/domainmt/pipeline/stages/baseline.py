@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from domainmt.models.adapters import Tuning
 from domainmt.models.backbone import Backbone
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.finetuning import (
     load_examples,
@@ -15,7 +15,6 @@ from domainmt.pipeline.finetuning import (
 )
 from domainmt.pipeline.paths import BACKBONE, BASELINE, FIRST_EPOCH
 from domainmt.training.budget import total_updates
-from domainmt.training.fairseq_trainer import train_with_fairseq
 
 
 def run(context: Context) -> Metrics:
@@ -25,6 +24,8 @@ def run(context: Context) -> Metrics:
     first_epoch = context.scratch / "first-epoch"  # DVC deletes outputs before a run resumes
     keep = partial(Tuning.save, folder=first_epoch)
     if recipe.trainer == "fairseq":
+        from domainmt.training.fairseq_trainer import train_with_fairseq
+
         folder, on_check = context.scratch / "fairseq", partial(log_check, context, "baseline")
         trained = train_with_fairseq(*task, folder, on_check=on_check, on_first_epoch=keep)
     else:

@@ -35,10 +35,11 @@ def run(context: Context) -> Metrics:
 
 
 def _examine(name: Model, sample: Sample, params: Params) -> Iterator[Layer]:
-    from domainmt.domains.embedding import embed_every_layer, weigh_tokens
+    from domainmt.domains.embedding import weigh_tokens
     from domainmt.domains.outside import OutsideEncoder
-    from domainmt.models.adapters import Tuning
+    from domainmt.domains.torch_means import embed_every_layer
     from domainmt.models.backbone import Backbone
+    from domainmt.models.tuning import Tuning
 
     source = (
         OutsideEncoder(params.outside.name)

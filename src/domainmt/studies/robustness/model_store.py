@@ -1,20 +1,18 @@
 """The experiment's models and translations, each made once and stored under what it was made of."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Any
 
 from domainmt.engines.base import Engine
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
-from domainmt.models.adapters import Tuning, apply_blend
 from domainmt.models.architecture import Architecture
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.scratch import create_backbone, create_like
+from domainmt.models.tuning import load_blend
 from domainmt.storage import digest, digest_of, read_metadata, remove, write_metadata
 from domainmt.studies.robustness.design import Design, Setting, Start
 from domainmt.studies.robustness.domains import Domains, Part
@@ -72,8 +70,7 @@ class ModelStore:
         texts = [pair.src for pair in self.domains.parts[part][domain]]
         file = self.folder / "outputs" / f"{digest_of([key, asdict(decoding), texts])[:24]}.json"
         if not file.exists():
-            load = partial(self._load, backbone, setting, trained_on)
-            engine = self._open(backbone, key, load, setting.copy_penalty)
+            engine = self._open(backbone, key, setting, trained_on)
             lines = _translate(texts, TextDecoder(engine, backbone.codec, decoding))
             write_metadata(file, _FORMAT, {"engine": engine.description, "lines": lines})
         return list(read_metadata(file, _FORMAT)["lines"])
@@ -113,19 +110,15 @@ class ModelStore:
             return create_backbone(pairs, backbone.src, backbone.tgt or "", size, folder)
         return create_like(backbone, folder, size.seed, size if self.design.shrink else None)
 
-    def _load(self, backbone: Backbone, setting: Setting, trained_on: Sequence[str]) -> Any:
-        if setting.training == "none":
-            return backbone.load_model()
-        tuning = Tuning.load(self.train(setting, trained_on))
-        return apply_blend(backbone.load_model(), [(tuning, setting.share)])
-
     def _open(
-        self, backbone: Backbone, key: str, load: Callable[[], Any], penalty: float
+        self, backbone: Backbone, key: str, setting: Setting, trained_on: Sequence[str]
     ) -> Engine:
+        penalty, is_trained = setting.copy_penalty, setting.training != "none"
         if not self._engine or self._engine[0] != (key, penalty):
             self._engine = None  # so that two models are never held at once
-            engine = open_engine(backbone, key, load, self.decoding.engine, penalty)
-            self._engine = (key, penalty), engine
+            blend = {self.train(setting, trained_on): setting.share} if is_trained else {}
+            tuned = Tuned(backbone, load_blend(blend))
+            self._engine = (key, penalty), open_engine(tuned, key, self.decoding.engine, penalty)
         return self._engine[1]
 
 

@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
-import torch
 
+from domainmt.compute import hardware
 from domainmt.compute.batches import by_length
-from domainmt.engines.native.families import read_encoder
+from domainmt.engines.native.network import Encoder
+from domainmt.engines.native.sharing import tables
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.codec import Ids
 
 _TOKENS = 256  # in a batch; a larger one outgrows the cache
 
 
 class NativeMeans:
-    def __init__(self, encoder: Any, config: Any, token_weights: np.ndarray) -> None:
-        self._encoder = read_encoder(encoder, config, int8=True, last_norm=False)
-        self._weights, self._width = token_weights, config.hidden_size
+    def __init__(self, backbone: Backbone, layer: int, token_weights: np.ndarray) -> None:
+        weights = backbone.weights()
+        [table] = tables(weights, "encoder")
+        self._encoder = Encoder(Tuned(backbone), weights, table, int8=True, layers=layer)
+        self._weights, self._width = token_weights, backbone.width
 
     def __call__(self, sources: Sequence[Ids]) -> np.ndarray:
         vectors = np.empty((len(sources), self._width), np.float32)
@@ -26,7 +29,7 @@ class NativeMeans:
             vectors[rows] = self._means([sources[row] for row in rows])
 
         batches = by_length([len(ids) for ids in sources], _TOKENS)
-        if (threads := min(torch.get_num_threads(), len(batches))) < 2:
+        if (threads := min(hardware.cores(), len(batches))) < 2:
             list(map(fill, batches))
         else:
             with ThreadPoolExecutor(threads) as pool:
