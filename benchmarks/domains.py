@@ -16,11 +16,12 @@ from corpora import SHARED, require
 from reporting import Figure, report
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
-from domainmt.domains.clustering import Clustering, Method, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.embedding import Embedder, weigh_tokens
 from domainmt.domains.outside import OutsideEncoder
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.router import Routed, Router
+from domainmt.domains.settings import Clustering, Method
 from domainmt.domains.units import Level, group_means, number_units
 from domainmt.models.backbone import Backbone
 

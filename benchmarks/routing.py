@@ -17,9 +17,10 @@ from pipelines import T5
 from reporting import Figure, report
 
 from domainmt.corpus.reading import read_corpus
-from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.embedding import Embedder, weigh_tokens
 from domainmt.domains.router import Router
+from domainmt.domains.settings import Clustering
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.params import Assembly
 from domainmt.translation.routing import route_in_parts

@@ -11,9 +11,10 @@ from corpora import SHARED, require, short_pairs
 from reporting import Figure, report
 from sacrebleu import corpus_chrf
 
-from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.purity import label_counts, purity
+from domainmt.domains.settings import Clustering
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding

@@ -14,8 +14,9 @@ import numpy as np
 from corpora import SHARED, require
 from reporting import Figure, report
 
-from domainmt.domains.clustering import Clustering, Method, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.purity import label_counts, purity
+from domainmt.domains.settings import Clustering, Method
 from domainmt.domains.vectors import write_vectors
 
 MODEL, LAYER, XLM_R = "google-t5/t5-small", 4, "FacebookAI/xlm-roberta-base"

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.router import Router
+from domainmt.domains.settings import Clustering
 
 SIZE, WIDTH = 8, 24
 CENTRES = np.random.default_rng(0).normal(0, 0.6, (4, WIDTH))

@@ -5,12 +5,13 @@ import pytest
 
 from domainmt.domains import vectors as stored_vectors
 from domainmt.domains.assignments import by_chance, by_label
-from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.naming import describe, rename
 from domainmt.domains.neighbours import document_graph
 from domainmt.domains.partition import settle_sentences, without_small_clusters
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.router import Cluster, Router
+from domainmt.domains.settings import Clustering
 from domainmt.domains.units import group_means, number_units, unit_means
 from domainmt.domains.wording import bags_of_words, word_scores
 from domainmt.errors import InputError

@@ -15,7 +15,8 @@ from domainmt.pipeline.settings import check_settings, overlay, read_yaml
 from domainmt.project.templates import template
 from domainmt.storage import write_json
 from domainmt.studies.layers.results import LayerStudy
-from domainmt.studies.layers.study import Study, draw_sample, examine
+from domainmt.studies.layers.settings import Study
+from domainmt.studies.layers.study import draw_sample, examine
 from domainmt.text.pair import Pair
 from domainmt.text.segment import Match, Translation
 from domainmt.translation.outputs import write_outputs

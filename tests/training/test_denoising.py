@@ -1,4 +1,5 @@
 import pickle
+from copy import deepcopy
 from itertools import chain, islice
 
 import numpy as np
@@ -78,13 +79,14 @@ def test_mbart_reads_and_writes_the_source_language(untrained):
 
 def test_t5_gets_sentinels_and_no_task(untrained, tmp_path):
     plain = untrained("t5")
-    plain.save(plain.load_model(), tmp_path / "t5")
+    tokenizer = deepcopy(plain.tokenizer)
+    tokenizer.add_tokens([f"<extra_id_{n}>" for n in range(100)])
+    plain.save(plain.load_model(), tmp_path / "t5", tokenizer)
     codec = monolingual(Backbone.open(tmp_path / "t5")).codec
-    codec.tokenizer.add_tokens([f"<extra_id_{n}>" for n in range(100)])
     passages = Passages.pack([["tree river bird stone meadow valley"]], codec, Noise(0.5), 0)
     (source,), (target,) = passages.sources(np.arange(1)), passages.targets(np.arange(1))
 
-    assert target[0] == codec.tokenizer.convert_tokens_to_ids("<extra_id_0>") in source
+    assert target[0] == codec.tokenizer.get_vocab()["<extra_id_0>"] in source
     assert len(set(source + target) - {codec.eos, *passages.signs.sentinels}) == 6
 
 

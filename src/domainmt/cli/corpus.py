@@ -103,9 +103,9 @@ def discover(
 
     from domainmt.corpus.reading import Tally, read_corpus
     from domainmt.corpus.table import read_table, write_table
-    from domainmt.domains.clustering import Clustering
     from domainmt.domains.listing import cluster_table
     from domainmt.domains.purity import label_counts, purity
+    from domainmt.domains.settings import Clustering
 
     clustering, tally = Clustering("auto" if k == "auto" else int(k), method, seed=seed), Tally()
     with tempfile.TemporaryDirectory() as folder:

@@ -32,6 +32,10 @@ def read_table(path: Path) -> Iterator[Pair]:
         yield from map(Pair, *(batch[name].to_pylist() for name in Pair._fields))
 
 
+def read_column(table: Path, name: str) -> Iterator[str]:
+    return (value for batch in read_batches(table, [name]) for value in batch[name].to_pylist())
+
+
 def count_rows(path: Path) -> int:
     with _open(path) as file:
         return file.metadata.num_rows

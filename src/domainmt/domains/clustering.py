@@ -1,8 +1,7 @@
 """Finding clusters among sentence or document vectors."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,37 +15,17 @@ from domainmt.domains.partition import (
 )
 from domainmt.domains.router import Criterion, Router, Space, distance_gaps
 from domainmt.domains.sample import Basis, Sample
+from domainmt.domains.settings import Clustering
 from domainmt.domains.units import Level, group_means, take_units
 from domainmt.domains.vectors import unit_length
 from domainmt.domains.wording import bags_of_words
 from domainmt.errors import InputError
 
-Method = Literal["paper", "best"]
-
-_FITTED = {"paper": 20_000, "best": 12_000}  # units and sentences; the rest are only assigned
-_FITTED_A_CLUSTER = 100  # where k is so large that this is more
 _AUTO_K = range(2, 17)
 _AUTO_RESTARTS = 3
 _FOR_SILHOUETTE = 4000  # units
 _NEARLY = 0.98  # of the best modularity. A smaller k that reaches it leaves each expert more text.
 _ENOUGH_ROWS = 250  # for an expert. In a small corpus, a quarter of an equal share will do.
-
-
-@dataclass(frozen=True)
-class Clustering:
-    k: int | Literal["auto"] = 4
-    method: Method = "best"
-    restarts: int = field(default=10, metadata={"ge": 1})
-    seed: int = field(default=0, metadata={"ge": 0})
-    names: Mapping[int | str, str] = field(default_factory=dict)  # by number or by keyword
-
-    def __post_init__(self) -> None:
-        if self.k != "auto" and self.k < 1:
-            raise InputError(f"k cannot be {self.k}", "It must be at least 1, or auto.")
-
-    @property
-    def fitted(self) -> int:
-        return max(_FITTED[self.method], 0 if self.k == "auto" else _FITTED_A_CLUSTER * self.k)
 
 
 def fit_router(

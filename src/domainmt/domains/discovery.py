@@ -1,16 +1,16 @@
 """From vectors to a router with named clusters."""
 
 import logging
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from domainmt.corpus.table import count_rows, read_batches
-from domainmt.domains.clustering import Clustering, fit_router, largest_first
+from domainmt.corpus.table import count_rows, read_column
+from domainmt.domains.clustering import fit_router, largest_first
 from domainmt.domains.naming import describe, rename
 from domainmt.domains.router import Router
+from domainmt.domains.settings import Clustering
 from domainmt.domains.units import Level, number_units
 
 log = logging.getLogger(__name__)
@@ -41,7 +41,3 @@ def table_units(table: Path, level: Level) -> np.ndarray:
     if level == "sentence":
         return np.arange(count_rows(table))
     return number_units(read_column(table, "doc"), level)
-
-
-def read_column(table: Path, name: str) -> Iterator[str]:
-    return (value for batch in read_batches(table, [name]) for value in batch[name].to_pylist())

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from domainmt.corpus.table import count_rows
-from domainmt.domains.discovery import read_column
+from domainmt.corpus.table import count_rows, read_column
 from domainmt.domains.embedding import weigh_tokens
 from domainmt.domains.neighbours import smoothness
 from domainmt.domains.sample import Basis, Sample

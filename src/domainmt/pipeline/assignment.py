@@ -8,10 +8,10 @@ import numpy as np
 
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.domains.assignments import by_chance, by_label
-from domainmt.domains.clustering import Method
 from domainmt.domains.discovery import find_domains, table_units
 from domainmt.domains.purity import label_counts, purity
 from domainmt.domains.router import Router
+from domainmt.domains.settings import Method
 from domainmt.domains.units import Level
 from domainmt.evaluation.systems import Encoder
 from domainmt.pipeline.params import Params

@@ -1,7 +1,6 @@
 """Refusing before any training what a later stage could not do with this corpus or backbone."""
 
-from domainmt.corpus.table import count_rows, read_batches
-from domainmt.domains.discovery import read_column
+from domainmt.corpus.table import count_rows, read_batches, read_column
 from domainmt.errors import InputError
 from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import SCRATCH

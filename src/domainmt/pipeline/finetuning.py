@@ -21,13 +21,14 @@ from domainmt.pipeline.training_jobs import Saved, TrainingJob, following
 from domainmt.training.budget import total_updates
 from domainmt.training.checkpoint import Check
 from domainmt.training.examples import Examples
+from domainmt.training.learners import trains_natively
 from domainmt.training.loop import Trained
 from domainmt.training.recipe import Recipe
 
 log = logging.getLogger(__name__)
 
 # For guessing whether workers will pay.
-_CORE_FLOPS = 6e10
+_CORE_FLOPS, _NATIVE_CORE_FLOPS = 6e10, 3e11
 _UPDATE_SECONDS = 0.02  # that even the smallest model takes
 _PROCESS_BYTES = 2**30
 
@@ -110,7 +111,8 @@ def _cost(jobs: Sequence[TrainingJob]) -> Cost:
     recipe, folder = jobs[0].recipe, Path(jobs[0].backbone.location)
     size = sum(file.stat().st_size for file in folder.glob("*.safetensors"))
     # A token costs about as many operations as the weights have bytes.
-    update = _UPDATE_SECONDS + size * recipe.batch_tokens * recipe.accumulate / _CORE_FLOPS
+    rate = _NATIVE_CORE_FLOPS if trains_natively(jobs[0].backbone, recipe) else _CORE_FLOPS
+    update = _UPDATE_SECONDS + size * recipe.batch_tokens * recipe.accumulate / rate
     copies = 3 if recipe.method == "lora" else 7  # with gradients, Adam's state and the best so far
     return Cost([update * job.updates for job in jobs], _PROCESS_BYTES + copies * size)
 

@@ -10,7 +10,7 @@ from domainmt.compute.settings import Compute
 from domainmt.corpus.cleaning import Cleaning
 from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.splitting import Splitting
-from domainmt.domains.clustering import Clustering
+from domainmt.domains.settings import Clustering
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError
 from domainmt.evaluation.significance import Bootstrap
@@ -18,7 +18,7 @@ from domainmt.evaluation.systems import system_named
 from domainmt.models.architecture import Architecture
 from domainmt.pipeline.paths import DATA, GENERAL, PARTS
 from domainmt.pipeline.settings import check_settings, read_yaml
-from domainmt.studies.layers.study import Study
+from domainmt.studies.layers.settings import Study
 from domainmt.studies.robustness.design import Denoised, Design
 from domainmt.text.languages import language_of
 from domainmt.topics.settings import TopicSettings

@@ -9,7 +9,8 @@ from domainmt.corpus.table import write_table
 from domainmt.domains.embedding import Embedder
 from domainmt.domains.torch_means import embed_every_layer
 from domainmt.studies.layers.results import LayerStudy
-from domainmt.studies.layers.study import Study, draw_sample, examine
+from domainmt.studies.layers.settings import Study
+from domainmt.studies.layers.study import draw_sample, examine
 from tests import tiny
 
 TEXTS = [pair.src for pair in tiny.KNOWN]

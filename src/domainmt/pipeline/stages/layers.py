@@ -10,7 +10,8 @@ from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import BACKBONE, BASELINE, FIRST_EPOCH, LAYERS, part_table
 from domainmt.progress import progress
 from domainmt.studies.layers.results import Layer, LayerStudy
-from domainmt.studies.layers.study import Model, Sample, draw_sample, examine
+from domainmt.studies.layers.settings import Model
+from domainmt.studies.layers.study import Sample, draw_sample, examine
 
 
 def run(context: Context) -> Metrics:

@@ -2,36 +2,23 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 
 from domainmt.corpus.table import read_table
-from domainmt.domains.clustering import Clustering, fit_router
+from domainmt.domains.clustering import fit_router
 from domainmt.domains.purity import label_counts, purity
+from domainmt.domains.settings import Clustering
 from domainmt.domains.units import Side
 from domainmt.studies.layers.results import Layer
+from domainmt.studies.layers.settings import Study
 from domainmt.studies.projection import project
 from domainmt.text.pair import Pair
 
 _MAX_LABELS = 20  # the commonest; a folder of small files can have thousands
 _K_WITHOUT_LABELS = 4
-
-Model = Literal["backbone", "first-epoch", "baseline", "outside"]
-
-
-@dataclass(frozen=True)
-class Study:
-    """docs/params.md explains each setting."""
-
-    models: tuple[Model, ...] = ()
-    sentences: int = field(default=3000, metadata={"ge": 1})
-    points: int = field(default=2000, metadata={"ge": 1})
-    k: int | None = field(default=None, metadata={"ge": 1})
-    method: Literal["paper", "best"] = "paper"
-    seed: int = field(default=0, metadata={"ge": 0})
 
 
 @dataclass(frozen=True)
