@@ -33,4 +33,5 @@ install: .venv/installed
 	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
 	.venv/bin/pip install --requirement requirements.lock
 	.venv/bin/pip install --quiet --no-deps --editable .
+	.venv/bin/python -m domainmt.project.rehearsal
 	touch $@

@@ -152,7 +152,7 @@ def embedding(backbone: Backbone, texts: list[str]) -> list[Figure]:
     @torch.no_grad()
     def plain(texts: Sequence[str]) -> None:
         for first in range(0, len(texts), PEER_BATCH):
-            batch = backbone.codec.tokenizer(
+            batch = backbone.tokenizer(
                 texts[first : first + PEER_BATCH], padding=True, return_tensors="pt"
             ).to(DEVICE)
             states = encoder(**batch, output_hidden_states=True).hidden_states[embedder.layer]

@@ -18,6 +18,8 @@ from domainmt.compute import hardware
 
 ROWS = {
     "translation": "translate",
+    "memory": "speed_memory",
+    "start": "speed_start",
     "domains": "speed_domains",
     "training": "speed_training",
     "storage": "speed_storage",
@@ -27,8 +29,8 @@ SENTENCES = 600
 
 
 def measure(row: str, data: Path, model: Path) -> list[Figure]:
-    given = {"translation": (model, data, SENTENCES), "storage": ()}.get(row, (data,))
-    return import_module(ROWS[row]).measure(*given)
+    given = {"translation": (model, data, SENTENCES), "domains": (data,), "training": (data,)}
+    return import_module(ROWS[row]).measure(*given.get(row, ()))
 
 
 def main() -> None:
@@ -38,9 +40,9 @@ def main() -> None:
     parser.add_argument("--data", type=Path, default=SHARED)
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
-    if "translation" in arguments.rows and not arguments.model.is_dir():
+    if {"translation", "memory"}.intersection(arguments.rows) and not arguments.model.is_dir():
         parser.error(f"{arguments.model} is missing. Run `make repro` first, or give --model.")
-    if arguments.rows != ["storage"]:
+    if {"translation", "domains", "training"}.intersection(arguments.rows):
         require(arguments.data)
     os.environ["CUDA_VISIBLE_DEVICES"] = ""  # gpu.py is for GPUs
     print(f"{hardware.cores()} cores of {hardware.processor_name()}", file=sys.stderr)

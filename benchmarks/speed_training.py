@@ -5,6 +5,7 @@ Seq2SeqTrainer keeps its defaults but for the rate. Loading and scoring are time
 """
 
 import argparse
+import re
 import sys
 import tempfile
 import time
@@ -25,6 +26,7 @@ from domainmt.compute import hardware
 from domainmt.engines.pytorch import TorchEngine
 from domainmt.models.backbone import Backbone
 from domainmt.pipeline.params import load_params
+from domainmt.project.sizing import operations_a_second
 from domainmt.training.budget import total_updates
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
@@ -49,6 +51,17 @@ def ours(backbone: Backbone, examples: Examples) -> tuple[float, Any]:
         on_check=lambda _: times.append(time.perf_counter()),
     )
     return times[-1] - times[0], trained.tuning.apply(backbone.load_model())
+
+
+def products(backbone: Backbone, examples: Examples) -> int:
+    """The multiplications by frozen weights in one pass: forwards, and but for the last, back."""
+    sources, targets = np.diff(examples.bounds).sum(0).tolist()
+    count = targets * backbone.weights()["shared.weight"].size
+    for name, weight in backbone.weights().items():
+        if ".block." in name and weight.ndim == 2 and "relative" not in name:
+            of_source = name.startswith("encoder") or re.search(r"EncDecAttention\.[kv]", name)
+            count += 2 * weight.size * (sources if of_source else targets)
+    return count
 
 
 def full_rate(backbone: Backbone, examples: Examples) -> float:
@@ -76,7 +89,7 @@ def theirs(backbone: Backbone, examples: Examples, rate: float) -> tuple[float, 
         trainer = transformers.Seq2SeqTrainer(
             model,
             arguments,
-            data_collator=transformers.DataCollatorForSeq2Seq(backbone.codec.tokenizer, model),
+            data_collator=transformers.DataCollatorForSeq2Seq(backbone.tokenizer, model),
             train_dataset=[{"input_ids": source, "labels": target} for source, target in sides],
         )
         return trainer.train().metrics["train_runtime"], model.eval()
@@ -92,6 +105,8 @@ def measure(
     # The peer goes first, as our loop changes how the process keeps freed memory.
     peer_seconds, peer_model = theirs(backbone, examples, rate)
     seconds, model = ours(backbone, examples)
+    rate = 2 * products(backbone, examples) / seconds
+    shares = [100 * rate / operations_a_second(int8) for int8 in (True, False)]
     full = full_rate(backbone, examples.where(np.arange(pairs) % 2 == 0))
     before, bleu, peer_bleu = (
         greedy_bleu(TorchEngine(one.to(hardware.device()), backbone.codec), backbone, held)
@@ -100,7 +115,9 @@ def measure(
     return [
         Figure("training, pairs a second, ours", len(examples) / seconds),
         Figure("training, pairs a second, Seq2SeqTrainer", len(examples) / peer_seconds),
-        Figure("training, speed over Seq2SeqTrainer's", peer_seconds / seconds, 2.5),
+        Figure("training, speed over Seq2SeqTrainer's", peer_seconds / seconds, 9.2),
+        Figure("training, % of a large product's rate in 8 bits", shares[0]),
+        Figure("training, % of a large product's rate in float32", shares[1]),
         Figure("training, dev BLEU before", before),
         Figure("training, dev BLEU, ours", bleu),
         Figure("training, dev BLEU, Seq2SeqTrainer", peer_bleu),

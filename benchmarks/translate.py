@@ -23,6 +23,7 @@ from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.evaluation.metrics import bleu_metric
 from domainmt.models.codec import Codec
+from domainmt.models.padding import pad_rows
 from domainmt.text.masking import Masker
 from domainmt.text.segment import Match, Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
@@ -68,10 +69,11 @@ def generate(model: Any, codec: Codec, sentences: Sequence[str]) -> list[list[st
     done = {}
     for first in range(0, len(encoded), PEER_BATCH):
         ids, texts = zip(*encoded[first : first + PEER_BATCH], strict=True)
-        batch = codec.tokenizer.pad({"input_ids": list(ids)}, return_tensors="pt")
+        padded, mask = pad_rows(ids, codec.pad, model.device)
         start = torch.tensor([codec.framing.decoder_start] * len(ids))
         outputs = model.generate(
-            **batch.to(model.device),
+            input_ids=padded,
+            attention_mask=mask.long(),
             decoder_input_ids=start.to(model.device),
             num_beams=BEAM,
             max_new_tokens=3 * len(ids[-1]) + 16,
@@ -97,7 +99,9 @@ def on_generate(ensemble: Ensemble, texts: Sequence[str], routes: Sequence[Route
     models: list[Model] = ["fallback" if r.reason == "strange" else r.expert for r in routes]
     codec, done, seconds = ensemble.backbone.codec, {}, 0.0
     for model in set(models):
-        peer = Peer(partial(generate, ensemble.load_model(model).to(hardware.device()), codec))
+        peer = Peer(
+            partial(generate, ensemble.tuned(model).load_model().to(hardware.device()), codec)
+        )
         rows = [row for row, own in enumerate(models) if own == model]
         timed = through(peer, codec, [texts[row] for row in rows])
         seconds += timed.seconds
@@ -107,8 +111,8 @@ def on_generate(ensemble: Ensemble, texts: Sequence[str], routes: Sequence[Route
 
 def on_ctranslate2(ensemble: Ensemble, texts: Sequence[str]) -> Timed:
     """With a single-threaded worker for each core, which is its fastest setting."""
-    backbone, load = ensemble.backbone, partial(ensemble.load_model, None)
-    engine = open_engine(backbone, ensemble.model_key(None), load, "ctranslate2")
+    backbone = ensemble.backbone
+    engine = open_engine(ensemble.tuned(None), ensemble.model_key(None), "ctranslate2")
     decoder = TextDecoder(engine, backbone.codec, Decoding(BEAM, shortlist=False))
     decoder.decode(texts[:1])
     return through(Peer(decoder.decode), backbone.codec, texts)

@@ -21,6 +21,7 @@ STAGES = {
 PLUMBING = (
     "__init__.py",
     "errors.py",
+    "memo.py",
     "progress.py",
     "storage.py",
     "compute",
@@ -29,6 +30,7 @@ PLUMBING = (
     "pipeline/inputs.py",
     "pipeline/params.py",
     "pipeline/paths.py",
+    "pipeline/remembering.py",
     "pipeline/training_jobs.py",
 )
 READ_USERS_FILES = ("import", "topics", "denoise")  # the others read only the corpus's tables

@@ -17,8 +17,8 @@ from transformers.models.t5.modeling_t5 import T5Attention
 
 from domainmt.engines.base import Encoded, Search
 from domainmt.engines.forcing import force
+from domainmt.engines.native import cache, families
 from domainmt.engines.native import engine as native
-from domainmt.engines.native import families
 from domainmt.engines.native.engine import NativeEngine
 from domainmt.engines.native.network import Decoder
 from domainmt.engines.native.tiles import HAS_BYTES
@@ -88,7 +88,7 @@ def test_results_do_not_depend_on_workers_or_on_who_shares_a_step(trained, monke
     alone = [engine.search([source], search)[0] for source in sources]
     monkeypatch.setattr(native, "_ENCODED_TOKENS", 1)
     monkeypatch.setattr(native, "_ROWS", 7)
-    monkeypatch.setattr(native, "_SLOTS", 1)
+    monkeypatch.setattr(cache, "_SLOTS", 1)
     monkeypatch.setattr(native, "_SOURCE_TOKENS", 40)
     for cores in (1, 3):
         monkeypatch.setattr("domainmt.compute.hardware.cores", lambda cores=cores: cores)
@@ -111,7 +111,7 @@ def test_a_sentence_that_nobody_waits_for_leaves_its_batch(trained):
     while not kept.answer.called:
         batch.advance([])
     kept.answer.assert_called_once_with(engine.search(sources[:1], Search(2))[0])
-    assert sorted(batch._cache._free) == list(range(native._SLOTS))
+    assert sorted(batch._cache._free) == list(range(batch._cache._used))
 
 
 @pytest.mark.slow

@@ -30,7 +30,7 @@ def choose(untrained, tmp_path, monkeypatch):
         (SHARED, (1, 2, 4)): 3.5,
     }
 
-    def loss_of(_backbone, _recipe, blend, dev):
+    def loss_of(_backbone, _memo, blend, dev):
         [tuning] = blend
         return losses[tuning, tuple(dev.rows)]
 

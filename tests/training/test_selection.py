@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from domainmt.memo import Memo
 from domainmt.models.tuning import apply_blend
 from domainmt.training.examples import Examples
 from domainmt.training.loop import train
@@ -50,7 +51,7 @@ def test_an_expert_passes_on_text_like_its_own_and_fails_on_other_text(backbone,
     dev = {0: own, 1: Examples.encode(KNOWN, backbone.codec)}
     tunings = dict.fromkeys(dev, tmp_path / "expert")
     trials = [
-        try_experts({key: tunings[key]}, dev, {}, (Mix(),), partial(loss_of, backbone))
+        try_experts({key: tunings[key]}, dev, {}, (Mix(),), partial(loss_of, backbone, Memo()))
         for key in dev
     ]
     assert [found[key].won for key, (_, found) in enumerate(trials)] == [True, False]

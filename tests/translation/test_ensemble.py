@@ -1,9 +1,14 @@
 """What an ensemble's memory gives in service and while it is scored, and how models are named."""
 
+import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from domainmt.compute import hardware
+from domainmt.domains.router import Router, Space
+from domainmt.engines.choice import native_int8
 from domainmt.engines.settings import Decoding
 from domainmt.memory.folder import write_stores
 from domainmt.memory.store import Store
@@ -12,6 +17,7 @@ from domainmt.text.segment import Segment
 from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.shards import ShardTranslator, shards
 from domainmt.translation.translator import Translator
+from tests.projects import sh
 from tests.tiny import KNOWN
 
 # The model knows both sources by heart, with other translations than these.
@@ -63,6 +69,26 @@ def test_a_users_memory_outranks_the_ensembles_and_adds_to_it(with_memory, corre
     own = Store.anew([corrected._replace(tgt="Berichtigt.")])
     found = translate(Translator(with_memory, memory=own), corrected.src, other.src)
     assert told(found) == [("Berichtigt.", True), (other.tgt, True)]
+
+
+@pytest.mark.skipif(
+    not native_int8() or hardware.device() != "cpu", reason="needs the native engine"
+)
+@pytest.mark.parametrize("family", ["t5", "marian"])
+def test_routing_and_steering_import_neither_torch_nor_mlflow(trained, family, tmp_path):
+    backbone, width = trained(family), trained(family).width
+    weights = np.ones(len(backbone.codec.tokenizer), np.float32)
+    Router(1, "sentence", Space(), np.eye(2, width), 1.0, token_weights=weights).save(
+        tmp_path / "r"
+    )
+    write_stores([TRAIN], [], tmp_path / "m")
+    parts = Path(backbone.location), {}, "router", tmp_path / "r"
+    Ensemble.assemble(tmp_path / "model", *parts, memory=tmp_path / "m")
+    script = f"""
+import sys, domainmt
+[found] = domainmt.load("model").translate([{TRAIN.src[:-1]!r}])
+print(bool(found.matches), found.cluster is None, sys.modules.keys() & {{"torch", "mlflow"}})"""
+    assert sh(tmp_path, sys.executable, "-c", script).splitlines()[-1] == "True False set()"
 
 
 def test_blends_of_the_same_tunings_in_other_shares_are_other_models(tmp_path):

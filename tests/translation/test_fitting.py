@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from domainmt.engines.native.engine import NativeEngine
+from domainmt.memo import Memo
 from domainmt.memory.store import Store
 from domainmt.text.pair import Pair
 from domainmt.text.segment import Match, Segment, Translation
@@ -62,6 +64,35 @@ def test_a_memory_that_dev_contradicts_is_trusted_less(trained, tmp_path):
     assert calibration.trust[None] < 0
     translator.calibration = Calibration({None: -6})
     assert before < right()
+
+
+def test_new_pairs_cost_only_the_sentences_that_they_steer(trained, tmp_path, monkeypatch):
+    model, dev, run = Ensemble.of(trained("marian")), KNOWN[:8], []
+    stored = [Pair(pair.src[:-1], KNOWN[-1].tgt) for pair in dev[:4]]  # of another domain than new
+    new = Pair(dev[7].src[:-1], KNOWN[-1].tgt)
+    search = NativeEngine.search
+    monkeypatch.setattr(
+        NativeEngine, "search", lambda *given: run.extend(given[1]) or search(*given)
+    )
+
+    def translated(pairs, memo, trust):
+        translator = Translator(model, memory=Store.anew(pairs), memo=memo)
+        translator.calibration = Calibration({None: trust})
+        run.clear()
+        return list(translator.translate(Segment(pair.src) for pair in dev)), len(run)
+
+    memo = Memo.open(tmp_path)
+    before, searched = translated(stored, memo, 5)
+    assert translated(stored, memo, 5) == (before, 0)
+    for change in (([*stored, new], 5), (stored, -9)):
+        found, again = translated(change[0], memo, change[1])
+        assert before != found == translated(change[0], Memo(), change[1])[0]
+        assert 0 < again < searched
+    fitted = [
+        calibrate(Translator(model, memory=Store.anew(stored), memo=each), dev)
+        for each in (memo, memo, Memo())
+    ]
+    assert fitted[0] == fitted[1] == fitted[2]
 
 
 def test_every_worded_segment_has_a_quality(ensemble):

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import starmap
 from typing import Any, Protocol
 
 from domainmt.engines.base import Engine, Hypotheses, Search, run_alone
 from domainmt.engines.scheduler import Work
 from domainmt.engines.settings import Decoding
+from domainmt.memo import Memo
 from domainmt.models.codec import Codec, Ids
 from domainmt.text.segment import Match, Scored
 
@@ -21,6 +24,9 @@ Schedule = Callable[[Work, Sequence[Sized]], list[Any]]
 class Steering(Protocol):
     def matches(self, sentence: str, /) -> Sequence[Match]: ...
 
+    def causes(self, sentence: str, /) -> object:
+        """All that decides how it is steered, or None if it is not."""
+
     def steer(
         self, sentences: Sequence[str], sources: Sequence[Ids], run: Schedule
     ) -> list[Ids]: ...
@@ -33,6 +39,7 @@ class TextDecoder:
     decoding: Decoding
     steering: Steering | None = None
     schedule: Schedule | None = None  # among other callers
+    memo: Memo = Memo()  # of this model
 
     def decode(self, sentences: Sequence[str], *, retry: bool = False) -> list[list[str]]:
         """Each sentence's hypotheses, best first.
@@ -45,20 +52,15 @@ class TextDecoder:
             search = replace(search, beam=max(8, search.beam + 3), no_repeat_ngram=_RETRY_NGRAM)
         else:
             search = replace(search, shortlist=decoding.shortlist, margin=decoding.margin)
-        distinct = list(dict.fromkeys(sentences))
-        sources = self.codec.encode_source(distinct)
-        if self.steering and not retry:
-            found, run = [], self.schedule or run_alone
-            for start in range(0, len(distinct), _STEERED_AT_ONCE):
-                part = slice(start, start + _STEERED_AT_ONCE)
-                steered = self.steering.steer(distinct[part], sources[part], run)
-                found += self._search(steered, search)
-        else:
-            found = self._search(sources, search)
-        texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))
+        distinct, steering = list(dict.fromkeys(sentences)), None if retry else self.steering
+        found = self.memo.map(
+            partial(self._hypotheses, search, steering),
+            distinct,
+            lambda sentence: (sentence, vars(search), steering and steering.causes(sentence)),
+        )
         decoded: dict[str, list[str]] = {
-            sentence: [Scored(next(texts), each.total) for each in hypotheses]
-            for sentence, hypotheses in zip(distinct, found, strict=True)
+            sentence: list(starmap(Scored, own))
+            for sentence, own in zip(distinct, found, strict=True)
         }
         return [decoded[sentence] for sentence in sentences]
 
@@ -71,6 +73,20 @@ class TextDecoder:
         return len(self.codec.pieces([sentence])[0]) <= min(
             _MAX_SENTENCE_TOKENS, self.codec.max_length // 2
         )
+
+    def _hypotheses(
+        self, search: Search, steering: Steering | None, sentences: Sequence[str]
+    ) -> list[list[tuple[str, float]]]:
+        sources = self.codec.encode_source(sentences)
+        if steering:
+            found, run = [], self.schedule or run_alone
+            for start in range(0, len(sentences), _STEERED_AT_ONCE):
+                part = slice(start, start + _STEERED_AT_ONCE)
+                found += self._search(steering.steer(sentences[part], sources[part], run), search)
+        else:
+            found = self._search(sources, search)
+        texts = iter(self.codec.decode([ids for hypotheses in found for ids in hypotheses]))
+        return [[(next(texts), each.total) for each in hypotheses] for hypotheses in found]
 
     def _search(self, sources: Sequence[Ids], search: Search) -> list[Hypotheses]:
         if self.schedule:

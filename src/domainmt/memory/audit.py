@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.corpus.fates import FATES
-from domainmt.corpus.hashing import hash_column
+from domainmt.corpus.hashing import draw, hash_column, mix
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.memory.index import words_of
 from domainmt.memory.lexical import Cooccurrences
@@ -101,7 +101,7 @@ def _in_other_languages(table: Path, src: str, tgt: str) -> list[int]:
 
 
 def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndarray:
-    words, rng = Cooccurrences(), np.random.default_rng(0)
+    words = Cooccurrences()
     for batch in _batches(_where(table, sound)):
         words.count(batch)
     agreement = np.ones(len(sound))
@@ -109,8 +109,10 @@ def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndar
     agreement[sound] = np.concatenate([words.agreement(batch, counted=True) for batch in batches])
     merits = _merits(agreement, _where(table, agreement < _AGREED), score)
 
+    # By hash, so that new pairs change little of the sample.
+    lots = draw(mix(hash_column(table, "src")) ^ hash_column(table, "tgt"), "planted")
     drawn = np.zeros(len(sound), bool)
-    drawn[rng.choice(np.flatnonzero(sound), _PLANTED, replace=False)] = True
+    drawn[np.argsort(np.where(sound, lots, 1), kind="stable")[:_PLANTED]] = True
     real = list(_where(table, drawn))
     # The next in the sample is mostly of the same file, as a real misalignment would be.
     planted = [Pair(pair.src, other.tgt) for pair, other in pairwise([*real, real[0]])]

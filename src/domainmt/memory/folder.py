@@ -8,7 +8,7 @@ import numpy as np
 
 from domainmt.corpus.table import read_table, write_table
 from domainmt.memory.retrieval import Memory
-from domainmt.memory.store import Store
+from domainmt.memory.store import Store, usable
 from domainmt.text.pair import Pair
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ def write_stores(train: Iterable[Pair], held_out: Iterable[Pair], folder: Path) 
     counts = {}
     for name, pairs in zip(_PARTS, (train, held_out), strict=True):
         table = folder / f"{name}.parquet"
-        counts[name] = write_table(pairs, table)
+        counts[name] = write_table(usable(pairs), table)
         Store.anew(read_table(table)).save_index(folder / name)
     return counts
 
@@ -35,7 +35,7 @@ def write_clusters(folder: Path, cluster: Callable[[Iterable[Pair]], np.ndarray]
 def open_memory(folder: Path, held_out: bool) -> Memory:
     stores, clusters = [], {}
     for name in _PARTS if held_out else _PARTS[:1]:
-        stores.append(Store.of(read_table(folder / f"{name}.parquet"), folder / name))
+        stores.append(Store.read(folder / f"{name}.parquet", folder / name))
         if (file := folder / f"{name}-clusters.npy").exists():
             try:
                 clusters[stores[-1]] = np.load(file).reshape(len(stores[-1]))

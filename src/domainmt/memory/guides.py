@@ -1,10 +1,10 @@
 """From a sentence's similar pairs to the guide that steers one model's search."""
 
 import threading
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cache, cached_property, partial
+from typing import NamedTuple, cast
 
 import numpy as np
 from safetensors import SafetensorError
@@ -15,6 +15,7 @@ from domainmt.engines.decoder import Schedule
 from domainmt.engines.forcing import FORCED_TOKENS, force
 from domainmt.engines.scheduler import AtOnce
 from domainmt.engines.steering import Guide, Steered, Weights, Whitening, guide_of
+from domainmt.memo import Memo
 from domainmt.memory.retrieval import Held, Memory
 from domainmt.models.codec import Codec, Ids
 from domainmt.storage import atomic, cache_folder, digest_of
@@ -66,21 +67,38 @@ class Guides:
             steered.append(Steered(source, self._guide(usable, weights)) if usable else source)
         return steered
 
-    def votes(self, memory: Memory, pairs: Sequence[Texts]) -> np.ndarray:
+    def votes(self, memory: Memory, pairs: Sequence[Texts], memo: Memo) -> np.ndarray:
         """(target tokens, 3): each one's probability, its votes, and all votes at that step."""
-        encoded = {src: ids for src, tgt in pairs if (ids := self._encode((src, tgt)))}
-        matches, sources = list(map(memory.similar, encoded)), [x.source for x in encoded.values()]
-        steered = zip(encoded.values(), self.steer(matches, sources, 0, run_alone), strict=True)
-        found = [np.empty((0, 3))]
-        for pair, source in steered:
-            if guide := guide_of(source):
-                states, target = self._engine.forced_states([pair]), np.array(pair.target)[:, None]
-                near = guide.nearest(states)
-                scores = self._engine.scores(states, np.hstack([target, near.tokens])).astype(float)
-                votes = guide.votes(near, scores[:, 1:])
-                right = (votes * (near.tokens == target)).sum(1)
-                found.append(np.column_stack([np.exp(scores[:, 0]), right, votes.sum(1)]))
-        return np.concatenate(found)
+        steering = MemorySteering(memory, self)
+        usable = [pair for pair in dict(pairs).items() if steering.matches(pair[0])]
+        work, own = partial(self._votes, steering), memo.of("votes", self._key)
+        found = own.map(work, usable, lambda pair: (pair, steering.causes(pair[0])))
+        return np.reshape([step for steps in found for step in steps], (-1, 3))
+
+    def _votes(self, steering: "MemorySteering", pairs: Sequence[Texts]) -> list[list[list[float]]]:
+        encoded = {pair: ids for pair in pairs if (ids := self._encode(pair))}
+        sources = [each.source for each in encoded.values()]
+        steered = steering.steer([src for src, _ in encoded], sources, run_alone)
+        guided = {
+            pair: Encoded(source, ids.target)
+            for (pair, ids), source in zip(encoded.items(), steered, strict=True)
+            if guide_of(source)
+        }
+        counted = run_alone(AtOnce(FORCED_TOKENS, self._count), list(guided.values()))
+        found = dict(zip(guided, counted, strict=True))
+        return [found.get(pair, []) for pair in pairs]
+
+    def _count(self, pairs: Sequence[Encoded]) -> Iterator[list[list[float]]]:
+        cuts = np.cumsum([len(pair.target) for pair in pairs[:-1]], dtype=int)
+        for pair, states in zip(
+            pairs, np.split(self._engine.forced_states(pairs), cuts), strict=True
+        ):
+            guide, target = cast(Steered, pair.source).guide, np.array(pair.target)[:, None]
+            near = guide.nearest(states)
+            scores = self._engine.scores(states, np.hstack([target, near.tokens])).astype(float)
+            votes = guide.votes(near, scores[:, 1:])
+            right = (votes * (near.tokens == target)).sum(1)
+            yield np.column_stack([np.exp(scores[:, 0]), right, votes.sum(1)]).tolist()
 
     def _encode(self, pair: Texts) -> Encoded | None:
         """Masked as for training. None if it is too long, or its sides differ in their markup."""
@@ -157,6 +175,10 @@ class MemorySteering:
     def __init__(self, memory: Memory, guides: Guides, trust: float = 0.0) -> None:
         self._guides, self._trust = guides, trust
         self.matches = cache(memory.similar)
+
+    def causes(self, sentence: str) -> object:
+        own = [(m.src, m.tgt, m.similarity, isinstance(m, Held)) for m in self.matches(sentence)]
+        return (self._trust, own) if own else None
 
     def steer(self, sentences: Sequence[str], sources: Sequence[Ids], run: Schedule) -> list[Ids]:
         return self._guides.steer(list(map(self.matches, sentences)), sources, self._trust, run)

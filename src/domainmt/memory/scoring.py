@@ -10,6 +10,7 @@ from domainmt.engines.base import Encoded, SteerableEngine, run_alone
 from domainmt.engines.choice import trial_engine
 from domainmt.engines.forcing import FORCED_TOKENS, force
 from domainmt.engines.scheduler import AtOnce
+from domainmt.memo import Memo
 from domainmt.models.backbone import Backbone, Tuned
 from domainmt.text.masking import Masker
 from domainmt.text.pair import Pair
@@ -25,6 +26,7 @@ class PairScorer:
     src: str
     tgt: str
     prefix: str | None = None
+    memo: Memo = Memo()  # of this model
 
     @cached_property
     def _backbone(self) -> Backbone:
@@ -36,9 +38,12 @@ class PairScorer:
 
     def __call__(self, pairs: Sequence[Pair]) -> np.ndarray:
         """As an audit's `Scorer` gives them."""
+        return np.reshape(self.memo.map(self._scores, [pair[:2] for pair in pairs]), (-1, 2))
+
+    def _scores(self, pairs: Sequence[tuple[str, str]]) -> list[list[float]]:
         codec = self._backbone.codec
         masker, longest = Masker.of(codec), min(_MOST_TOKENS, codec.max_length // 2)
-        sides = [[masker.mask(text[:_MOST_CHARACTERS]).text for text in p[:2]] for p in pairs]
+        sides = [[masker.mask(text[:_MOST_CHARACTERS]).text for text in pair] for pair in pairs]
         nothing, *sources = codec.encode_source(["", *(src for src, _ in sides)])
         targets = codec.encode_target([tgt for _, tgt in sides])
         rows = [n for n in range(len(pairs)) if max(len(sources[n]), len(targets[n])) <= longest]
@@ -50,4 +55,4 @@ class PairScorer:
 
         given, alone = np.reshape(run_alone(AtOnce(FORCED_TOKENS, means), forced), (-1, 2)).T
         scores[rows] = np.column_stack([given, given - alone])
-        return scores
+        return list(scores.tolist())

@@ -12,7 +12,7 @@ from zlib import crc32
 
 import pyarrow as pa
 
-from domainmt.corpus.table import BATCH_ROWS, SCHEMA
+from domainmt.corpus.table import BATCH_ROWS, SCHEMA, read_batches
 from domainmt.errors import InputError
 from domainmt.memory.index import Index, terms_of, words_of
 from domainmt.storage import atomic, cache_folder, digest, read_metadata, write_metadata
@@ -32,9 +32,17 @@ class Store:
     similar: Index
 
     @classmethod
-    def of(cls, pairs: Iterable[Pair], index: Path | None = None) -> Self:
-        """With the `index` that `save_index` wrote if it is sound, else one from the cache."""
-        table = _table(pairs)
+    def of(cls, pairs: Iterable[Pair]) -> Self:
+        """With an index from the cache, if it has one."""
+        return cls._opened(_table(pairs), None)
+
+    @classmethod
+    def read(cls, table: Path, index: Path) -> Self:
+        """From a table with no blank side, and the index that `save_index` wrote if it is sound."""
+        return cls._opened(pa.Table.from_batches(read_batches(table), SCHEMA), index)
+
+    @classmethod
+    def _opened(cls, table: pa.Table, index: Path | None) -> Self:
         sources = _digest(table)
         cached = cache_folder("memory") / sources
         for folder in filter(None, (index, cached)):
@@ -84,8 +92,12 @@ class Store:
         return (pair for pair in pairs if exact_key(pair.src) == exact_key(text))
 
 
+def usable(pairs: Iterable[Pair]) -> Iterator[Pair]:
+    return (pair for pair in pairs if pair.src.strip() and pair.tgt.strip())
+
+
 def _table(pairs: Iterable[Pair]) -> pa.Table:
-    rows, batches = (pair for pair in pairs if pair.src.strip() and pair.tgt.strip()), []
+    rows, batches = usable(pairs), []
     while batch := list(islice(rows, BATCH_ROWS)):
         batches.append(pa.record_batch(list(zip(*batch, strict=True)), schema=SCHEMA))
     return pa.Table.from_batches(batches, SCHEMA)

@@ -8,9 +8,11 @@ import numpy as np
 
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.engines.settings import Decoding
+from domainmt.memo import Memo
 from domainmt.memory.folder import write_clusters
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.paths import part_table
+from domainmt.pipeline.remembering import stage_memo
 from domainmt.text.pair import Pair
 from domainmt.translation.calibration import Calibration
 from domainmt.translation.ensemble import Ensemble
@@ -26,7 +28,8 @@ def finish(ensembles: list[Ensemble], context: Context) -> None:
         if ensemble.has_memory and ensemble.routing == "router":
             _route_memory(ensemble.folder, context)
     folders = [ensemble.folder for ensemble in ensembles]
-    work = _Calibrator(context.params.decode, context.params.ensemble.loaded)
+    params = context.params
+    work = _Calibrator(params.decode, params.ensemble.loaded, stage_memo(params))
     for folder, calibration in zip(folders, context.spread(work, folders), strict=True):
         calibration.save(folder)
 
@@ -44,6 +47,7 @@ def _route_memory(folder: Path, context: Context) -> None:
 class _Calibrator:
     decoding: Decoding
     loaded: int
+    memo: Memo
 
     def __call__(self, folder: Path) -> Calibration:
         step = -(-count_rows(part_table("dev")) // _MOST_DEV)
@@ -51,4 +55,7 @@ class _Calibrator:
             pair for n, pair in enumerate(read_table(part_table("dev"))) if n // _RUN % step == 0
         ]
         ensemble = Ensemble.load(folder)
-        return calibrate(Translator(ensemble, self.decoding, scored=True, loaded=self.loaded), dev)
+        translator = Translator(
+            ensemble, self.decoding, scored=True, loaded=self.loaded, memo=self.memo
+        )
+        return calibrate(translator, dev)

@@ -14,6 +14,8 @@ from domainmt.models.tuning import Blend
 from domainmt.pipeline.context import Metrics
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import BASELINE, CLUSTERS, part_table
+from domainmt.pipeline.remembering import stage_memo
+from domainmt.storage import digest
 from domainmt.training.examples import Examples
 from domainmt.training.selection import MIXES, loss_of, try_experts
 
@@ -31,7 +33,7 @@ def choose_experts(
         {cluster: dev.where(clusters == cluster) for cluster in tunings},
         {shared: 1.0} if shared else {},
         MIXES if params.ensemble.blend else MIXES[:1],
-        partial(loss_of, baseline),
+        partial(loss_of, baseline, stage_memo(params).of("loss", digest(BASELINE))),
     )
     serving = [key for key, trial in trials.items() if trial.won or not params.ensemble.gate]
     metrics = {"blend": asdict(mix)}

@@ -72,6 +72,9 @@ def create_project(
         for made in list(root.iterdir()) if existed else [root]:
             remove(made)
         raise
+    from domainmt.project.rehearsal import rehearse
+
+    rehearse()
     pairs = sum(choice.pairs for choice in choices.values())
     text = f"with {pairs:,} pairs in {DATA}/" if paths else f"which will fetch {', '.join(fetched)}"
     return _summary(f"Made {root}, {text}.", root, choices, named=len(tgts) > 1)

@@ -1,13 +1,16 @@
 """Sizes that fit a corpus and a machine, and the time that the pipeline will then take."""
 
 import math
-import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
+from timeit import repeat
 from typing import Any
 
 import torch
 
 from domainmt.compute import hardware
+from domainmt.engines.choice import is_native
 from domainmt.evaluation.systems import system_named, trained_as
 from domainmt.models.architecture import Architecture
 from domainmt.models.backbone import Backbone
@@ -18,10 +21,11 @@ _HELD_OUT = {"cpu": (500, 1000), "cuda": (3000, 3000)}  # caps on dev and test
 _MIN_TRAIN = 2000
 
 # The pipeline's rates, as shares of a large matrix product's. Measured with t5-small on a CPU,
-# where decoding is in int8. A GPU's are a guess.
-_TRAINING_EFFICIENCY = {"cpu": 0.6, "cuda": 0.1}
-_DECODING_EFFICIENCY = {"cpu": 2.0, "cuda": 0.02}
-_SECONDS_TO_START = 9  # for each stage
+# where the native engine's product is in int8. A GPU's are a guess.
+_TRAINING_EFFICIENCY = {"native": 0.5, "cpu": 0.6, "cuda": 0.1}
+_DECODING_EFFICIENCY = {"native": 1.0, "cpu": 2.0, "cuda": 0.02}
+_AUDITED = 0.08  # the cost of auditing and storing a pair, over that of training on it
+_SECONDS_TO_START = 4  # for each stage
 _STAGES = 14  # beside two for each system
 _OUTSIDE_LAYER = 7.1e6  # weights, taking any outside encoder for one of XLM-R base's size
 _TOKENS_A_WORD = 1.4  # for a vocabulary that is yet to be trained
@@ -42,7 +46,8 @@ def measure_cost(backbone: Backbone, sources: list[str]) -> Cost:
 
     with torch.device("meta"):
         weights = transformers.AutoModelForSeq2SeqLM.from_config(backbone.config).num_parameters()
-    return _cost(weights, sum(map(len, backbone.codec.encode_source(sources))) / len(sources))
+    tokens = sum(map(len, backbone.codec.encode_source(sources))) / len(sources)
+    return _cost(weights, tokens, native=is_native(backbone))
 
 
 def scratch_cost(size: Architecture, sources: list[str]) -> Cost:
@@ -56,25 +61,33 @@ def scratch_cost(size: Architecture, sources: list[str]) -> Cost:
     return _cost(weights, _TOKENS_A_WORD * words + 1, passes=3)
 
 
-def _cost(weights: int, tokens: float, passes: int = 2) -> Cost:
+def _cost(weights: int, tokens: float, passes: int = 2, native: bool = False) -> Cost:
     """An update costs two forward `passes` with adapters, and three with all weights."""
-    a_weight, device = 2 * tokens / _operations_a_second(), hardware.device()
+    device, in_torch = hardware.device(), 2 * tokens / operations_a_second(int8=False)
+    kind, a_weight = (
+        ("native", 2 * tokens / operations_a_second(True)) if native else (device, in_torch)
+    )
     return Cost(
-        passes * weights * a_weight / _TRAINING_EFFICIENCY[device],
-        weights * a_weight / _DECODING_EFFICIENCY[device],
-        _OUTSIDE_LAYER * a_weight / _TRAINING_EFFICIENCY[device],
+        passes * weights * a_weight / _TRAINING_EFFICIENCY[kind],
+        weights * a_weight / _DECODING_EFFICIENCY[kind],
+        _OUTSIDE_LAYER * in_torch / _TRAINING_EFFICIENCY[device],
     )
 
 
-def _operations_a_second() -> float:
+def operations_a_second(int8: bool) -> float:
+    """In a large matrix product on all cores: the native engine's in 8 bits, or torch's."""
     device = hardware.device()
     size, kind = (1024, torch.float32) if device == "cpu" else (4096, torch.float16)
-    matrix, quickest = torch.ones(size, size, device=device, dtype=kind), math.inf
-    for _ in range(8):
-        started = time.perf_counter()
-        float((matrix @ matrix)[0, 0])  # reading the result waits for a GPU
-        quickest = min(quickest, time.perf_counter() - started)
-    return 2 * size**3 / quickest
+    matrix = torch.ones(size, size, device=device, dtype=kind)
+    if not int8:  # reading the result waits for a GPU
+        return 2 * size**3 / min(repeat(lambda: float((matrix @ matrix)[0, 0]), number=1, repeat=8))
+    from domainmt.engines.native.products import pack_linear, product
+
+    ones, cores = matrix.numpy(), hardware.cores()
+    multiply = partial(product, pack_linear(ones, ones[0], int8=True))
+    with ThreadPoolExecutor(cores) as pool:
+        times = repeat(lambda: list(pool.map(multiply, [ones] * cores)), number=1, repeat=20)
+    return 2 * size**3 * cores / min(times)
 
 
 def fit_sizes(pairs: int, cost: Cost | None, params: Params) -> dict[str, Any]:
@@ -113,7 +126,7 @@ def estimate_seconds(pairs: int, cost: Cost, params: Params) -> float:
     )
     systems = len(params.systems)
     checked = dev * (params.experts.checks_per_epoch + 1) / 2  # a check has no backward pass
-    training = (train + checked) * _passes(params) * cost.training
+    training = ((train + checked) * _passes(params) + _AUDITED * pairs) * cost.training
     steered = sum(system_named(name).memory for name in params.systems)  # each takes twice as long
     decoding = (dev + test) * (systems + steered) * params.decode.beam * cost.decoding
     outside = any(system_named(name).encoder == "outside" for name in params.systems)

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.engines.choice import trial_engine
+from domainmt.memo import Memo
 from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.tuning import Blend, load_blend
+from domainmt.storage import digest
 from domainmt.training.examples import Examples
 from domainmt.training.validation import forced_loss
 
@@ -70,6 +72,11 @@ def try_experts(
     return best, {cluster: trials.get(cluster, Trial(0)) for cluster in tunings}
 
 
-def loss_of(backbone: Backbone, blend: Blend, dev: Examples) -> float:
-    """With its first argument given, a `Judge`."""
-    return forced_loss(trial_engine(Tuned(backbone, load_blend(blend))), dev)
+def loss_of(backbone: Backbone, memo: Memo, blend: Blend, dev: Examples) -> float:
+    """With its first two arguments given, a `Judge`. The memo is the backbone's."""
+
+    def losses(_: object) -> list[float]:
+        return [forced_loss(trial_engine(Tuned(backbone, load_blend(blend))), dev)]
+
+    causes = [(digest(folder), share) for folder, share in blend.items()], list(dev.pairs())
+    return float(memo.map(losses, [causes])[0])

@@ -8,6 +8,7 @@ from domainmt.engines.base import SteerableEngine
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
+from domainmt.memo import Memo
 from domainmt.memory.guides import Guides, MemorySteering
 from domainmt.memory.retrieval import Memory
 from domainmt.translation.ensemble import Ensemble, Model
@@ -21,8 +22,10 @@ _Opened = tuple[TextDecoder, Guides | None]
 class Decoders:
     """At most `loaded` stay open, if that is set."""
 
-    def __init__(self, ensemble: Ensemble, decoding: Decoding, loaded: int | None) -> None:
-        self._ensemble, self._decoding = ensemble, decoding
+    def __init__(
+        self, ensemble: Ensemble, decoding: Decoding, loaded: int | None, memo: Memo
+    ) -> None:
+        self._ensemble, self._decoding, self.memo = ensemble, decoding, memo
         self._cache = ModelCache[_Opened](loaded)
         self.engines: list[str] = []  # those used so far
 
@@ -58,4 +61,4 @@ class Decoders:
             guides = Guides(engine, codec, key)
         elif steered:
             log.warning("warning: CTranslate2 uses only the memory's exact matches.")
-        return TextDecoder(engine, codec, decoding), guides
+        return TextDecoder(engine, codec, decoding, memo=self.memo.of(key)), guides

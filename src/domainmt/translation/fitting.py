@@ -52,6 +52,7 @@ def _trust(
     for model, domains in by_model_and_domain(routes, bool(memory.clusters)).items():
         if guides := translator.decoders.guides(model):
             for domain, rows in domains.items():
-                found = guides.votes(replace(memory, domain=domain), [dev[n][:2] for n in rows])
+                pairs, own = [dev[n][:2] for n in rows], replace(memory, domain=domain)
+                found = guides.votes(own, pairs, translator.decoders.memo)
                 votes.setdefault(domain, []).append(found)
     return {domain: likeliest_trust(np.concatenate(own)) for domain, own in votes.items()}

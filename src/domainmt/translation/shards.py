@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.engines.settings import Decoding
+from domainmt.memo import Memo
 from domainmt.text.pair import Pair
 from domainmt.text.segment import Segment, Translation
 from domainmt.translation.ensemble import Ensemble
@@ -44,11 +45,16 @@ class ShardTranslator:
     ensemble: Path
     decoding: Decoding
     loaded: int = LOADED
+    memo: Memo = Memo()
 
     @cached_property
     def _translator(self) -> Translator:
         return Translator(
-            Ensemble.load(self.ensemble), self.decoding, scored=True, loaded=self.loaded
+            Ensemble.load(self.ensemble),
+            self.decoding,
+            scored=True,
+            loaded=self.loaded,
+            memo=self.memo,
         )
 
     def __call__(self, shard: Shard) -> tuple[list[Translation], list[str]]:

@@ -11,6 +11,7 @@ from domainmt.domains.units import Level
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.errors import InputError, suggest
+from domainmt.memo import Memo
 from domainmt.memory.retrieval import Corrections, Memory
 from domainmt.text.checks import failed_checks
 from domainmt.text.markup import keeps_markup
@@ -59,9 +60,10 @@ class Translator:
         corrections: Callable[[], Corrections] | None = None,  # as they stand; they outrank both
         scored: bool = False,  # then the ensemble's memory holds no dev or test text
         loaded: int | None = LOADED,
+        memo: Memo = Memo(),
     ) -> None:
         self.ensemble, self.decoding = ensemble, decoding
-        self.decoders = Decoders(ensemble, decoding, loaded)
+        self.decoders = Decoders(ensemble, decoding, loaded, memo)
         self.calibration = Calibration.load(ensemble.folder)
         own = ensemble.memory(held_out=not scored)
         self._stored = replace(own, given=[*own.given, *([memory] if memory else [])])

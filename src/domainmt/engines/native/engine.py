@@ -22,7 +22,6 @@ from domainmt.models.shortlist import Shortlist
 # A batch takes on more sentences while it has fewer hypotheses and source tokens than these.
 _ROWS, _SOURCE_TOKENS = 64, 1024
 _ENCODED_TOKENS = 128  # in one step
-_SLOTS = 1024  # at first; a cache grows when it has to
 
 
 class NativeEngine:
@@ -75,7 +74,7 @@ class _Work:
 
 class _Batch:
     def __init__(self, work: _Work) -> None:
-        self._work, self._cache = work, work.decoder.new_cache(_SLOTS)
+        self._work, self._cache = work, work.decoder.new_cache()
         self._rules = Rules.of(work.search, work.codec)
         self._active: list[tuple[Order, Beam]] = []
         self._beams: Any = None  # theirs again, as compiled code takes them

@@ -4,11 +4,13 @@ A whole pass is one compiled call, so threads that make small steps do not wait 
 """
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy import float32, ndarray
 
+from domainmt.compute import hardware
 from domainmt.engines.native import kernels
 from domainmt.engines.native.cache import Cache
 from domainmt.engines.native.compiling import compiled
@@ -19,6 +21,7 @@ from domainmt.models.backbone import Tuned
 from domainmt.models.codec import Ids
 from domainmt.models.weights import Weights
 
+_MOST_PACKERS = 4  # each holds a block in float32
 _NO_CACHE = np.empty((0, 0, 0), float32)
 
 
@@ -51,8 +54,8 @@ class Decoder:
         self._table, self._blocks = table, _packed(plans, weights, int8)
         self._layers = sum(plan.kind == Kind.CROSS_ATTENTION for plan in plans)
 
-    def new_cache(self, slots: int) -> Cache:
-        return Cache(self._layers, len(self._stack.bias) * self._stack.head_width, slots)
+    def new_cache(self) -> Cache:
+        return Cache(self._layers, len(self._stack.bias) * self._stack.head_width)
 
     def remember(self, cache: Cache, states: ndarray, slots: ndarray) -> None:
         """Store the keys and values of the encoder's states."""
@@ -64,10 +67,10 @@ class Decoder:
 
     def forced(self, encoded: ndarray, sources: Sequence[Ids], targets: Sequence[Ids]) -> ndarray:
         """The state after each token of the targets. A token attends to those up to itself."""
-        fed = Texts.of(targets)
-        cross, places = fed.sight(Texts.of(sources)), np.arange(len(fed.tokens))
-        own = Sight(len(encoded) + places, places - fed.positions, places + 1)
-        cache = self.new_cache(len(encoded) + len(places))
+        fed, cache = Texts.of(targets), self.new_cache()
+        cross = fed.sight(Texts.of(sources))._replace(slots=cache.lend(len(encoded)))
+        ends = np.arange(len(fed.tokens)) + 1
+        own = Sight(cache.lend(len(ends)), ends - 1 - fed.positions, ends)
         self.remember(cache, encoded, cross.slots)
         return self.step(cache, Rows(fed.tokens, fed.positions, own, cross))
 
@@ -88,7 +91,8 @@ def _packed(plans: Sequence[Plan], weights: Weights, int8: bool) -> Any:
             return made._replace(rectified=pack_rectified(*out))
         return made._replace(out=pack_linear(*out, int8))
 
-    return listed(list(map(block, plans)))
+    with ThreadPoolExecutor(min(hardware.cores(), _MOST_PACKERS)) as threads:
+        return listed(list(threads.map(block, plans)))
 
 
 @compiled

@@ -8,15 +8,19 @@ from domainmt.corpus.fates import AUDITED, FATES
 from domainmt.memory.audit import Scorer, audit
 from domainmt.models.architecture import SCRATCH
 from domainmt.pipeline.context import Context, Metrics
+from domainmt.pipeline.inputs import stage_inputs
 from domainmt.pipeline.paths import AUDIT, IMPORTED
+from domainmt.pipeline.remembering import stage_memo
 from domainmt.storage import atomic
+
+_TABLE = IMPORTED / "train.parquet"
 
 
 def run(context: Context) -> Metrics:
     params, fates = context.params, np.zeros(0, np.uint8)
     if params.clean.audit:
         src, tgt = params.languages.src, params.languages.tgt
-        fates = audit(IMPORTED / "train.parquet", src, tgt, _scorer(context))
+        fates = audit(_TABLE, src, tgt, _scorer(context))
     with atomic(AUDIT) as scratch, scratch.open("wb") as stream:
         np.save(stream, fates)
     return {rule: int((fates == FATES.index(rule)).sum()) for rule in AUDITED}
@@ -29,5 +33,8 @@ def _scorer(context: Context) -> Scorer | None:
         return None
     from domainmt.memory.scoring import PairScorer
 
-    scorer = PairScorer(model.name, languages.src, languages.tgt, model.prefix)
+    inputs = stage_inputs(context.name)[context.name]  # a model on disk is among them
+    del inputs[_TABLE.as_posix()]
+    memo = stage_memo(context.params).of("audit", inputs)
+    scorer = PairScorer(model.name, languages.src, languages.tgt, model.prefix, memo)
     return partial(context.spread, scorer)

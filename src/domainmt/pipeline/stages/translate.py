@@ -10,6 +10,7 @@ from domainmt.corpus.table import count_rows, read_table
 from domainmt.evaluation.systems import system_named
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.paths import CLUSTERS, ENSEMBLES, HELD_OUT, SCORED, TRANSLATIONS, part_table
+from domainmt.pipeline.remembering import stage_memo
 from domainmt.progress import progress
 from domainmt.storage import atomic
 from domainmt.text.segment import Translation
@@ -21,7 +22,9 @@ from domainmt.translation.shards import ShardTranslator, shards
 def run(context: Context) -> Metrics:
     system, params = context.system, context.params
     sizes = {part: size for part in SCORED if (size := count_rows(part_table(part)))}
-    work = ShardTranslator(ENSEMBLES / system, params.decode, params.ensemble.loaded)
+    work = ShardTranslator(
+        ENSEMBLES / system, params.decode, params.ensemble.loaded, stage_memo(params)
+    )
     tasks = (
         shard
         for part in sizes

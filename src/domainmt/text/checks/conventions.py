@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import TYPE_CHECKING, Generic, Literal, TypeVar
 
 import regex
@@ -55,7 +55,6 @@ class Names(Generic[T]):
     """Names, which may be inflected, and the things that each can mean."""
 
     meanings: dict[str, frozenset[T]]
-    pattern: regex.Pattern[str]
 
     @staticmethod
     def of(entries: Iterable[tuple[str, T]]) -> "Names[T]":
@@ -64,8 +63,12 @@ class Names(Generic[T]):
             if name := plain(name).lower().strip(" ."):
                 meanings[name].add(meaning)
         names = sorted(meanings, key=len, reverse=True)
-        pattern = regex.compile("|".join(map(_name_pattern, names)) or "(?!)")
-        return Names({name: frozenset(meanings[name]) for name in names}, pattern)
+        return Names({name: frozenset(meanings[name]) for name in names})
+
+    @cached_property
+    def pattern(self) -> regex.Pattern[str]:
+        """A group for each name, in their order."""
+        return regex.compile("|".join(map(_name_pattern, self.meanings)) or "(?!)")
 
     def at(self, text: str, start: int) -> tuple[frozenset[T], int]:
         """The meanings of the name that starts there, if any does, and where it ends."""

@@ -1,0 +1,44 @@
+"""Compiling the native engine ahead of its first use, by running a model of no consequence."""
+
+import logging
+import tempfile
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from domainmt.engines.choice import is_native, trial_engine
+from domainmt.models.architecture import Architecture
+from domainmt.models.backbone import Tuned
+from domainmt.models.scratch import create_backbone
+from domainmt.text.pair import Pair
+from domainmt.training.examples import Examples
+from domainmt.training.learners import learner_for
+from domainmt.training.recipe import Recipe
+from domainmt.training.validation import forced_loss, greedy_bleu
+
+_SIZE = Architecture(100, 1, 1, width=8, feed_forward=8, heads=1)
+_WORDS = ["".join(letters) for letters in product("abcde", repeat=3)]
+_PAIRS = [Pair(word, word[::-1]) for word in _WORDS]
+
+
+@cache
+def rehearse() -> None:
+    """Every model is run by the same compiled code."""
+    with tempfile.TemporaryDirectory() as folder:
+        backbone = create_backbone(_PAIRS, "en", "de", _SIZE, Path(folder, "model"))
+        if is_native(backbone):
+            examples, engine = (
+                Examples.encode(_PAIRS, backbone.codec),
+                trial_engine(Tuned(backbone)),
+            )
+            greedy_bleu(engine, backbone, examples)
+            forced_loss(engine, examples)
+            learner = learner_for(backbone, Recipe(dropout=0.0))
+            learner.backward(examples, [np.arange(len(examples))], 1, 0)
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    rehearse()
