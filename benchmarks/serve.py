@@ -24,11 +24,9 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-import torch
 from corpora import SHARED, four_domains, require
 from reporting import Figure, report
 
-from domainmt.compute import hardware
 from domainmt.engines.settings import Decoding
 from domainmt.text.segment import Segment
 from domainmt.tracking.packaging import log_ensemble
@@ -38,7 +36,7 @@ from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.translator import Translator
 
 CLIENTS = 16
-TURNS = 5
+TURNS = 3
 SHORT_SENTENCES = 60
 PATIENCE = 600  # seconds for a version to serve its share of the requests
 
@@ -109,31 +107,35 @@ def send_all(server: Server, texts: Iterable[str], clients: int) -> tuple[dict[s
 
 
 def throughput(model: Path, texts: Sequence[str], scratch: Path) -> list[Figure]:
-    """The three take turns, as a machine's speed drifts. Each figure is over all the turns."""
-    torch.set_num_threads(hardware.cores())
+    """The three take turns, as a machine's speed drifts. Each figure is over all the turns.
+
+    No sentence comes twice, or the states of its stored pairs would be known already.
+    """
     translator = Translator(Ensemble.load(model))
     translator.warm()
-    offline_seconds = 0.0
+    offline, offline_seconds = list[str](), 0.0
     seconds, answers = defaultdict[int, float](float), defaultdict[int, list[Answer]](list)
     with serving(scratch, "--model", str(model)) as server:
-        for _ in range(TURNS):
+        for turn in (texts[first::TURNS] for first in range(TURNS)):
+            shares = {CLIENTS: turn[len(turn) // 5 :], 1: turn[: len(turn) // 5]}
             started = time.perf_counter()
-            offline = [each.text for each in translator.translate(map(Segment, texts))]
+            alone = (Segment(text, doc=str(n)) for n, text in enumerate(shares[CLIENTS]))
+            offline += (each.text for each in translator.translate(alone))
             offline_seconds += time.perf_counter() - started
-            for clients in (CLIENTS, 1):
-                found, taken = send_all(server, texts, clients)
-                answers[clients] += (found[text] for text in texts)
+            for clients, own in shares.items():
+                found, taken = send_all(server, own, clients)
+                answers[clients] += (found[text] for text in own)
                 seconds[clients] += taken
 
-    served = [each.text for each in answers[CLIENTS]]
-    same, crowd = np.mean(np.array(served) == np.array(offline * TURNS)), f"{CLIENTS} clients"
+    served, crowd = [each.text for each in answers[CLIENTS]], f"{CLIENTS} clients"
+    rates = {clients: len(own) / seconds[clients] for clients, own in answers.items()}
     return [
-        Figure("offline, sentences a second", TURNS * len(texts) / offline_seconds),
+        Figure("offline, sentences a second", len(offline) / offline_seconds),
         *_speed("1 client", answers[1], seconds[1]),
         *_speed(crowd, answers[CLIENTS], seconds[CLIENTS]),
-        Figure(f"{crowd}, times 1 client's speed", seconds[1] / seconds[CLIENTS], 2),
-        Figure(f"{crowd}, % of offline speed", 100 * offline_seconds / seconds[CLIENTS], 60),
-        Figure(f"{crowd}, % of texts as offline", float(100 * same)),
+        Figure(f"{crowd}, times 1 client's speed", rates[CLIENTS] / rates[1], 2),
+        Figure(f"{crowd}, % of offline speed", 100 * offline_seconds / seconds[CLIENTS], 80),
+        Figure(f"{crowd}, % of texts as offline", 100 * np.mean(np.equal(served, offline))),
     ]
 
 
@@ -210,7 +212,7 @@ def main() -> None:
     default = Path(__file__).parents[1] / "artifacts/ensembles/routed-document-memory"
     parser.add_argument("--model", type=Path, default=default, help="an English-German ensemble")
     parser.add_argument("--data", type=Path, default=SHARED)
-    parser.add_argument("--sentences", type=int, default=400, help="0 leaves out the speed")
+    parser.add_argument("--sentences", type=int, default=1500, help="0 leaves out the speed")
     parser.add_argument("--requests", type=int, default=5000, help="0 leaves out the switching")
     parser.add_argument("--rounds", type=int, default=1, help="of a promotion and a rollback")
     parser.add_argument("--json", action="store_true")

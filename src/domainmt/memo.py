@@ -46,7 +46,8 @@ class Memo:
         """`work(items)`, which is given only those that are new. Causes and results suit JSON."""
         if not self.file:
             return list(work(list(items)))
-        keys, known = [digest_of([self.scope, causes(item)])[:32] for item in items], {}
+        keys = [digest_of([self.scope, causes(item)])[:32] for item in items]
+        known: dict[str, str] = {}
         with suppress(sqlite3.Error), self._database() as database:
             for key in keys:
                 known.update(database.execute("SELECT * FROM results WHERE key = ?", [key]))

@@ -22,15 +22,17 @@ from domainmt.pipeline import paths
 from domainmt.pipeline.runner import run_stage
 from domainmt.storage import digest, read_json, remove
 from domainmt.training import loop
-from tests import chores
+from tests import chores, tiny
 from tests.projects import CHECKOUT, make_project, set_params, sh, stage_names
 
 pytestmark = pytest.mark.slow
 
-SYSTEM = "routed-sentence"
+SYSTEM = "routed-sentence-memory"
 SPREAD = {
+    "audit": paths.AUDIT,
     "embed": paths.EMBEDDINGS,
     f"experts@{SYSTEM}": paths.EXPERTS / SYSTEM,
+    "assemble": paths.ENSEMBLES,
     f"translate@{SYSTEM}": paths.TRANSLATIONS / SYSTEM,
 }
 
@@ -40,7 +42,10 @@ def alone(trained, tmp_path_factory):
     """A project that ran in one process, on one thread as each worker has."""
     root = make_project(tmp_path_factory.mktemp("backends"), trained("marian"))
     baseline = {"epochs": 1, "batch_tokens": 128, "accumulate": 3, "dropout": 0.0}
-    set_params(root, {"baseline": baseline})
+    set_params(root, {"baseline": baseline, "systems": ["concat-cont", SYSTEM]})
+    # So many translations of one source are put to the audit's model.
+    tiny.write_corpus(root / "data" / "more", [pair._replace(src="Home") for pair in tiny.KNOWN])
+    set_params(root, {"data": {"train": ["data"]}})
     threads, stages = torch.get_num_threads(), stage_names(root)
     with pytest.MonkeyPatch.context() as patch, chdir(root):
         patch.setenv("OMP_NUM_THREADS", "1")
@@ -57,6 +62,7 @@ def alone(trained, tmp_path_factory):
 def project(alone, tmp_path, monkeypatch):
     """A copy of it, in which only other processes can train."""
     monkeypatch.chdir(shutil.copytree(alone, tmp_path / "project"))
+    remove(paths.STATE / "memo")
     monkeypatch.delattr(loop, "_Run")
     return tmp_path / "project"
 
@@ -95,9 +101,7 @@ def assert_same_baseline_but_for_rounding(project, alone):
     )
     ours, theirs = (Tuning.load(root / paths.FIRST_EPOCH).tensors for root in (project, alone))
     # A key's bias has no gradient but rounding, which Adam magnifies.
-    gaps = [
-        (ours[name] - theirs[name]).abs().mean() for name in theirs if "k_proj.bias" not in name
-    ]
+    gaps = [abs(ours[name] - theirs[name]).mean() for name in theirs if "k_proj.bias" not in name]
 
     assert found == pytest.approx(expected, abs=1e-3)
     assert found["best_update"] > 3

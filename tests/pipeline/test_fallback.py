@@ -9,6 +9,7 @@ import torch
 from domainmt.corpus.table import write_table
 from domainmt.errors import InputError
 from domainmt.models.tuning import Tuning
+from domainmt.models.weights import Weights
 from domainmt.pipeline import fallback_blend, fallback_trial, paths
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.fallback_choice import chosen_fallback
@@ -105,17 +106,15 @@ def test_a_stored_blend_lies_between_backbone_and_baseline(untrained, method, tm
     tuning = train(backbone, examples, examples.at_most(0), recipe, 3).tuning
     start, tuned = backbone.load_model(), tuning.apply(backbone.load_model())
     backbone.save(tuned, tmp_path / "baseline")
-    back = Tuning.between(tuned, start, recipe.rank)
+    back = Tuning.between(Weights.of(tuned), Weights.of(start), recipe.rank)
     back.save(tmp_path / "back")
     blend = {tmp_path / "back": 0.25}
     made = Ensemble.assemble(tmp_path / "made", tmp_path / "baseline", {}, "none", fallback=blend)
 
     assert not (made.folder / "fallback").exists()
     assert made.model_key("fallback") != made.model_key(None)
-    assert sum(map(torch.numel, back.tensors.values())) <= sum(
-        map(torch.numel, tuning.tensors.values())
-    )
-    models = made.load_model("fallback"), start, tuned
+    assert sum(map(np.size, back.tensors.values())) <= sum(map(np.size, tuning.tensors.values()))
+    models = made.tuned("fallback").load_model(), start, tuned
     for found, first, last in zip(*(model.parameters() for model in models), strict=True):
         torch.testing.assert_close(found, first.lerp(last, 0.75), atol=1e-6, rtol=0)
 

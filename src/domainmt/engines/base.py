@@ -12,6 +12,7 @@ import numpy as np
 
 from domainmt.compute import hardware
 from domainmt.engines.scheduler import Scheduler, Work
+from domainmt.engines.steering import Whitening
 from domainmt.models.codec import Codec, Ids
 
 
@@ -75,6 +76,8 @@ class SteerableEngine(Engine, Protocol):
     def scores(self, states: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         """The log-probability of each of a state's `tokens`, which are (states, any number)."""
         ...
+
+    def whitened(self, whitening: Whitening, states: np.ndarray) -> np.ndarray: ...
 
 
 def run_alone(work: Work, items: Sequence[Sized]) -> list[Any]:

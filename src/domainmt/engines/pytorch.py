@@ -23,7 +23,7 @@ from domainmt.engines.base import (
     within_limit,
 )
 from domainmt.engines.scheduler import AtOnce, Work
-from domainmt.engines.steering import NEIGHBOURS, Guide, guide_of
+from domainmt.engines.steering import NEIGHBOURS, Guide, Whitening, guide_of
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.padding import pad_rows
 
@@ -80,6 +80,9 @@ class TorchEngine:
         rows, wanted = (torch.as_tensor(each, device=model.device) for each in (states, tokens))
         logits = model.get_output_embeddings()(rows) + getattr(model, "final_logits_bias", 0)
         return np.asarray(logits.log_softmax(1).gather(1, wanted).cpu().numpy())
+
+    def whitened(self, whitening: Whitening, states: np.ndarray) -> np.ndarray:
+        return whitening(states)
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self._model.device.type, torch.bfloat16, self._bfloat16)

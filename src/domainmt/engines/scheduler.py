@@ -132,9 +132,10 @@ class _Line:
 class Scheduler:
     """Nothing waits for company, so a lone caller loses no time."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, on_start: Callable[[], None] | None = None) -> None:
+        """Each worker begins by calling `on_start`."""
         self.turns = self.orders = 0  # taken so far, and the orders in each, in sum
-        self._pool = ThreadPoolExecutor(workers)
+        self._pool = ThreadPoolExecutor(workers, initializer=on_start)
         self._workers = self._idle = workers
         self._lock = threading.Lock()
         self._lines: dict[Hashable, _Line] = {}

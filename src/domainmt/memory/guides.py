@@ -141,7 +141,7 @@ class Guides:
 
     def _force(self, pairs: Sequence[Encoded]) -> list[_Traced]:
         return [
-            _Traced(self._whitening(states), np.array(pair.target), scores)
+            _Traced(self._engine.whitened(self._whitening, states), np.array(pair.target), scores)
             for pair, (states, scores) in zip(pairs, force(self._engine, pairs), strict=True)
         ]
 

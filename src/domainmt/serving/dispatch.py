@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence, Sized
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -13,7 +13,8 @@ import numpy as np
 from domainmt.compute import hardware
 from domainmt.domains.embedding import Embedder
 from domainmt.engines.decoder import TextDecoder
-from domainmt.engines.scheduler import Abandoned, AtOnce, Scheduler
+from domainmt.engines.scheduler import Abandoned, AtOnce, Scheduler, Work
+from domainmt.serving.turns import Turns, give_way
 from domainmt.translation.ensemble import Model
 from domainmt.translation.safeguards import Decoder
 from domainmt.translation.translator import Runner
@@ -36,15 +37,16 @@ class Dispatcher:
         self.in_progress, self._queue = 0, queue
         self._threads = ThreadPoolExecutor(queue)
         self._routing = Scheduler(1)  # an embedder serves one thread at a time
-        self.decoding = Scheduler(workers)
+        self.decoding, self._turns = Scheduler(workers, give_way), Turns()
 
     async def run(self, job: Callable[[Runner], T], gone: Callable[[], Awaitable[object]]) -> T:
         """The job's result, or `Abandoned` as soon as `gone` returns."""
         if self.in_progress >= self._queue:
             raise QueueFull
         self.in_progress += 1
-        runner = _SharedRunner(self._routing, self.decoding)
-        result = asyncio.get_running_loop().run_in_executor(self._threads, job, runner)
+        runner = _SharedRunner(self._routing, self.decoding, self._turns)
+        loop = asyncio.get_running_loop()
+        result = loop.run_in_executor(self._threads, self._turns.run, job, runner)
         result.add_done_callback(self._finished)
         leaving: asyncio.Future[Any] = asyncio.ensure_future(gone())
         try:
@@ -74,15 +76,16 @@ class Dispatcher:
 class _SharedRunner(Runner):
     routing: Scheduler
     decoding: Scheduler
+    turns: Turns
     abandoned: threading.Event = field(default_factory=threading.Event)
 
     def embed(self, embedder: Embedder, texts: Sequence[str]) -> np.ndarray:
         starts = [text[:_ROUTED_START] for text in texts]
         work = AtOnce(_EMBEDDED[hardware.device()], embedder.embed)
-        return np.stack(self.routing.run(work, starts, self.abandoned))
+        return np.stack(self._run(self.routing, work, starts))
 
     def decoder(self, decoder: TextDecoder) -> Decoder:
-        return replace(decoder, schedule=partial(self.decoding.run, abandoned=self.abandoned))
+        return replace(decoder, schedule=partial(self._run, self.decoding))
 
     def for_each(self, work: Callable[[Model], None], models: Sequence[Model]) -> None:
         """Side by side, or a few sentences for several experts would leave workers idle."""
@@ -90,4 +93,7 @@ class _SharedRunner(Runner):
             super().for_each(work, models)
             return
         with ThreadPoolExecutor(hardware.cores()) as threads:
-            list(threads.map(work, models))
+            self.turns.wait(list, threads.map(partial(self.turns.run, work), models))
+
+    def _run(self, scheduler: Scheduler, work: Work, items: Sequence[Sized]) -> list[Any]:
+        return self.turns.wait(scheduler.run, work, items, self.abandoned)

@@ -3,6 +3,7 @@
 import logging
 import signal
 import socket
+import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 
@@ -14,6 +15,8 @@ from domainmt.serving.limits import Access, Limits
 from domainmt.serving.listening import url_of
 
 log = logging.getLogger(__name__)
+
+_SWITCH = 5e-4  # seconds that a step waits for the GIL. Python's default is as long as a step.
 
 _DRAIN_SECONDS = 60
 # Longer than clients and proxies keep an idle connection, or they would send on one that closes.
@@ -27,6 +30,7 @@ def run(
     access: Access,
     poll: float,
 ) -> None:
+    sys.setswitchinterval(_SWITCH)
     server = make_server(deployments, limits, access)
     # uvicorn raises the signal again when it has drained, which would make that look like a crash.
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -116,7 +116,7 @@ def _train(
         if not math.isfinite(latest):
             raise InputError(f"the topic model diverged in epoch {epoch}", "Lower topics.rate.")
         if latest < min(perplexities, default=math.inf):
-            state.best = {name: weight.detach().clone() for name, weight in weights.items()}
+            state.best = {name: own.numpy(force=True).copy() for name, own in weights.items()}
         perplexities.append(latest)
         if on_epoch:
             on_epoch(epoch, latest)
@@ -126,7 +126,7 @@ def _train(
             checks = [Check(n, settings.rate, None, p, None) for n, p in enumerate(perplexities, 1)]
             save_state(state_file, State(epoch, checks, best=state.best), weights, optimizer)
             saved = time.monotonic()
-    model.load_state_dict(state.best)
+    model.load_state_dict({name: torch.from_numpy(own) for name, own in state.best.items()})
     return perplexities
 
 

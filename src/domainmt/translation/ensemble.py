@@ -75,12 +75,10 @@ class Ensemble:
     @classmethod
     def of(cls, backbone: Backbone) -> Self:
         """An untrained model, in a folder or on the hub, as an ensemble."""
-        from transformers.utils import cached_file
-
         folder = Path(backbone.location)
-        if (
-            backbone.config and not folder.exists()
-        ):  # reading the config fetches it, or says why not
+        if backbone.settings and not folder.exists():  # reading them fetches it, or says why not
+            from transformers.utils import cached_file
+
             folder = Path(cached_file(backbone.location, "config.json")).parent
             weights = str(folder)  # the hub's cache names it after its commit
         else:

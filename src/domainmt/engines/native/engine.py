@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from domainmt.engines.base import Encoded, Hypotheses, Search, run_alone
-from domainmt.engines.native import stepping
+from domainmt.engines.native import stepping, voting
 from domainmt.engines.native.beam import Beam, Rules
 from domainmt.engines.native.families import bias_of
 from domainmt.engines.native.layers import listed
@@ -15,6 +15,7 @@ from domainmt.engines.native.network import Decoder, Encoder
 from domainmt.engines.native.output import Output, shared_output
 from domainmt.engines.native.sharing import shared, tables
 from domainmt.engines.scheduler import Batch, Order, Work
+from domainmt.engines.steering import Whitening
 from domainmt.models.backbone import Tuned
 from domainmt.models.codec import Codec, Ids
 from domainmt.models.shortlist import Shortlist
@@ -50,6 +51,9 @@ class NativeEngine:
 
     def scores(self, states: np.ndarray, tokens: np.ndarray) -> np.ndarray:
         return self._output(True).scores(states, tokens)
+
+    def whitened(self, whitening: Whitening, states: np.ndarray) -> np.ndarray:
+        return voting.whitened(whitening, states)
 
     def _output(self, listed: bool) -> Output:
         shortlist = self._shortlist if listed else None

@@ -127,7 +127,7 @@ def _scores(head: Head, states: ndarray, rough: ndarray, wanted: ndarray) -> nda
     scores, places = np.empty(wanted.shape, float32), np.empty(wanted.shape[1], np.int64)
     tokens = np.empty(len(places) + 1 + SPARE, np.int64)
     for row in range(len(states)):
-        given = np.int64(0)
+        given: Any = np.int64(0)  # for a plain 0, Numba would compile its callees twice
         for n in range(len(places)):
             places[n] = place_of(wanted[row, n], tokens, given)
             given = max(given, places[n] + 1)

@@ -5,9 +5,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy import float32, ndarray
 
-from domainmt.engines.native.compiling import inlined
+from domainmt.engines.native.compiling import compiled, inlined
 from domainmt.engines.native.output import keep_best
-from domainmt.engines.steering import LEAST_SCORE, NEIGHBOURS, Guide
+from domainmt.engines.steering import LEAST_SCORE, NEIGHBOURS, Guide, Whitening
 
 _ROW, _ROWS = np.empty(0, float32), np.empty((0, 0), float32)
 
@@ -19,17 +19,13 @@ class Voters(NamedTuple):
     keys: ndarray = _ROWS
     facts: ndarray = _ROWS
     weights: ndarray = _ROW
-    mean: ndarray = _ROW
-    directions: ndarray = _ROWS
-    damping: ndarray = _ROWS
+    whitening: Whitening = Whitening(_ROW, _ROWS, _ROWS)
 
     @classmethod
     def of(cls, guide: Guide | None) -> Self:
         if not guide:
             return cls()
-        floats = guide.keys, guide.facts, guide.weights, *guide.whitening
-        own = (np.ascontiguousarray(each, float32) for each in floats)
-        return cls(np.ascontiguousarray(guide.tokens, np.int64), *own)
+        return cls(guide.tokens, guide.keys, guide.facts, guide.weights, guide.whitening)
 
 
 @inlined
@@ -42,7 +38,30 @@ def _dot(first: ndarray, second: ndarray) -> float32:
 
 @inlined
 def _inverse_length(row: ndarray) -> float32:
-    return float32(1 / np.sqrt(max(_dot(row, row), 1e-12)))
+    return float32(1 / np.sqrt(max(float(_dot(row, row)), 1e-12)))
+
+
+@inlined
+def _whiten(whitening: Whitening, state: ndarray, white: ndarray) -> None:
+    centred, scale = np.empty_like(state), _inverse_length(state)
+    for i in range(len(state)):
+        centred[i] = white[i] = state[i] * scale - whitening.mean[i]
+    for n in range(len(whitening.directions)):
+        along, damping = _dot(centred, whitening.directions[n]), whitening.damping[n]
+        for i in range(len(state)):
+            white[i] -= along * damping[i]
+    scale = _inverse_length(white)
+    for i in range(len(state)):
+        white[i] *= scale
+
+
+@compiled
+def whitened(whitening: Whitening, states: ndarray) -> ndarray:
+    """NumPy's products would wake threads of their own, which then spin on the search's cores."""
+    white = np.empty_like(states)
+    for row in range(len(states)):
+        _whiten(whitening, states[row], white[row])
+    return white
 
 
 @inlined
@@ -52,16 +71,10 @@ def nearest(voters: Voters, state: ndarray) -> tuple[ndarray, ndarray]:
     best, places = np.empty(count, float32), np.empty(count, np.int64)
     if not count:
         return best, places
-    centred, white, scale = np.empty_like(state), np.empty_like(state), _inverse_length(state)
-    for i in range(len(state)):
-        centred[i] = white[i] = state[i] * scale - voters.mean[i]
-    for n in range(len(voters.directions)):
-        along, damping = _dot(centred, voters.directions[n]), voters.damping[n]
-        for i in range(len(state)):
-            white[i] -= along * damping[i]
-    cosines, scale = np.empty(len(voters.keys), float32), _inverse_length(white)
+    white, cosines = np.empty_like(state), np.empty(len(voters.keys), float32)
+    _whiten(voters.whitening, state, white)
     for n in range(len(cosines)):
-        cosines[n] = _dot(white, voters.keys[n]) * scale
+        cosines[n] = _dot(white, voters.keys[n])
     keep_best(cosines, best, places)
     return best, places
 

@@ -6,6 +6,7 @@ A step takes states. It gives new ones, and a function from their gradient to th
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from typing import Any
 
 import numpy as np
 from numpy import float32, ndarray
@@ -75,7 +76,7 @@ class _Pass:
 
     network: Network
     flat: ndarray
-    by_flat: ndarray | None
+    by_flat: Any  # None if there is no way back
     stack: Stack
     texts: Texts
     source: _Source | None = None
