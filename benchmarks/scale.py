@@ -35,7 +35,7 @@ SETTINGS = {
     "baseline": TRAINING,
     "experts": TRAINING,
     "embed": {"layer": 1},
-    "systems": ["concat", "routed-sentence"],
+    "systems": ["concat", "routed-document-memory"],
     "decode": {"beam": 1},
     "evaluate": {"against": "concat"},
 }

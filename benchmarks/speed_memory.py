@@ -1,4 +1,4 @@
-"""The default run's champion on its test text, beside CTranslate2 in int8 with no memory.
+"""The default run's systems with a memory on their test text, beside CTranslate2 in int8 with no memory.
 
 Our time includes routing, finding the pairs, their states and the checks. CTranslate2's is that of
 its search alone. Loading models is timed for neither.
@@ -12,16 +12,18 @@ from typing import Any
 from unittest import mock
 
 from reporting import Figure
-from translate import on_ctranslate2
+from translate import Timed, on_ctranslate2
 
 from domainmt.corpus.table import read_table
 from domainmt.engines.native import engine, network, output, stepping
 from domainmt.evaluation.metrics import bleu_metric
+from domainmt.memory import retrieval
 from domainmt.text.segment import Segment
 from domainmt.translation.ensemble import Ensemble
 from domainmt.translation.translator import Translator
 
 ARTIFACTS = Path(__file__).parents[1] / "artifacts"
+SYSTEMS = ("concat-cont-memory", "routed-document-memory")
 FREE_OF_THE_GIL = {
     network: ("_run", "_remember"),
     stepping: ("gather", "advance"),
@@ -60,26 +62,29 @@ def share_with_the_gil(translator: Translator, segments: Sequence[Segment]) -> f
 
 
 def measure() -> list[Figure]:
-    pairs = list(read_table(ARTIFACTS / "corpus" / "test.parquet"))
-    ensemble = Ensemble.load(ARTIFACTS / "ensembles" / "routed-document-memory")
-    translator = Translator(ensemble, scored=True, loaded=None)
-    segments = [Segment(pair.src, pair.doc) for pair in pairs]
-    translator.warm()
-    started = time.perf_counter()
-    ours = list(translator.translate(segments))
-    seconds = time.perf_counter() - started
-    peer = on_ctranslate2(ensemble, [pair.src for pair in pairs])
-    metric = bleu_metric("de", [pair.tgt for pair in pairs])
-    bleu, peer_bleu = (
-        metric.corpus_score([each.text for each in found], None).score
-        for found in (ours, peer.translations)
-    )
-    held = share_with_the_gil(translator, segments[::3])
+    dev, test = (list(read_table(ARTIFACTS / "corpus" / f"{p}.parquet")) for p in ("dev", "test"))
+    first, segments = ([Segment(pair.src, pair.doc) for pair in part] for part in (dev[::10], test))
+    runs = {}
+    for name in SYSTEMS:
+        ensemble = Ensemble.load(ARTIFACTS / "ensembles" / name)
+        translator = Translator(ensemble, scored=True, loaded=None)
+        translator.warm()
+        list(translator.translate(first))  # the checks' tables are loaded, and a retry's layer
+        retrieval._sentences.cache_clear()
+        started = time.perf_counter()
+        runs[name] = Timed(list(translator.translate(segments)), time.perf_counter() - started)
+    peer = runs["CTranslate2"] = on_ctranslate2(ensemble, [pair.src for pair in test])
+    metric, figures = bleu_metric("de", [pair.tgt for pair in test]), []
+    for name, run in runs.items():
+        bleu = metric.corpus_score([each.text for each in run.translations], None).score
+        figures.append(Figure(f"own text, {name}: sentences a second", len(test) / run.seconds))
+        figures.append(Figure(f"own text, {name}: BLEU", bleu))
+    held = share_with_the_gil(translator, segments[::4])
     return [
-        Figure("with the memory: sentences a second", len(pairs) / seconds),
-        Figure("with the memory: BLEU", bleu),
-        Figure("CTranslate2 on that text: sentences a second", len(pairs) / peer.seconds),
-        Figure("CTranslate2 on that text: BLEU", peer_bleu),
-        Figure("with the memory: times CTranslate2", peer.seconds / seconds, 1),
+        *figures,
+        *(
+            Figure(f"{name}: times CTranslate2", peer.seconds / runs[name].seconds, 1)
+            for name in SYSTEMS
+        ),
         Figure("% of the search's time without the GIL", 100 * (1 - held), 90),
     ]

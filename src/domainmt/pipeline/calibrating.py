@@ -35,7 +35,7 @@ def finish(ensembles: list[Ensemble], context: Context) -> None:
 
 
 def _route_memory(folder: Path, context: Context) -> None:
-    router = ShardRouter(folder)
+    router = ShardRouter(folder, stage_memo(context.params))
 
     def clusters(pairs: Iterable[Pair]) -> np.ndarray:
         return np.concatenate([np.zeros(0, np.int32), *context.spread(router, shards(pairs))])

@@ -1,7 +1,7 @@
 """A corpus cut into pieces that translate alike in any order, and in any process."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -11,6 +11,7 @@ import numpy as np
 
 from domainmt.engines.settings import Decoding
 from domainmt.memo import Memo
+from domainmt.storage import digest
 from domainmt.text.pair import Pair
 from domainmt.text.segment import Segment, Translation
 from domainmt.translation.ensemble import Ensemble
@@ -73,23 +74,31 @@ class ShardRouter:
     """Gives each segment's cluster. A few of a document's sentences speak for the others."""
 
     folder: Path
+    memo: Memo = Memo()
 
     @cached_property
     def _ensemble(self) -> Ensemble:
         return Ensemble.load(self.folder)
 
     def __call__(self, shard: Shard) -> np.ndarray:
-        router = self._ensemble.router
-        assert router
-        whole = list(windows(shard.segments, router.level))
+        ensemble = self._ensemble
+        assert ensemble.router
+        whole = list(windows(shard.segments, ensemble.router.level))
         loose = loose_units(whole)
-        texts, units, stands_for = [], [], []
+        units, stands_for = [], list[int]()
         for unit, window in enumerate(whole):
             step = 1 if unit in loose else math.ceil(len(window) / _SAMPLED)
-            for start in range(0, len(window), step):
-                texts.append(window[start].text)
-                units.append(unit)
-                stands_for.append(min(step, len(window) - start))
-        vectors = self._ensemble.embedder.embed(texts)
-        routed, _ = route_in_parts(router, vectors, np.array(units), 1.0, loose)
-        return routed.clusters.repeat(stands_for)
+            units.append(([each.text for each in window[::step]], unit in loose))
+            stands_for += (min(step, len(window) - start) for start in range(0, len(window), step))
+        parts = ensemble.backbone_digest, ensemble.encoder_digest, digest(self.folder / "router")
+        found = self.memo.of("route", *parts).map(self._clusters, units)
+        return np.concatenate(found, dtype=np.int32).repeat(stands_for)
+
+    def _clusters(self, units: Sequence[tuple[list[str], bool]]) -> list[list[int]]:
+        """From each unit's texts, and whether it is loose."""
+        router, sizes = self._ensemble.router, [len(texts) for texts, _ in units]
+        assert router
+        vectors = self._ensemble.embedder.embed([text for texts, _ in units for text in texts])
+        loose = {unit for unit, (_, is_loose) in enumerate(units) if is_loose}
+        routed, _ = route_in_parts(router, vectors, np.arange(len(units)).repeat(sizes), 1.0, loose)
+        return [own.tolist() for own in np.split(routed.clusters, np.cumsum(sizes)[:-1])]
