@@ -143,7 +143,7 @@ def test_sizes_follow_the_corpus_and_the_machine(monkeypatch):
     ]
     assert caps == [None, 12_000, 120_000]  # an hour, for three passes
     assert fit_sizes(10**6, slow, params)["split"]["test_share"] == 0.002
-    assert estimate_seconds(10**6, slow, params) == pytest.approx(1725 + 300 + 198)
+    assert estimate_seconds(10**6, slow, params) == pytest.approx(1725 + 15_000 + 300 + 88)
 
 
 def test_every_preset_is_valid_and_a_bad_one_is_named(tmp_path):

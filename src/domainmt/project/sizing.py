@@ -22,9 +22,9 @@ _MIN_TRAIN = 2000
 
 # The pipeline's rates, as shares of a large matrix product's. Measured with t5-small on a CPU,
 # where the native engine's product is in int8. A GPU's are a guess.
-_TRAINING_EFFICIENCY = {"native": 0.5, "cpu": 0.6, "cuda": 0.1}
-_DECODING_EFFICIENCY = {"native": 1.0, "cpu": 2.0, "cuda": 0.02}
-_AUDITED = 0.08  # the cost of auditing and storing a pair, over that of training on it
+_TRAINING_EFFICIENCY = {"native": 0.55, "cpu": 0.6, "cuda": 0.1}
+_DECODING_EFFICIENCY = {"native": 0.75, "cpu": 2.0, "cuda": 0.02}
+_AUDITED = 0.15  # the cost of auditing and storing a pair, over that of training on it
 _SECONDS_TO_START = 4  # for each stage
 _STAGES = 14  # beside two for each system
 _OUTSIDE_LAYER = 7.1e6  # weights, taking any outside encoder for one of XLM-R base's size
