@@ -1,12 +1,11 @@
 """What this process may compute on."""
 
+import ctypes
 import os
 import platform
 import sys
+from functools import cache
 from pathlib import Path
-
-# NVIDIA's, that of its Jetsons, AMD's, and that of any GPU under WSL.
-_DRIVERS = ("/dev/nvidiactl", "/dev/nvmap", "/dev/kfd", "/dev/dxg")
 
 
 def cores() -> int:
@@ -18,11 +17,20 @@ def cores() -> int:
 
 def device() -> str:
     """`cuda` where torch sees a GPU, else `cpu`. An empty CUDA_VISIBLE_DEVICES hides GPUs."""
-    if sys.platform == "linux" and not any(map(os.path.exists, _DRIVERS)):
+    if sys.platform == "linux" and not _has_driver():
         return "cpu"  # which saves the seconds that torch takes to import
     import torch
 
     return "cuda" if torch.cuda.is_available() else "cpu"
+
+
+@cache
+def _has_driver() -> bool:
+    """NVIDIA's, whose devices may not exist until they are first used, or AMD's."""
+    try:
+        return bool(ctypes.CDLL("libcuda.so.1"))
+    except OSError:
+        return Path("/dev/kfd").exists()
 
 
 def has_bfloat16() -> bool:
