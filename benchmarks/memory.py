@@ -10,6 +10,7 @@ import random
 import resource
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -65,11 +66,11 @@ def unrelated(part: str, data: Path) -> Texts:
     return next_release()["memory"], [pair._replace(label=None) for pair in general]
 
 
-def million(part: str, data: Path) -> Texts:
+def padded(size: int, part: str, data: Path) -> Texts:
     """The old releases, among pairs that are made of two real ones each."""
     (memory, wanted), rng = release(part, data), random.Random(0)
     parts = [pair for pair in memory + five_domains(part, data)[0] if len(pair.src) < 120]
-    drawn = (rng.sample(parts, 2) for _ in range(1_000_000 - len(memory)))
+    drawn = (rng.sample(parts, 2) for _ in range(size - len(memory)))
     return [Pair(f"{a.src} {b.src}", f"{a.tgt} {b.tgt}") for a, b in drawn] + memory, wanted
 
 
@@ -77,7 +78,8 @@ ROWS: dict[str, Callable[[str, Path], Texts]] = {
     "release": release,
     "five-domains": five_domains,
     "unrelated": unrelated,
-    "million": million,
+    "30000": partial(padded, 30_000),
+    "million": partial(padded, 1_000_000),
 }
 
 

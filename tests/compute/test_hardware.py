@@ -1,6 +1,9 @@
 import os
+from unittest.mock import Mock
 
 import psutil
+import pytest
+import torch
 
 from domainmt.compute import hardware
 
@@ -10,12 +13,6 @@ def test_ram_is_known_without_sysconf_as_on_windows(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: total)
     monkeypatch.delattr(os, "sysconf", raising=False)
     assert hardware.ram() == 2**20
-from unittest.mock import Mock
-
-import pytest
-import torch
-
-from domainmt.compute import hardware
 
 
 @pytest.mark.parametrize(("driver", "device"), [([Mock()], "cuda"), (OSError, "cpu")])
