@@ -11,7 +11,8 @@ from domainmt.pipeline.params import load_params
 from domainmt.pipeline.settings import overlay, read_yaml, write_yaml
 from domainmt.project import backbones
 from domainmt.project.sizing import Cost, estimate_seconds, fit_sizes
-from domainmt.project.templates import apply_preset, read_preset, template
+from domainmt.project.templates import apply_preset, read_preset, template, write_pipeline
+from domainmt.storage import atomic
 from tests import tiny
 from tests.projects import CHECKOUT, set_params, sh
 
@@ -25,6 +26,16 @@ def init(cli, untrained, tmp_path):
         return cli("init", tmp_path / folder, "--data", *paths, *options, *more)
 
     return run
+
+
+def test_dvc_overlooks_what_a_killed_stage_was_writing(init, tmp_path):
+    init("--preset", "smoke")
+    root = tmp_path / "project"
+    write_pipeline(root)  # as `upgrade` does
+    with atomic(root / "artifacts" / "translations" / "concat") as scratch:
+        scratch.mkdir()
+        assert sh(root, "dvc", "check-ignore", str(scratch.relative_to(root)))
+    assert sh(root, "git", "status", "--porcelain", ".dvcignore") == ""
 
 
 def test_a_project_is_committed_and_has_the_checkouts_pipeline(init, tmp_path):

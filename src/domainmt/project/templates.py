@@ -22,6 +22,7 @@ from domainmt.pipeline.settings import check_settings, overlay, read_yaml, write
 from domainmt.storage import write_text
 
 _SOURCE = "src/domainmt"
+_LEFTOVERS = ".*.partial"
 _ALL_BUILT = "echo Every language is built. Next, run domainmt promote."
 _ROOT_PIPELINE = f"""\
 # Each language has its pipeline in languages/. `domainmt upgrade` lists them here anew.
@@ -102,8 +103,16 @@ def write_pipeline(folder: Path, edited: CommentedMap | None = None) -> str:
     write_yaml(folder / PIPELINE, edited or pipeline)
     write_yaml(folder / root / UNEDITED_PIPELINE, pipeline)
     write_text(folder / root / PIN, version + "\n")
+    _ignore_leftovers(folder / root / ".dvcignore")
     start_folder(folder)
     return version
+
+
+def _ignore_leftovers(file: Path) -> None:
+    """DVC would take what a killed stage was writing for a part of a later stage's input."""
+    lines = file.read_text("utf-8").splitlines() if file.exists() else []
+    if _LEFTOVERS not in lines:
+        write_text(file, "\n".join([*lines, _LEFTOVERS, ""]))
 
 
 def join_languages(root: Path) -> None:
