@@ -42,7 +42,7 @@ def alone(trained, tmp_path_factory):
     """A project that ran in one process, on one thread as each worker has."""
     root = make_project(tmp_path_factory.mktemp("backends"), trained("marian"))
     baseline = {"epochs": 1, "batch_tokens": 128, "accumulate": 3, "dropout": 0.0}
-    set_params(root, {"baseline": baseline, "systems": ["concat-cont", SYSTEM]})
+    set_params(root, {"baseline": baseline, "systems": ["concat", SYSTEM]})
     # So many translations of one source are put to the audit's model.
     tiny.write_corpus(root / "data" / "more", [pair._replace(src="Home") for pair in tiny.KNOWN])
     set_params(root, {"data": {"train": ["data"]}})
