@@ -32,7 +32,7 @@ def rehearse() -> None:
         if is_native(backbone):
             examples = Examples.encode(_PAIRS, backbone.codec)
             engine, states = trial_engine(Tuned(backbone)), np.eye(_SIZE.width, dtype=np.float32)
-            greedy_bleu(engine, backbone, examples.at_most(1))
+            greedy_bleu(engine, backbone, examples.at_most(2))  # the second joins a batch
             forced_loss(engine, examples.at_most(1))
             engine.whitened(Whitening.fit(states), states)
             learner = learner_for(backbone, Recipe(dropout=0.0))
