@@ -1,13 +1,12 @@
 """The default run's systems with a memory, on their test text, beside CTranslate2 with none.
 
 Our time includes routing, finding the pairs, their states and the checks. CTranslate2's is that of
-its search alone. They take turns, as a machine's speed drifts. Loading models is timed for none.
+its search alone. Loading models is timed for neither.
 """
 
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from functools import partial
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -62,36 +61,19 @@ def share_with_the_gil(translator: Translator, segments: Sequence[Segment]) -> f
     return 1 - sum(compiled_time) / sum(stepping_time)
 
 
-def with_memory(translator: Translator, segments: Sequence[Segment]) -> Timed:
-    retrieval._sentences.cache_clear()  # which the other system has filled
-    started = time.perf_counter()
-    return Timed(list(translator.translate(segments)), time.perf_counter() - started)
-
-
 def measure() -> list[Figure]:
     dev, test = (list(read_table(ARTIFACTS / "corpus" / f"{p}.parquet")) for p in ("dev", "test"))
     first, segments = ([Segment(pair.src, pair.doc) for pair in part] for part in (dev[::10], test))
-    runners = {}
+    runs = {}
     for name in SYSTEMS:
         ensemble = Ensemble.load(ARTIFACTS / "ensembles" / name)
         translator = Translator(ensemble, scored=True, loaded=None)
         translator.warm()
         list(translator.translate(first))  # the checks' tables are loaded, and a retry's layer
-        runners[name] = partial(with_memory, translator)
-    runners["CTranslate2"] = lambda part: on_ctranslate2(ensemble, [each.text for each in part])
-    cut = next(n for n in range(len(test) // 2, len(test)) if test[n].doc != test[n - 1].doc)
-    turns = [
-        {name: run(part) for name, run in runners.items()}
-        for part in (segments[:cut], segments[cut:])
-    ]
-    runs = {
-        name: Timed(
-            [each for turn in turns for each in turn[name].translations],
-            sum(turn[name].seconds for turn in turns),
-        )
-        for name in runners
-    }
-    peer = runs["CTranslate2"]
+        retrieval._sentences.cache_clear()
+        started = time.perf_counter()
+        runs[name] = Timed(list(translator.translate(segments)), time.perf_counter() - started)
+    peer = runs["CTranslate2"] = on_ctranslate2(ensemble, [pair.src for pair in test])
     metric, figures = bleu_metric("de", [pair.tgt for pair in test]), []
     for name, run in runs.items():
         bleu = metric.corpus_score([each.text for each in run.translations], None).score

@@ -83,7 +83,7 @@ def write_to_a_full_disk(disk):
 
     os.environ["DOMAINMT_CACHE"] = str(disk / "cache")
     ensemble, out, store = Ensemble.load(TODAY), disk / "out", Store(disk, "domainmt")
-    backbone, model = ensemble.backbone, ensemble.load_model(None)
+    backbone, model = ensemble.backbone, ensemble.tuned(None).load_model()
 
     def in_folder(write):
         with atomic(out / "folder") as folder:

@@ -131,7 +131,8 @@ def test_an_imported_model_trains_on_from_its_weights_with_no_dev(checkpoints, t
     before = dict(backbone.load_model().named_parameters())
 
     assert result.best.update == 3
-    assert max((new - before[name]).abs().max() for name, new in result.tuning.tensors.items()) > 0
+    tensors = result.tuning.tensors
+    assert any((new != before[name].detach().numpy()).any() for name, new in tensors.items())
     torch.testing.assert_close(result.tuning.tensors, before, atol=1e-3, rtol=0)
 
 
