@@ -128,11 +128,11 @@ def test_an_imported_model_trains_on_from_its_weights_with_no_dev(checkpoints, t
     examples, no_dev = (Examples.encode(pairs, backbone.codec) for pairs in (KNOWN, []))
     recipe = replace(RECIPE, rate=1e-4, schedule="constant", batch_tokens=4)
     result = train_with_fairseq(backbone, examples, no_dev, recipe, 3, tmp_path)
-    before = dict(backbone.load_model().named_parameters())
+    before = {name: own.detach().numpy() for name, own in backbone.load_model().named_parameters()}
 
     assert result.best.update == 3
     tensors = result.tuning.tensors
-    assert any((new != before[name].detach().numpy()).any() for name, new in tensors.items())
+    assert any((new != before[name]).any() for name, new in tensors.items())
     torch.testing.assert_close(result.tuning.tensors, before, atol=1e-3, rtol=0)
 
 
