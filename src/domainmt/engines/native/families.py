@@ -55,6 +55,10 @@ class Plan(NamedTuple):
     source: Joined | None = None
     gated: bool = False
 
+    @property
+    def rectifies(self) -> bool:
+        return self.kind == Kind.RELU and not self.gated
+
 
 def unknown_part(settings: Any) -> str | None:
     """What keeps a model from being read."""

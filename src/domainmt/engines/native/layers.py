@@ -10,7 +10,8 @@ from numba.typed import List
 from numpy import ndarray
 
 from domainmt.engines.native.compiling import compiled
-from domainmt.engines.native.products import NO_LINEAR, NO_RECTIFIED, Linear, Rectified
+from domainmt.engines.native.products import NO_LINEAR, Linear
+from domainmt.engines.native.sparse import NO_RECTIFIED, Rectified
 
 
 class Kind(IntEnum):

@@ -16,7 +16,8 @@ from domainmt.engines.native.cache import Cache
 from domainmt.engines.native.compiling import compiled
 from domainmt.engines.native.families import Plan, read_side
 from domainmt.engines.native.layers import NO_NORM, Block, Kind, Rows, Sight, Stack, Texts, listed
-from domainmt.engines.native.products import multiply, pack_linear, pack_rectified, rectify
+from domainmt.engines.native.products import multiply, pack_linear
+from domainmt.engines.native.sparse import pack_rectified, positive, rectify
 from domainmt.models.backbone import Tuned
 from domainmt.models.codec import Ids
 from domainmt.models.weights import Weights
@@ -87,7 +88,7 @@ def _packed(plans: Sequence[Plan], weights: Weights, int8: bool) -> Any:
         made = Block(plan.kind, plan.norm, plan.norm_first, into, gated=plan.gated)
         if plan.source:
             made = made._replace(source=pack_linear(*plan.source.read(weights), int8))
-        if int8 and plan.kind == Kind.RELU and not plan.gated:
+        if int8 and plan.rectifies:
             return made._replace(rectified=pack_rectified(*out))
         return made._replace(out=pack_linear(*out, int8))
 
@@ -126,7 +127,7 @@ def _run(
         if block.out.width:
             kernels.add(states, multiply(block.out, inner))
         else:
-            kernels.add(states, rectify(block.rectified, inner))
+            kernels.add(states, rectify(block.rectified, positive(inner)))
         if not block.norm_first:
             states = kernels.normalise(block.norm, states)
     return kernels.normalise(stack.last_norm, states)

@@ -13,7 +13,6 @@ from domainmt.models.rounding import SAFE_LEVELS, rounded
 
 WEIGHT_LEVELS = 127 if tiles.HAS_VNNI else SAFE_LEVELS
 _ZERO = 128  # the byte that stands for an input of 0
-_CACHE_LINE = 64
 
 
 class Linear(NamedTuple):
@@ -26,18 +25,8 @@ class Linear(NamedTuple):
     bias: ndarray
 
 
-class Rectified(NamedTuple):
-    """A ReLU and the layer after it, in 8 bits. A trained network leaves few units above zero."""
-
-    weights: ndarray  # (units, outputs)
-    by_unit: ndarray
-    by_output: ndarray
-    bias: ndarray
-
-
 _NONE = np.empty(0, float32)
 NO_LINEAR = Linear(0, False, np.empty((0, 0, 0), int32), _NONE, _NONE.view(int32), _NONE, _NONE)
-NO_RECTIFIED = Rectified(np.empty((0, 0), np.int8), _NONE, _NONE, _NONE)
 
 
 def pack_linear(weight: ndarray, bias: ndarray, int8: bool) -> Linear:
@@ -53,18 +42,7 @@ def pack_linear(weight: ndarray, bias: ndarray, int8: bool) -> Linear:
 def _panels(weight: ndarray) -> ndarray:
     spare = -len(weight) % COLUMNS, -weight[0].nbytes % 4 // weight.itemsize
     cells = np.ascontiguousarray(np.pad(weight, [(0, each) for each in spare])).view(int32)
-    ordered = cells.reshape(-1, COLUMNS, cells.shape[1]).transpose(0, 2, 1)
-    room = np.empty(ordered.nbytes + _CACHE_LINE, np.uint8)
-    aligned = room[-room.ctypes.data % _CACHE_LINE :][: ordered.nbytes]
-    panels = aligned.view(int32).reshape(ordered.shape)
-    panels[:] = ordered
-    return panels
-
-
-def pack_rectified(weight: ndarray, bias: ndarray) -> Rectified:
-    """A few outputs dwarf the others, as a few inputs do elsewhere, so it is rounded transposed."""
-    by_output, levels, by_unit = rounded(weight.T, 127)
-    return Rectified(np.ascontiguousarray(levels), by_unit, by_output, bias)
+    return tiles.aligned(cells.reshape(-1, COLUMNS, cells.shape[1]).transpose(0, 2, 1))
 
 
 @compiled
@@ -107,35 +85,3 @@ def _round(inputs: ndarray, importance: ndarray, levels: ndarray, reach: ndarray
         step = float32(127) / max(reach[row], float32(1e-20))
         for i in range(width):
             levels[row, i] = int32(weighted[i] * step + float32(_ZERO + 0.5))
-
-
-@inlined
-def rectify(layer: Rectified, inputs: ndarray) -> ndarray:
-    """Only the weights of active units are read, four at a time."""
-    weights, by_unit, by_output, bias = layer
-    outputs = np.zeros((len(inputs), len(bias)), float32)
-    units = np.empty(len(by_unit) + 4, np.int64)
-    amounts = np.empty(len(by_unit) + 4, float32)
-    for row in range(len(inputs)):
-        active = np.uint64(0)
-        for unit in range(len(by_unit)):
-            units[active] = unit
-            active += np.uint64(inputs[row, unit] > 0)
-        count = np.int64(active)
-        for n in range(count):
-            amounts[n] = inputs[row, units[n]] * by_unit[units[n]]
-        for n in range(count, count + 4):
-            units[n], amounts[n] = 0, 0
-        for n in range(0, count, 4):
-            a, b, c, d = units[n], units[n + 1], units[n + 2], units[n + 3]
-            of_a, of_b, of_c, of_d = amounts[n], amounts[n + 1], amounts[n + 2], amounts[n + 3]
-            for i in range(len(bias)):
-                outputs[row, i] += (
-                    of_a * float32(weights[a, i])
-                    + of_b * float32(weights[b, i])
-                    + of_c * float32(weights[c, i])
-                    + of_d * float32(weights[d, i])
-                )
-        for i in range(len(bias)):
-            outputs[row, i] = outputs[row, i] * by_output[i] + bias[i]
-    return outputs

@@ -8,6 +8,7 @@ All numbers are cells of 32 bits. A cell is one float, or four bytes whose produ
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -23,6 +24,7 @@ HAS_VNNI = _WIDE and "+avx512vnni" in _FEATURES
 LANES, _VECTORS, ROWS = (16, 4, 6) if _WIDE else (8, 2, 4)
 COLUMNS = LANES * _VECTORS
 
+CACHE_LINE = 64  # bytes
 _AHEAD = 4096  # cells of weights that are asked for before they are needed
 
 _CELL = ir.IntType(32)
@@ -30,6 +32,14 @@ _CELLS = ir.VectorType(_CELL, LANES)
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _PAIRS = ir.VectorType(ir.IntType(16), 2 * LANES)
 _BYTES = ir.VectorType(ir.IntType(8), 4 * LANES)
+
+
+def aligned(array: np.ndarray) -> np.ndarray:
+    """A contiguous copy that begins with a cache line."""
+    room = np.empty(array.nbytes + CACHE_LINE, np.uint8)
+    copy = room[-room.ctypes.data % CACHE_LINE :][: array.nbytes].view(array.dtype)
+    copy.reshape(array.shape)[:] = array
+    return copy.reshape(array.shape)
 
 
 def call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
@@ -72,6 +82,20 @@ def mask(builder: Any, count: Any) -> Any:
     return builder.icmp_signed("<", lanes, repeated(builder, builder.trunc(count, _CELL)))
 
 
+def prefetch(builder: Any, address: Any) -> None:
+    as_bytes = builder.bitcast(address, ir.IntType(8).as_pointer())
+    call(builder, "llvm.prefetch.p0", ir.VoidType(), as_bytes, _CELL(0), _CELL(2), _CELL(1))
+
+
+def load_masked(builder: Any, address: Any, lanes: Any) -> Any:
+    """Floats, from an address of floats or of bytes. The other lanes are 0."""
+    is_float = address.type.pointee == ir.FloatType()
+    kind, name = (FLOATS, "f32") if is_float else (ir.VectorType(ir.IntType(8), LANES), "i8")
+    given = address, _CELL(1), lanes, kind(None)
+    found = call(builder, f"llvm.masked.load.v{LANES}{name}.p0", kind, *given)
+    return found if is_float else builder.sitofp(found, FLOATS)
+
+
 def store_masked(builder: Any, floats: Any, address: Any, lanes: Any) -> None:
     name = f"llvm.masked.store.v{LANES}f32.p0"
     call(builder, name, ir.VoidType(), floats, address, _CELL(4), lanes)
@@ -98,8 +122,7 @@ def _write_tile(builder: Any, int8: bool, rows: int, first: Any, panel: Any, *ar
     with cgutils.for_range(builder, depth) as loop:
         line = builder.add(builder.mul(panel, depth), loop.index)
         for ahead in range(_AHEAD, _AHEAD + COLUMNS, 16):
-            later = at(panels, line, whole(COLUMNS), whole(ahead))
-            call(builder, "llvm.prefetch.p0", ir.VoidType(), later, _CELL(0), _CELL(2), _CELL(1))
+            prefetch(builder, at(panels, line, whole(COLUMNS), whole(ahead)))
         weights = [vector(panels, line, number) for number in range(_VECTORS)]
         for row in range(rows):
             cell = repeated(builder, builder.load(at(inputs, own_rows[row], depth, loop.index)))

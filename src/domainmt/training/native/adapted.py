@@ -21,8 +21,7 @@ class Adapted:
     ) -> None:
         weight, bias = joined.read(weights)
         self._names, self._rank, (outputs, self._inputs) = joined.names, recipe.rank, weight.shape
-        self._forwards = pack_linear(weight, bias, int8)
-        self._backwards = pack_linear(weight.T, np.zeros(self._inputs, float32), int8)
+        self._pack(weight, bias, int8)
         size = outputs // len(self._names)
         self._parts = [
             (
@@ -35,6 +34,10 @@ class Adapted:
         ]
         self._first, self._middle = first, first + len(self._names) * self._rank * self._inputs
         self.end = self._middle + self._rank * outputs
+
+    def _pack(self, weight: ndarray, bias: ndarray, int8: bool) -> None:
+        self._forwards = pack_linear(weight, bias, int8)
+        self._backwards = pack_linear(weight.T, np.zeros(self._inputs, float32), int8)
 
     def start(self, flat: ndarray, rng: np.random.Generator) -> None:
         """As LoRA does: one factor is random, and the other stays zero."""

@@ -19,14 +19,14 @@ from domainmt.engines.native.tiles import (
     FLOATS,
     LANES,
     ROWS,
-    call,
+    load_masked,
     mask,
     multiply_add,
     repeated,
     store_masked,
 )
 
-_DEPTH = 128  # at a time, so that what a tile reads stays in the cache
+_DEPTH = 16  # at a time, so that what a tile reads stays in the cache
 _NARROW_ROWS = 8
 
 
@@ -45,8 +45,7 @@ def _tile(height: int, vectors: int) -> Any:
             return builder.bitcast(cell, ir.FloatType().as_pointer())
 
         def load(array: Any, row: Any, n: int) -> Any:
-            given = at(array, row, columns[n]), ir.IntType(32)(4), masks[n], FLOATS(None)
-            return call(builder, f"llvm.masked.load.v{LANES}f32.p0", FLOATS, *given)
+            return load_masked(builder, at(array, row, columns[n]), masks[n])
 
         # Rows past the last repeat it, and columns past the last are masked.
         count, width = cgutils.unpack_tuple(builder, out.shape)
@@ -94,13 +93,12 @@ def add_product(out: ndarray, left: ndarray, right: ndarray, factor: float) -> N
         for column in range(width):
             for i in range(depth):
                 right[i, column] = given[i, column]
+    if width <= 2 * LANES:
+        for top in range(0, rows, _NARROW_ROWS):
+            for column in range(0, width, LANES):
+                _add_narrow(out, left, right, factor, top, column, 0, depth)
+        return
     for first in range(0, depth, _DEPTH):
-        end = min(first + _DEPTH, depth)
-        if width > 2 * LANES:
+        for top in range(0, rows, ROWS):
             for column in range(0, width, COLUMNS):
-                for top in range(0, rows, ROWS):
-                    _add_wide(out, left, right, factor, top, column, first, end)
-        else:
-            for top in range(0, rows, _NARROW_ROWS):
-                for column in range(0, width, LANES):
-                    _add_narrow(out, left, right, factor, top, column, first, end)
+                _add_wide(out, left, right, factor, top, column, first, min(first + _DEPTH, depth))

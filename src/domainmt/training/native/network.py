@@ -20,6 +20,7 @@ from domainmt.training.native import derivatives
 from domainmt.training.native.adapted import Adapted
 from domainmt.training.native.attention import Pattern, attend, through_attention
 from domainmt.training.native.loss import OutputLoss
+from domainmt.training.native.rectifying import FromUnits, IntoUnits
 from domainmt.training.recipe import Recipe
 
 Stepped = tuple[ndarray, Callable[[ndarray], ndarray]]
@@ -39,9 +40,11 @@ class Network:
         )
         self.layers, self.size = {}, 0
         for plan in (plan for _, plans in self._sides for plan in plans):
-            for joined in filter(None, (plan.into, plan.source, plan.out)):
-                self.layers[joined] = Adapted(joined, weights, recipe, int8, self.size)
-                self.size = self.layers[joined].end
+            into, out = (IntoUnits, FromUnits) if int8 and plan.rectifies else (Adapted, Adapted)
+            for joined, kind in ((plan.into, into), (plan.source, Adapted), (plan.out, out)):
+                if joined:
+                    self.layers[joined] = kind(joined, weights, recipe, int8, self.size)
+                    self.size = self.layers[joined].end
 
     def loss(
         self, flat: ndarray, by_flat: ndarray | None, sources: Sequence[Ids], targets: Sequence[Ids]
@@ -93,6 +96,8 @@ class _Pass:
         between = self._attention if plan.kind <= Kind.CROSS_ATTENTION else _activation
         into, out = (partial(self._linear, self.network.layers[x]) for x in (plan.into, plan.out))
         steps: list[Step] = [into, partial(between, plan), out]
+        if isinstance(self.network.layers[plan.into], IntoUnits):
+            steps = [into, out]
         norm = partial(_norm, plan.norm)
         if plan.norm_first:
             return _around([norm, *steps], states)
