@@ -5,8 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from domainmt.engines.native import products, tiles
+from domainmt.engines.native import products, sparse, tiles
 from domainmt.models.rounding import rounded
+from domainmt.training.native import rectifying
 from domainmt.training.native.matrices import add_product
 from tests.projects import CHECKOUT, sh
 
@@ -62,6 +63,27 @@ def test_a_product_is_added_to_its_slice_and_to_nothing_around_it(shape, transpo
     np.testing.assert_allclose(found, expected, atol=2e-4)
 
 
+@pytest.mark.parametrize("shape", [*SHAPES, (7, 130, 300)])
+def test_products_with_active_units_are_those_with_all_units(shape):
+    inputs, weight, bias = case(*shape)
+    inputs[0] = -1  # a row with none
+    layer, units = sparse.pack_rectified(weight, bias), rectifying._positive(inputs)
+    by_output, levels, by_unit = rounded(weight.T, 127)
+    weight, active = (levels * by_unit[:, None] * by_output).T, inputs.clip(0)
+    low, down, _ = case(shape[0], 19, shape[1])
+    by_outputs, by_down = case(shape[0], shape[2], 1)[0], np.ones_like(down.T, order="C")
+    rectifying._add_by_unit(by_down, low, units)
+    by_units = rectifying._by_units(layer, down.T.copy(), units, by_outputs, low)
+
+    for found, expected in (
+        (rectifying._rectify(layer, units), active @ weight.T + bias),
+        (rectifying._times(units, down.T.copy()), active @ down),
+        (by_down, 1 + low.T @ active),
+        (by_units.values, (by_outputs @ weight + low @ down.T)[inputs > 0]),
+    ):
+        np.testing.assert_allclose(found, expected, atol=2e-4)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("feature", PROCESSORS)
 def test_older_processors_get_the_same_products(feature):
@@ -71,4 +93,4 @@ def test_older_processors_get_the_same_products(feature):
     name, features = PROCESSORS[feature]
     env = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     told = sh(CHECKOUT, sys.executable, "-m", "pytest", __file__, "-m", "not slow", env=env)
-    assert f" {14 if feature == 'sse2' else 22} passed" in told
+    assert f" {19 if feature == 'sse2' else 27} passed" in told

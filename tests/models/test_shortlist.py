@@ -4,7 +4,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
 
 from domainmt.engines.choice import open_engine
 from domainmt.engines.decoder import TextDecoder
@@ -24,11 +23,11 @@ def codec_of(pieces):
 def fit(seen, languages=3, apart=1.0):
     rng = np.random.default_rng(0)
     centres = apart * rng.normal(size=(languages, 32)).repeat(WORDS, axis=0)
-    head = SimpleNamespace(weight=torch.tensor(centres + rng.normal(size=centres.shape)))
+    embeddings = centres + rng.normal(size=centres.shape)
     codec = codec_of([*(f"▁w{token}" for token in range(len(centres) - 1)), "▁3.5"])
     copied = WORDS + 7
     pairs = [([copied], [token, copied]) for token in seen]
-    return Shortlist.fit(SimpleNamespace(get_output_embeddings=lambda: head), codec, pairs)
+    return Shortlist.fit(embeddings, codec, pairs)
 
 
 def test_it_lists_unseen_words_of_the_target_language_and_numbers_but_no_other_language():

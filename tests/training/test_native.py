@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from domainmt.compute.ranks import ALONE
 from domainmt.engines.native.tiles import HAS_BYTES
 from domainmt.training import learners
 from domainmt.training.examples import Examples
@@ -20,13 +21,13 @@ ROWS = np.arange(len(KNOWN))
 def begun(backbone, recipe=RECIPE):
     """Both factors differ from zero, so that both have a gradient."""
     made = NativeLearner(backbone, recipe)
-    made._flat += np.random.default_rng(0).normal(0, 0.02, len(made._flat))
+    made.flat += np.random.default_rng(0).normal(0, 0.02, len(made.flat))
     return made
 
 
 def learned(made, examples):
     loss = sum(made.backward(examples, [ROWS], 7, 0))
-    return loss, made.weights["adapters"].grad.numpy()
+    return loss, made.gradient
 
 
 @pytest.mark.parametrize("name", [*FAMILIES, *(f"odd {layout}" for layout in LAYOUTS)])
@@ -53,16 +54,38 @@ def test_loss_and_gradients_are_those_of_autograd(untrained, name, tmp_path):
             assert np.linalg.norm(found - expected) < 5e-3 * np.linalg.norm(expected), key
 
 
+@pytest.mark.parametrize("tokens", [1e-3, 1e3], ids=["clipped", "unclipped"])
+def test_updates_are_those_of_torchs_adam(untrained, tokens):
+    backbone = untrained("t5")
+    examples, ours = Examples.encode(KNOWN, backbone.codec), begun(backbone)
+    theirs, start = TorchLearner(backbone, RECIPE), ours.flat.copy()
+    weight = torch.nn.Parameter(torch.tensor(ours.flat))
+    theirs.weights, theirs.optimizer.param_groups[0]["params"] = {"flat": weight}, [weight]
+    for rate in (0.01, 0.03, 0.02):
+        ours.backward(examples, [ROWS], tokens, 0)
+        weight.grad = torch.tensor(ours.gradient)
+        assert (weight.grad.norm() > 1) == (tokens < 1)
+        ours.update(rate, ALONE)
+        theirs.update(rate, ALONE)
+    assert abs(ours.flat - start).max() > 0.03
+    np.testing.assert_allclose(ours.flat, weight.detach(), atol=1e-5)
+
+
 @pytest.mark.skipif(not HAS_BYTES, reason="needs AVX2")
 @pytest.mark.parametrize("family", ["t5", "marian"])
 def test_adapters_get_nearly_the_same_gradients_through_8_bit_layers(untrained, family):
     backbone = untrained(family)
     examples = Examples.encode(KNOWN, backbone.codec)
     exact_loss, exact = learned(begun(backbone), examples)
-    loss, rough = learned(begun(backbone, replace(RECIPE, precision="int8")), examples)
+    made = begun(backbone, replace(RECIPE, precision="int8"))
+    loss, rough = learned(made, examples)
 
     assert loss == pytest.approx(exact_loss, rel=0.01)
-    assert 0 < np.linalg.norm(rough - exact) / np.linalg.norm(exact) < 0.2
+    for layer in made._network.layers.values():
+        for (key, error), (_, own) in zip(
+            layer.named(rough - exact), layer.named(exact), strict=True
+        ):
+            assert 0 < np.linalg.norm(error) / np.linalg.norm(own) < 0.3, key
 
 
 def test_threads_and_passes_only_share_out_the_work(untrained, monkeypatch):

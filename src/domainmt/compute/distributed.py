@@ -30,11 +30,6 @@ Work = Callable[[Ranks], None]
 _TIMEOUT = timedelta(days=1)  # the other ranks wait while the leader tokenises, or scores dev
 
 
-def has_several_workers(compute: Compute) -> bool:
-    alone = compute.backend == "local" and local.worker_count(None, compute.workers, None) == 1
-    return under_torchrun() or not alone
-
-
 def run_together(work: Work, compute: Compute, scratch: Path) -> None:
     """Call `work`, which must pickle, on every rank. It leaves its results in shared files."""
     if under_torchrun():

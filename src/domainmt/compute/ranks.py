@@ -2,11 +2,9 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
-import torch
-from torch import distributed
 
 Value = TypeVar("Value")
 
@@ -34,6 +32,8 @@ class Ranks:
         """What the leader alone finds, so that no rounding can set the ranks apart."""
         if self.size == 1:
             return find()
+        from torch import distributed
+
         found: list = [find() if self.leads else None]
         distributed.broadcast_object_list(found)
         value: Value = found[0]
@@ -43,29 +43,30 @@ class Ranks:
         """Terms whose sum is that of all ranks' values."""
         if self.size == 1:
             return values
-        total = torch.tensor(sum(values), dtype=torch.float64)
-        distributed.all_reduce(total)
+        total = np.array([sum(values)], np.float64)
+        self.sum_in_place([total])
         return [total.item()]
 
-    def sum_gradients(self, weights: Iterable[torch.nn.Parameter]) -> None:
+    def sum_in_place(self, arrays: Iterable[Any]) -> None:
+        """Arrays or tensors, all of one type."""
         if self.size == 1:
             return
+        import torch
+
         buckets: list[list[torch.Tensor]] = [[]]
         held = 0
-        for weight in weights:
-            if weight.grad is None:  # this rank had no rows
-                weight.grad = torch.zeros_like(weight)
+        for tensor in map(torch.as_tensor, arrays):
             if held >= _BUCKET:
                 buckets.append([])
                 held = 0
-            buckets[-1].append(weight.grad)
-            held += weight.numel()
-        for gradients in buckets:
-            flat = torch.cat([gradient.reshape(-1) for gradient in gradients])
-            distributed.all_reduce(flat)
-            sums = flat.split([gradient.numel() for gradient in gradients])
-            for gradient, summed in zip(gradients, sums, strict=True):
-                gradient.copy_(summed.view_as(gradient))
+            buckets[-1].append(tensor)
+            held += tensor.numel()
+        for tensors in buckets:
+            flat = torch.cat([tensor.reshape(-1) for tensor in tensors])
+            torch.distributed.all_reduce(flat)
+            sums = flat.split([tensor.numel() for tensor in tensors])
+            for tensor, summed in zip(tensors, sums, strict=True):
+                tensor.copy_(summed.view_as(tensor))
 
 
 ALONE = Ranks()

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from domainmt.compute import local
 from domainmt.compute.local import Cost
-from domainmt.compute.settings import Compute
+from domainmt.compute.settings import Compute, under_torchrun
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -56,3 +56,7 @@ def stays_here(count: int | None, compute: Compute, cost: Cost | None = None) ->
     return count == 0 or (
         compute.backend == "local" and local.worker_count(count, compute.workers, cost) == 1
     )
+
+
+def has_several_workers(compute: Compute) -> bool:
+    return under_torchrun() or not stays_here(None, compute)

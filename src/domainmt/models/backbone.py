@@ -3,6 +3,7 @@
 torch and transformers take seconds to import, so a saved one is read without them where it can be.
 """
 
+import shutil
 import warnings
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
@@ -17,7 +18,7 @@ from domainmt.models.families import find_framing, is_fairseq
 from domainmt.models.loading import explained
 from domainmt.models.tokenizer import stored_tokenizer
 from domainmt.models.tuning import Shares, apply_blend
-from domainmt.models.weights import Weights
+from domainmt.models.weights import WEIGHT_FILES, Weights
 from domainmt.storage import atomic, read_json, read_metadata, write_metadata
 
 if TYPE_CHECKING:
@@ -197,3 +198,14 @@ class Tuned:
 
     def load_model(self) -> Any:
         return apply_blend(self.backbone.load_model(), self.blend)
+
+    def save_as_stored(self, folder: Path) -> None:
+        """A copy of a saved backbone with no fusion, in which only the weights' values differ."""
+        weights = self.weights()
+        with atomic(folder) as scratch:
+            scratch.mkdir()
+            for file in Path(self.backbone.location).iterdir():
+                if file.match(WEIGHT_FILES):
+                    weights.save_like(file, scratch / file.name)
+                else:
+                    shutil.copyfile(file, scratch / file.name)

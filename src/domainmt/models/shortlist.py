@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -29,7 +29,9 @@ class Shortlist:
     tokens: Sequence[int]
 
     @classmethod
-    def fit(cls, model: Any, codec: Codec, pairs: Iterable[tuple[Ids, Ids]]) -> Self | None:
+    def fit(
+        cls, embeddings: np.ndarray, codec: Codec, pairs: Iterable[tuple[Ids, Ids]]
+    ) -> Self | None:
         """The tokens of the targets, those whose embeddings resemble theirs, and all non-words.
 
         None where the text is too little, or the list too long, to be of use.
@@ -39,7 +41,6 @@ class Shortlist:
         seen = np.array(sorted({t for src, tgt in pairs for t in set(tgt).difference(src)}))
         if len(seen) < _MIN_SEEN:
             return None
-        embeddings = model.get_output_embeddings().weight.detach().float().cpu().numpy()
         kept = _resembling(embeddings, seen)
         kept[seen] = True
         for token, spelling in _spellings(codec):

@@ -9,10 +9,13 @@ from typing import Any, Self
 import numpy as np
 from numpy import ndarray
 from safetensors import safe_open
+from safetensors.numpy import save_file
 
 from domainmt.errors import InputError
 from domainmt.models.loading import RESTORE
 from domainmt.models.tuning import Shares, blended
+
+WEIGHT_FILES = "model*.safetensors"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,7 @@ class Weights(Mapping[str, ndarray]):
 
     @classmethod
     def stored(cls, folder: Path) -> Self:
-        files = [safe_open(file, "np") for file in sorted(folder.glob("model*.safetensors"))]
+        files = [safe_open(file, "np") for file in sorted(folder.glob(WEIGHT_FILES))]
         names = ((file, name) for file in files for name in file.keys())  # noqa: SIM118
         return cls({name: partial(file.get_tensor, name) for file, name in names}, str(folder))
 
@@ -35,6 +38,11 @@ class Weights(Mapping[str, ndarray]):
         # Copies, since a view would keep all of a model's mapped file in memory.
         readers = {name: tensor.detach().numpy().copy for name, tensor in tensors}
         return cls(readers, model.name_or_path)
+
+    def save_like(self, like: Path, file: Path) -> None:
+        """Those weights that the file `like` has."""
+        stored = safe_open(like, "np")
+        save_file({name: self[name] for name in stored.keys()}, file, stored.metadata())  # noqa: SIM118
 
     def __getitem__(self, name: str) -> ndarray:
         if name not in self.readers:

@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from domainmt.compute.distributed import has_several_workers, run_together
 from domainmt.compute.local import Cost
-from domainmt.compute.tasks import stays_here
+from domainmt.compute.tasks import has_several_workers, stays_here
 from domainmt.corpus.table import count_rows, read_table
+from domainmt.engines.choice import is_native
 from domainmt.errors import InputError
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.shortlist import Shortlist
-from domainmt.models.tuning import Tuning, apply_blend
+from domainmt.models.tuning import Tuning
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.paths import DENOISED, part_table
 from domainmt.pipeline.training_jobs import Saved, TrainingJob, following
@@ -62,6 +61,8 @@ def train_logged(
     job = TrainingJob(title, backbone, examples, dev, recipe, updates, scratch, on_first_epoch)
     if not has_several_workers(compute):
         return job.run_here(partial(log_check, context, title))
+    from domainmt.compute.distributed import run_together
+
     with following([job], partial(log_check, context)):
         run_together(_light(job).run_away, compute, scratch)
     saved = job.saved()
@@ -88,15 +89,22 @@ def train_robust(
     recipe = context.params.robust
     start, updates = Backbone.open(DENOISED / recipe.models[0]), total_updates(examples, recipe)
     trained = train_logged(context, title, start, examples, dev, recipe, updates)
-    model = apply_blend(start.load_model(), [(trained.tuning, recipe.share)])
-    save_with_shortlist(start, model, examples, folder)
+    save_with_shortlist(Tuned(start, [(trained.tuning, recipe.share)]), examples, folder)
     return trained
 
 
-def save_with_shortlist(backbone: Backbone, model: Any, examples: Examples, folder: Path) -> int:
+def save_with_shortlist(tuned: Tuned, examples: Examples, folder: Path) -> int:
     """Gives the number of tokens on the shortlist, or 0 where one is of no use."""
-    backbone.save(model, folder)
-    shortlist = Shortlist.fit(model, backbone.codec, examples.at_most(_SHORTLIST_PAIRS).pairs())
+    backbone, pairs = tuned.backbone, examples.at_most(_SHORTLIST_PAIRS).pairs()
+    if is_native(backbone) and not backbone.fused_sides:  # which needs no torch
+        from domainmt.engines.native.sharing import tables
+
+        tuned.save_as_stored(folder)
+        [embeddings] = tables(tuned.weights(), "output")
+    else:
+        backbone.save(model := tuned.load_model(), folder)
+        embeddings = model.get_output_embeddings().weight.numpy(force=True)
+    shortlist = Shortlist.fit(embeddings, backbone.codec, pairs)
     if shortlist:
         shortlist.save(folder)
     return len(shortlist.tokens) if shortlist else 0

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from domainmt.compute.ranks import ALONE
 from domainmt.engines.choice import is_native, trial_engine
 from domainmt.engines.steering import Whitening
 from domainmt.models.architecture import Architecture
@@ -35,8 +36,9 @@ def rehearse() -> None:
             greedy_bleu(engine, backbone, examples.at_most(2))  # the second joins a batch
             forced_loss(engine, examples.at_most(1))
             engine.whitened(Whitening.fit(states), states)
-            learner = learner_for(backbone, Recipe(dropout=0.0))
+            learner = learner_for(backbone, Recipe(dropout=0.0, precision="int8"))
             learner.backward(examples, [np.arange(len(examples))], 1, 0)
+            learner.update(0.0, ALONE)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from domainmt.topics.settings import TopicSettings
 from domainmt.topics.start import starting_point
 from domainmt.topics.text import Document
 from domainmt.training.checkpoint import Check, State, restore_state, save_state
+from domainmt.training.optimised import Optimised
 
 log = logging.getLogger(__name__)
 
@@ -106,7 +107,8 @@ def _train(
     """Leave `model` at its best epoch, and return each epoch's perplexity."""
     heap.keep_freed()
     optimizer, weights = optimizer_for(model, settings), dict(model.named_parameters())
-    state, saved = restore_state(state_file, weights, optimizer), time.monotonic()
+    optimised = Optimised(weights, optimizer)
+    state, saved = restore_state(state_file, optimised), time.monotonic()
     perplexities = [check.dev_loss or math.inf for check in state.checks]
     epochs = range(len(perplexities) + 1, settings.epochs + 1)
     for epoch in progress("fitting topics", "epochs", epochs):
@@ -124,7 +126,7 @@ def _train(
             break
         if time.monotonic() - saved >= _SAVE_EVERY:
             checks = [Check(n, settings.rate, None, p, None) for n, p in enumerate(perplexities, 1)]
-            save_state(state_file, State(epoch, checks, best=state.best), weights, optimizer)
+            save_state(state_file, State(epoch, checks, best=state.best), optimised)
             saved = time.monotonic()
     model.load_state_dict({name: torch.from_numpy(own) for name, own in state.best.items()})
     return perplexities

@@ -23,7 +23,7 @@ from domainmt.tracking.usage import watching
 log = logging.getLogger(__name__)
 
 _MAX_VALUE = 6000  # characters that MLflow keeps of a param
-_INTERVAL = 30  # seconds of a stage's work between deliveries
+_INTERVAL = 120  # seconds of a stage's work between deliveries, each of which costs it a few
 _PAUSE = 600  # seconds for which all stages leave a failed store alone, but for the last
 
 Inputs = Mapping[str, object]  # by path: DVC's hash, or for params.yaml the values read

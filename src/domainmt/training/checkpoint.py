@@ -4,15 +4,18 @@ import json
 import logging
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Protocol
 
-import torch
+import numpy as np
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save_file
+from safetensors.numpy import save_file
 
 from domainmt.models.tuning import Arrays
 from domainmt.storage import atomic
 
 log = logging.getLogger(__name__)
+
+_BEST = "best/"
 
 
 @dataclass(frozen=True)
@@ -35,16 +38,21 @@ class State:
     best: Arrays = field(default_factory=dict)
 
 
-def save_state(
-    file: Path,
-    state: State,
-    weights: dict[str, torch.nn.Parameter],
-    optimizer: torch.optim.Optimizer,
-) -> None:
-    tensors = {f"best/{name}": torch.from_numpy(array) for name, array in state.best.items()}
-    for name, weight in weights.items():
-        tensors[f"weight/{name}"] = weight.detach()
-        tensors |= {f"{key}/{name}": value for key, value in optimizer.state[weight].items()}
+class Resumable(Protocol):
+    """Weights in training, with their optimiser."""
+
+    def stored(self) -> Arrays:
+        """By kind and name, as in `weight/NAME`. They need not be copies."""
+        ...
+
+    def restore(self, stored: Arrays) -> bool:
+        """False, with nothing changed, if they are another learner's."""
+        ...
+
+
+def save_state(file: Path, state: State, learner: Resumable) -> None:
+    arrays = learner.stored() | {_BEST + name: array for name, array in state.best.items()}
+    arrays = {name: np.asarray(array, order="C") for name, array in arrays.items()}
     counters = [
         state.update,
         [asdict(check) for check in state.checks],
@@ -52,33 +60,23 @@ def save_state(
         state.token_sum,
     ]
     with atomic(file) as scratch:
-        save_file(tensors, scratch, {"state": json.dumps(counters)})
+        save_file(arrays, scratch, {"state": json.dumps(counters)})
 
 
-def restore_state(
-    file: Path, weights: dict[str, torch.nn.Parameter], optimizer: torch.optim.Optimizer
-) -> State:
-    """Load `file` into the weights and the optimiser. Without a usable one, the run starts anew."""
+def restore_state(file: Path, learner: Resumable) -> State:
+    """Without a usable `file`, the run starts anew."""
     if not file.exists():
         return State()
     try:
-        with safe_open(file, "pt") as stored:
+        with safe_open(file, "np") as stored:
             update, checks, loss_sum, token_sum = json.loads(stored.metadata()["state"])
-            tensors = {key: stored.get_tensor(key).clone() for key in stored.keys()}  # noqa: SIM118
+            arrays = {key: stored.get_tensor(key) for key in stored.keys()}  # noqa: SIM118
     except SafetensorError as error:
         log.warning("%s is damaged (%s), so training starts again.", file, error)
         return State()
-    if not all(f"weight/{name}" in tensors for name in weights):
+    best = {key.removeprefix(_BEST): arrays.pop(key) for key in [*arrays] if key.startswith(_BEST)}
+    if not learner.restore(arrays):
         log.warning("%s was made on another kind of device, so training starts again.", file)
         return State()
-    state = State(update, [Check(**check) for check in checks], loss_sum, token_sum)
-    for key, tensor in tensors.items():
-        kind, _, name = key.partition("/")
-        if kind == "best":
-            state.best[name] = tensor.numpy()
-        elif kind == "weight":
-            weights[name].data.copy_(tensor)
-        else:
-            optimizer.state[weights[name]][kind] = tensor.to(weights[name].device)
     log.info("Resuming from update %d.", update)
-    return state
+    return State(update, [Check(**check) for check in checks], loss_sum, token_sum, best)

@@ -4,23 +4,26 @@ from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
-import torch
 
+from domainmt.compute.ranks import Ranks
 from domainmt.engines.base import Engine
 from domainmt.engines.choice import is_native
 from domainmt.models.backbone import Backbone
 from domainmt.models.tuning import Arrays
+from domainmt.training.checkpoint import Resumable
 from domainmt.training.examples import Examples
 from domainmt.training.recipe import Recipe
 
 
-class Learner(Protocol):
-    weights: dict[str, torch.nn.Parameter]  # those that are trained
-
+class Learner(Resumable, Protocol):
     def backward(
         self, examples: Examples, batches: Sequence[np.ndarray], tokens: int, seed: int
     ) -> list[float]:
         """Give the weights the gradient of the loss over `tokens`. Its terms are returned."""
+        ...
+
+    def update(self, rate: float, ranks: Ranks) -> None:
+        """A step of Adam, by the ranks' summed gradient, which is first clipped."""
         ...
 
     def dev_loss(self, dev: Examples) -> float:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +11,6 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from domainmt.compute import heap
 from domainmt.compute.ranks import ALONE, Ranks
@@ -27,7 +27,6 @@ from domainmt.training.validation import greedy_bleu
 
 log = logging.getLogger(__name__)
 
-_MAX_GRADIENT_NORM = 1.0
 _SECONDS_BETWEEN_SAVES = 30.0
 _MAX_SHARE_SAVING = 0.02  # of the time: a large model's state is saved less often
 
@@ -44,7 +43,9 @@ def _naming_full_gpu() -> Iterator[None]:
     """Batches shrink to fit, so what is left is the weights and the optimiser's state."""
     try:
         yield
-    except torch.OutOfMemoryError:
+    except RuntimeError as error:
+        if not isinstance(error, getattr(sys.modules.get("torch"), "OutOfMemoryError", ())):
+            raise
         remedy = "Free the GPU, train with the method lora, or choose a smaller model."
         raise InputError("the GPU's memory does not hold the model in training", remedy) from None
 
@@ -74,7 +75,7 @@ def train(
     heap.keep_freed()
     run = _Run(backbone, examples, dev, recipe, updates, ranks)
     if state_file:
-        run.state = restore_state(state_file, run.weights, run.optimizer)
+        run.state = restore_state(state_file, run.learner)
     if not ranks.leads:
         state_file, on_first_epoch = None, None
         on_check, on_update = lambda _: None, lambda _: None
@@ -102,7 +103,7 @@ def train(
                 on_first_epoch(run.tuning(run.learner.snapshot()))
             now = time.monotonic()
             if state_file and (now >= next_save or state.update == updates or run.stalled()):
-                save_state(state_file, state, run.weights, run.optimizer)
+                save_state(state_file, state, run.learner)
                 spent = time.monotonic() - now
                 next_save = now + max(_SECONDS_BETWEEN_SAVES, spent / _MAX_SHARE_SAVING)
 
@@ -128,9 +129,7 @@ class _Run:
     ) -> None:
         self.backbone, self.examples, self.dev = backbone, examples, dev
         self.recipe, self.updates, self.ranks = recipe, updates, ranks
-        self.learner = learner_for(backbone, recipe)
-        self.weights, self.state = self.learner.weights, State()
-        self.optimizer = torch.optim.Adam(self.weights.values(), betas=(0.9, 0.98), fused=True)
+        self.learner, self.state = learner_for(backbone, recipe), State()
 
     def rate(self) -> float:
         losses = [check.dev_loss for check in self.state.checks if check.dev_loss is not None]
@@ -143,17 +142,13 @@ class _Run:
         # Dropout depends on the update and the rank alone, so resuming needs no generator state.
         seed = self.recipe.seed * 1_000_003 + state.update + ranks.rank * 1_000_000_007
         losses = self.learner.backward(self.examples, ranks.share(batches), tokens, seed)
-        ranks.sum_gradients(self.weights.values())
         for loss in ranks.total(losses):
             state.loss_sum += loss
         state.token_sum += tokens
         if not math.isfinite(state.loss_sum):
             cause = f"training diverged at update {state.update}"
             raise InputError(cause, f"Lower the learning rate, which is {self.recipe.rate}.")
-        torch.nn.utils.clip_grad_norm_(self.weights.values(), _MAX_GRADIENT_NORM)
-        self.optimizer.param_groups[0]["lr"] = self.rate()
-        self.optimizer.step()
-        self.optimizer.zero_grad()
+        self.learner.update(self.rate(), ranks)
 
     def dev_scores(self) -> tuple[float | None, float | None]:
         """The loss and BLEU."""

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from domainmt.compute import hardware
+from domainmt.compute.ranks import Ranks
 from domainmt.compute.vram import Room
 from domainmt.engines.base import Engine
 from domainmt.engines.pytorch import TorchEngine
@@ -20,12 +21,13 @@ from domainmt.models.tuning import Arrays
 from domainmt.training.dropout import QuickDropout
 from domainmt.training.examples import Examples
 from domainmt.training.objective import summed_loss
-from domainmt.training.recipe import Recipe
+from domainmt.training.optimised import Optimised
+from domainmt.training.recipe import BETAS, MAX_GRADIENT_NORM, Recipe
 
 _Work = Callable[[Sequence[Ids], Sequence[Ids]], torch.Tensor]
 
 
-class TorchLearner:
+class TorchLearner(Optimised):
     def __init__(self, backbone: Backbone, recipe: Recipe) -> None:
         self._codec, self._recipe, device = backbone.codec, recipe, hardware.device()
         self._model, self._room = backbone.load_model(recipe.dropout), Room(sys.maxsize)
@@ -34,7 +36,8 @@ class TorchLearner:
             add_adapters(self._model, recipe.rank, recipe.scale)
         else:
             unfreeze(self._model)
-        self.weights = trainable(self._model.to(device))
+        weights = trainable(self._model.to(device))
+        super().__init__(weights, torch.optim.Adam(weights.values(), betas=BETAS, fused=True))
         self._quick_dropout = device == "cpu" and recipe.method == "full"
         by_default = recipe.precision == "auto" and hardware.has_bfloat16()
         mixed = recipe.precision == "bfloat16" or by_default
@@ -64,6 +67,17 @@ class TorchLearner:
             return [loss.item() for loss in losses]
         model.zero_grad()  # running out of memory has spoilt them
         return self.backward(examples, batches, tokens, seed)
+
+    def update(self, rate: float, ranks: Ranks) -> None:
+        weights = self.weights.values()
+        for weight in weights if ranks.size > 1 else ():
+            if weight.grad is None:  # this rank had no rows
+                weight.grad = torch.zeros_like(weight)
+        ranks.sum_in_place(weight.grad for weight in weights)
+        torch.nn.utils.clip_grad_norm_(weights, MAX_GRADIENT_NORM)
+        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.step()
+        self.optimizer.zero_grad()
 
     def dev_loss(self, dev: Examples) -> float:
         with self._autocast():

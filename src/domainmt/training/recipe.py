@@ -5,6 +5,9 @@ from typing import Literal
 
 from domainmt.training.noise import Noise
 
+BETAS = 0.9, 0.98  # Adam's
+MAX_GRADIENT_NORM = 1.0
+
 
 @dataclass(frozen=True)
 class Recipe:

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from domainmt.models.backbone import Backbone
+from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.tuning import Tuning
 from domainmt.pipeline.context import Context, Metrics
 from domainmt.pipeline.finetuning import (
@@ -31,7 +31,6 @@ def run(context: Context) -> Metrics:
     else:
         trained = train_logged(context, "baseline", *task, on_first_epoch=keep)
     Tuning.load(first_epoch).save(FIRST_EPOCH)
-    model = trained.tuning.apply(backbone.load_model())
-    shortlist = save_with_shortlist(backbone, model, examples, BASELINE)
+    shortlist = save_with_shortlist(Tuned(backbone, [(trained.tuning, 1)]), examples, BASELINE)
     write_curves(context, {"baseline": trained.checks})
     return {**summarise(trained, examples), "shortlist": shortlist}
