@@ -24,7 +24,6 @@ def run(trained, tmp_path, monkeypatch):
     """Runs both stages, and gives the time at which each file of train's vectors was written."""
     monkeypatch.chdir(tmp_path)
     inputs = {paths.BASELINE.as_posix(): "", paths.PARAMS.name: ""}
-    monkeypatch.setattr(embed, "stage_inputs", lambda name: {name: dict(inputs)})
     backbone = trained("marian")
     backbone.save(backbone.load_model(), paths.BASELINE)
     for part in paths.PARTS:
@@ -35,7 +34,7 @@ def run(trained, tmp_path, monkeypatch):
         overlay(tree, {"systems": systems, "embed": {"layer": "auto"}, "cluster": settings})
         params = check_settings(tree, Params, paths.PARAMS)
         for name, stage in (("embed", embed), ("cluster", cluster)):
-            stage.run(Context(name, params, mock.Mock(), paths.STATE))
+            stage.run(Context(name, params, mock.Mock(), paths.STATE, inputs))
         return {f.stem: f.stat().st_mtime_ns for f in paths.EMBEDDINGS.glob("*/train*.npy")}
 
     return both

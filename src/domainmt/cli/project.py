@@ -86,6 +86,9 @@ def remote(
 
 def stage(name: str) -> None:
     """Run one stage of dvc.yaml. DVC calls this."""
-    from domainmt.pipeline.runner import run_stage
+    from domainmt.pipeline.inputs import hashed_ahead
 
-    run_stage(name)
+    with hashed_ahead(name) as hashed:
+        from domainmt.pipeline.runner import run_stage
+
+        run_stage(name, hashed)

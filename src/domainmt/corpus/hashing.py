@@ -23,6 +23,10 @@ def hash_column(table: Path, column: str) -> np.ndarray:
     return np.concatenate([np.zeros(0, np.uint64), *found])
 
 
+def hash_pairs(table: Path) -> np.ndarray:
+    return np.asarray(mix(hash_column(table, "src")) ^ hash_column(table, "tgt"))
+
+
 def draw(hashes: np.ndarray, *salts: object) -> np.ndarray:
     """A number in [0, 1) for each hash, independent of those drawn with other salts."""
     return (mix(hashes ^ _digests([" ".join(map(str, salts)).encode()])) >> 11) / 2.0**53

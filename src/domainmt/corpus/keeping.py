@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from domainmt.corpus.hashing import hash_column, is_among, mix
+from domainmt.corpus.hashing import hash_column, hash_pairs, is_among
 from domainmt.corpus.splitting import PARTS
 from domainmt.errors import InputError
 
@@ -26,9 +26,9 @@ def held_out_sources(kept: Path) -> np.ndarray:
 
 def restore_parts(kept: Path, out: Path) -> float:
     """Put the kept parts in place of the new ones. Gives the share of train that would be new."""
-    trained, fresh = (_pairs(folder / "train.parquet") for folder in (kept, out))
+    trained, fresh = (hash_pairs(folder / "train.parquet") for folder in (kept, out))
     tables = (out / f"{name}.parquet" for name in ("pairs", "held_out"))
-    if is_among(trained, np.concatenate([_pairs(table) for table in tables])).mean() < 0.5:
+    if is_among(trained, np.concatenate([hash_pairs(table) for table in tables])).mean() < 0.5:
         raise InputError("most pairs that the models were trained on are gone", _REMEDY)
     for part in PARTS:
         shutil.copyfile(kept / f"{part}.parquet", out / f"{part}.parquet")
@@ -39,7 +39,3 @@ def restore_parts(kept: Path, out: Path) -> float:
     else:
         log.info("%s, which is not yet worth training for.", said)
     return new
-
-
-def _pairs(table: Path) -> np.ndarray:
-    return np.asarray(mix(hash_column(table, "src")) ^ hash_column(table, "tgt"))

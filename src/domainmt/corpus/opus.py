@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from domainmt.corpus.remote import OPUS
 from domainmt.errors import InputError
 from domainmt.formats.archives import zip_members
 from domainmt.formats.base import Request, Source
 from domainmt.storage import atomic, cache_folder
 from domainmt.text.languages import best_match, language_tag, missing_language
 from domainmt.text.pair import Pair
-
-PREFIX = "opus:"
 
 
 @dataclass(frozen=True)
@@ -30,14 +29,14 @@ class OpusCorpus:
 
     @classmethod
     def parse(cls, text: str) -> Self:
-        parts = re.fullmatch(rf"{PREFIX}(\w[\w.+-]*)(?:@(\w[\w.-]*))?", text)
+        parts = re.fullmatch(rf"{OPUS}(\w[\w.+-]*)(?:@(\w[\w.-]*))?", text)
         if not parts:
             remedy = "Write opus:NAME or opus:NAME@RELEASE, such as opus:EMEA@v3."
             raise InputError("it is not the name of an OPUS corpus", remedy, file=text)
         return cls(parts[1], parts[2] or "latest")
 
     def __str__(self) -> str:
-        return f"{PREFIX}{self.name}@{self.release}"
+        return f"{OPUS}{self.name}@{self.release}"
 
     def locate(self, root: Path, kind: str, pattern: str) -> dict[str, Path]:
         """Files by name, laid out as in OPUS itself or as `opus_get` saves them."""

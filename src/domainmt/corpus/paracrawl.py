@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from http.client import HTTPException
 from pathlib import Path
 
+from domainmt.corpus.remote import PARACRAWL
 from domainmt.errors import InputError
 from domainmt.formats.archives import unpacked
 from domainmt.formats.base import Request, Source
@@ -14,7 +15,6 @@ from domainmt.storage import atomic, cache_folder
 from domainmt.text.languages import language_of
 from domainmt.text.pair import Pair
 
-PREFIX = "paracrawl:"
 _RELEASES = {"7.1": "https://s3.amazonaws.com/web-language-models/paracrawl/release7.1"}
 _TIMEOUT = 60  # seconds of silence
 
@@ -23,9 +23,9 @@ def read_paracrawl(name: str, request: Request) -> Iterator[Pair]:
     """Read from the folder in `PARACRAWL_ROOT` if that is set, or else download into a cache."""
     from domainmt.formats.tmx.reader import read_tmx
 
-    release = name.removeprefix(PREFIX)
+    release = name.removeprefix(PARACRAWL)
     if release not in _RELEASES:
-        remedy = f"Write {PREFIX}{max(_RELEASES)}, or put another release's TMX file in data/."
+        remedy = f"Write {PARACRAWL}{max(_RELEASES)}, or put another release's TMX file in data/."
         raise InputError("it is not a release that can be fetched", remedy, file=name)
     languages = {language_of(code) or code for code in (request.src, request.tgt or "en")}
     if len(languages - {"en"}) != 1:

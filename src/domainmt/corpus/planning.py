@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from domainmt.corpus import opus, paracrawl
 from domainmt.corpus.pairing import Aligned, find_aligned, is_resource, stated_language
+from domainmt.corpus.remote import OPUS, PARACRAWL, REMOTE
 from domainmt.corpus.resources import find_families, resource_reader
 from domainmt.corpus.walking import File, is_hidden, neighbours, on_disk, walk
 from domainmt.errors import InputError
@@ -18,8 +19,6 @@ from domainmt.formats.plain import read_aligned, read_monolingual
 from domainmt.formats.resources.places import relatives
 from domainmt.text.languages import best_match, language_of
 from domainmt.text.pair import Pair
-
-REMOTE = (opus.PREFIX, paracrawl.PREFIX)  # how the names of corpora that are fetched begin
 
 _READABLE = {ending: format for ending, format in FORMATS.items() if format.reader}
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|changelog|notice|authors)(\.|$)", re.IGNORECASE)
@@ -102,10 +101,10 @@ def plan_reading(
 
 
 def _remote_task(name: str) -> Task:
-    if name.startswith(paracrawl.PREFIX):
+    if name.startswith(PARACRAWL):
         return Task(name, name, "ParaCrawl", partial(paracrawl.read_paracrawl, name), True)
     corpus = opus.OpusCorpus.parse(name)
-    return Task(name, opus.PREFIX + corpus.name, corpus.name, partial(opus.read_opus, corpus), True)
+    return Task(name, OPUS + corpus.name, corpus.name, partial(opus.read_opus, corpus), True)
 
 
 def _unrelated(file: File, files: dict[PurePosixPath, File]) -> str | None:

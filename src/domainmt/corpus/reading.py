@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
-from domainmt.corpus.planning import REMOTE, Task, plan_reading
+from domainmt.corpus.planning import Task, plan_reading
+from domainmt.corpus.remote import REMOTE
 from domainmt.corpus.swapped import refuse_swapped, refuse_third_language
 from domainmt.corpus.tally import Tally
 from domainmt.errors import InputError

@@ -15,5 +15,9 @@ def force(
     """For each pair, the state before each target token, and that token's log-probability."""
     states = engine.forced_states(pairs)
     scores = engine.scores(states, np.concatenate([pair.target for pair in pairs])[:, None])[:, 0]
-    cuts = np.cumsum([len(pair.target) for pair in pairs[:-1]], dtype=int)
-    return zip(np.split(states, cuts), np.split(scores, cuts), strict=True)
+    return zip(by_pair(states, pairs), by_pair(scores, pairs), strict=True)
+
+
+def by_pair(rows: np.ndarray, pairs: Sequence[Encoded]) -> list[np.ndarray]:
+    """From a row for each token of their targets."""
+    return np.split(rows, np.cumsum([len(pair.target) for pair in pairs[:-1]], dtype=int))

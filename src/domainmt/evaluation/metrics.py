@@ -1,15 +1,15 @@
 """sacreBLEU's BLEU and chrF, from counts that are taken once for each line and then summed."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import regex
-from sacrebleu.metrics import BLEU, CHRF
 
 from domainmt.errors import InputError
 
 METRICS = ("bleu", "chrf")
-_BETA = CHRF.BETA
+_BETA = 2  # chrF's
 
 # sacreBLEU's default tokeniser splits at spaces, which these languages lack or, in Korean, put only
 # after a word's particles. Its own for Japanese and Korean need MeCab.
@@ -22,8 +22,10 @@ _SCRIPTS = {
 }  # fmt: skip
 
 
-def bleu_metric(language: str | None, references: Sequence[str] | None = None) -> BLEU:
+def bleu_metric(language: str | None, references: Sequence[str] | None = None) -> Any:
     """sacreBLEU's BLEU, with a tokeniser that suits the target language."""
+    from sacrebleu.metrics import BLEU
+
     tokeniser = "13a"
     if language:
         from domainmt.text.languages import language_of
@@ -49,6 +51,8 @@ class Scorer:
     """Counts the n-grams that any number of systems share with one reference."""
 
     def __init__(self, references: Sequence[str], language: str | None = None) -> None:
+        from sacrebleu.metrics import CHRF
+
         if not references:
             raise InputError("the reference is empty", "Give at least one line.")
         self.lines = len(references)

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from domainmt.corpus.fates import FATES
-from domainmt.corpus.hashing import draw, hash_column, mix
+from domainmt.corpus.hashing import draw, hash_column, hash_pairs
 from domainmt.corpus.table import count_rows, read_table
 from domainmt.memory.index import words_of
 from domainmt.memory.lexical import Cooccurrences
@@ -110,7 +110,7 @@ def _misaligned(table: Path, sound: np.ndarray, score: Scorer | None) -> np.ndar
     merits = _merits(agreement, _where(table, agreement < _AGREED), score)
 
     # By hash, so that new pairs change little of the sample.
-    lots = draw(mix(hash_column(table, "src")) ^ hash_column(table, "tgt"), "planted")
+    lots = draw(hash_pairs(table), "planted")
     drawn = np.zeros(len(sound), bool)
     drawn[np.argsort(np.where(sound, lots, 1), kind="stable")[:_PLANTED]] = True
     real = list(_where(table, drawn))

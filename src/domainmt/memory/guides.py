@@ -12,7 +12,7 @@ from safetensors.numpy import load_file, save_file
 
 from domainmt.engines.base import Encoded, SteerableEngine, run_alone
 from domainmt.engines.decoder import Schedule
-from domainmt.engines.forcing import FORCED_TOKENS, force
+from domainmt.engines.forcing import FORCED_TOKENS, by_pair, force
 from domainmt.engines.scheduler import AtOnce
 from domainmt.engines.steering import Guide, Steered, Weights, Whitening, guide_of
 from domainmt.memo import Memo
@@ -45,8 +45,10 @@ class _Traced(NamedTuple):
 class Guides:
     """One model's use of a memory. `key` names the model's weights."""
 
-    def __init__(self, engine: SteerableEngine, codec: Codec, key: str) -> None:
-        self._engine, self._codec, self._key = engine, codec, key
+    def __init__(
+        self, engine: SteerableEngine, codec: Codec, key: str, memo: Memo = Memo()
+    ) -> None:
+        self._engine, self._codec, self._key, self._memo = engine, codec, key, memo
         self._masker = Masker.of(codec)
         self._traced: dict[Texts, _Traced | None] = {}  # the longest unused first
         self._lock = threading.Lock()
@@ -67,11 +69,11 @@ class Guides:
             steered.append(Steered(source, self._guide(usable, weights)) if usable else source)
         return steered
 
-    def votes(self, memory: Memory, pairs: Sequence[Texts], memo: Memo) -> np.ndarray:
+    def votes(self, memory: Memory, pairs: Sequence[Texts]) -> np.ndarray:
         """(target tokens, 3): each one's probability, its votes, and all votes at that step."""
         steering = MemorySteering(memory, self)
         usable = [pair for pair in dict(pairs).items() if steering.matches(pair[0])]
-        work, own = partial(self._votes, steering), memo.of("votes", self._key)
+        work, own = partial(self._votes, steering), self._memo.of("votes")
         found = own.map(work, usable, lambda pair: (pair, steering.causes(pair[0])))
         return np.reshape([step for steps in found for step in steps], (-1, 3))
 
@@ -89,9 +91,8 @@ class Guides:
         return [found.get(pair, []) for pair in pairs]
 
     def _count(self, pairs: Sequence[Encoded]) -> Iterator[list[list[float]]]:
-        cuts = np.cumsum([len(pair.target) for pair in pairs[:-1]], dtype=int)
         for pair, states in zip(
-            pairs, np.split(self._engine.forced_states(pairs), cuts), strict=True
+            pairs, by_pair(self._engine.forced_states(pairs), pairs), strict=True
         ):
             guide, target = cast(Steered, pair.source).guide, np.array(pair.target)[:, None]
             near = guide.nearest(states)

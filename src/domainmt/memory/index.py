@@ -94,14 +94,18 @@ class Index:
     def nearest(self, terms: Sequence[int], count: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows and their cosines, in no order. Of rows that tie, the later are kept."""
         starts, ends = self._spans(terms)
-        weights, rarest = self.weights(terms), np.argsort(ends - starts, kind="stable")
+        weights = _weights(ends - starts, len(self.norms))
+        rarest = np.argsort(ends - starts, kind="stable")
         starts = np.maximum(starts, ends - _POSTINGS)
         read = rarest[(ends - starts)[rarest].cumsum() <= _POSTINGS]
         hits = np.concatenate([self.rows[:0], *(self.rows[starts[n] : ends[n]] for n in read)])
-        rows, places = np.unique(hits, return_inverse=True)
-        products = np.bincount(places, weights[read].repeat((ends - starts)[read]))
-        cosines = products / self.norms[rows] / np.sqrt(weights.sum())
-        best = np.argsort(cosines, kind="stable")[-count:]
+        # Sorting values is several times as fast as finding their order, so each carries its term.
+        packed = np.sort(hits.astype(np.int64) << 32 | read.repeat((ends - starts)[read]))
+        firsts = np.flatnonzero(np.diff(packed >> 32, prepend=-1))
+        rows, shared = packed[firsts] >> 32, weights.astype(float)[packed & 0xFFFFFFFF]
+        cosines = np.add.reduceat(shared, firsts) / self.norms[rows] / np.sqrt(weights.sum())
+        near = np.flatnonzero(cosines >= np.sort(cosines)[-count:].min(initial=np.inf))
+        best = near[np.argsort(cosines[near], kind="stable")[-count:]]
         return rows[best], cosines[best]
 
     def _spans(self, terms: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Self
@@ -84,7 +85,11 @@ class Store:
         return len(self.table)
 
     def __getitem__(self, row: int) -> Pair:
-        return Pair(*(column[row].as_py() for column in self.table.columns))
+        return Pair(*[column[row].as_py() for column in self._columns])
+
+    @cached_property
+    def _columns(self) -> list[pa.ChunkedArray]:
+        return list(self.table.columns)
 
     def equal_to(self, text: str) -> Iterator[Pair]:
         """The pairs with this source, the newest first."""

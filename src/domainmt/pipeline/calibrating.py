@@ -29,13 +29,13 @@ def finish(ensembles: list[Ensemble], context: Context) -> None:
             _route_memory(ensemble.folder, context)
     folders = [ensemble.folder for ensemble in ensembles]
     params = context.params
-    work = _Calibrator(params.decode, params.ensemble.loaded, stage_memo(params))
+    work = _Calibrator(params.decode, params.ensemble.loaded, stage_memo())
     for folder, calibration in zip(folders, context.spread(work, folders), strict=True):
         calibration.save(folder)
 
 
 def _route_memory(folder: Path, context: Context) -> None:
-    router = ShardRouter(folder, stage_memo(context.params))
+    router = ShardRouter(folder, stage_memo())
 
     def clusters(pairs: Iterable[Pair]) -> np.ndarray:
         return np.concatenate([np.zeros(0, np.int32), *context.spread(router, shards(pairs))])

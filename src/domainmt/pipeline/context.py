@@ -3,12 +3,13 @@
 import csv
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from domainmt.compute.local import Cost
 from domainmt.compute.tasks import Result, Task, spread
+from domainmt.pipeline.inputs import Inputs
 from domainmt.pipeline.params import Params
 from domainmt.pipeline.paths import PLOTS
 from domainmt.storage import write_text
@@ -23,6 +24,7 @@ class Context:
     params: Params
     run: StageRun
     scratch: Path  # outlives a kill, for as long as the stage's inputs stay the same
+    inputs: Inputs = field(default_factory=dict)
 
     @property
     def system(self) -> str:

@@ -33,7 +33,7 @@ def choose_experts(
         {cluster: dev.where(clusters == cluster) for cluster in tunings},
         {shared: 1.0} if shared else {},
         MIXES if params.ensemble.blend else MIXES[:1],
-        partial(loss_of, baseline, stage_memo(params).of("loss", digest(BASELINE))),
+        partial(loss_of, baseline, stage_memo().of("loss", digest(BASELINE))),
     )
     serving = [key for key, trial in trials.items() if trial.won or not params.ensemble.gate]
     metrics = {"blend": asdict(mix)}

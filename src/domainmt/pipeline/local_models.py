@@ -22,8 +22,8 @@ _KEY = "local_models"  # in a stage's `meta`: the dependencies that were added h
 _BESIDE_CHECKPOINT = ("dict*.txt", "*.model", "*.spm")
 
 
-def watch_local_models(root: Path, params: Params) -> None:
-    """Make each stage that reads a model from disk depend on it, and on no earlier one."""
+def watch_local_models(root: Path, params: Params) -> bool:
+    """Make each stage that reads a model from disk depend on it alone. True if that is a change."""
     pipeline = read_yaml(root / PIPELINE)
     changed = [
         _depend(pipeline["stages"][stage], _files(root, getattr(params, setting).name))
@@ -34,6 +34,7 @@ def watch_local_models(root: Path, params: Params) -> None:
     if any(changed):
         write_yaml(root / PIPELINE, pipeline)
         log.info("%s now follows the models that params.yaml names by a path.", PIPELINE)
+    return any(changed)
 
 
 def forget_local_models(pipeline: CommentedMap) -> None:

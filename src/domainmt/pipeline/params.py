@@ -8,7 +8,7 @@ from pydantic import AfterValidator
 
 from domainmt.compute.settings import Compute
 from domainmt.corpus.cleaning import Cleaning
-from domainmt.corpus.planning import REMOTE
+from domainmt.corpus.remote import REMOTE
 from domainmt.corpus.splitting import Splitting
 from domainmt.domains.settings import Clustering
 from domainmt.engines.settings import Decoding

@@ -1,6 +1,7 @@
 """What happens around every stage: params, the MLflow run, resumable state and metrics."""
 
 import re
+from collections.abc import Callable
 from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
@@ -10,7 +11,7 @@ from domainmt.errors import InputError, suggest
 from domainmt.pipeline import paths
 from domainmt.pipeline.context import Context
 from domainmt.pipeline.feasibility import check_corpus, check_models, check_recipe
-from domainmt.pipeline.inputs import stage_inputs
+from domainmt.pipeline.inputs import Inputs, stage_inputs
 from domainmt.pipeline.local_models import watch_local_models
 from domainmt.pipeline.params import Params, load_params, with_data_in
 from domainmt.pipeline.pin import check_pin, installed_version
@@ -22,21 +23,21 @@ from domainmt.tracking.runs import Pipeline, stage_run
 _FIRST_TO_TRAIN = ("topics", "denoise", "baseline")
 
 
-def run_stage(name: str) -> None:
+def run_stage(name: str, hashed: Callable[[], Inputs | None] = lambda: None) -> None:
     """Run the stage that dvc.yaml calls `name`, in the working directory."""
     if under_torchrun():
         from domainmt.compute.distributed import join_torchrun
 
-        join_torchrun(lambda: _run(name))
+        join_torchrun(lambda: _run(name, hashed))
     else:
-        _run(name)
+        _run(name, hashed)
 
 
-def _run(name: str) -> None:
+def _run(name: str, hashed: Callable[[], Inputs | None]) -> None:
     check_pin()
     params = load_params(paths.PARAMS)
-    watch_local_models(Path(), params)
-    inputs = stage_inputs(name).get(name)
+    early = None if watch_local_models(Path(), params) else hashed()
+    inputs = early or stage_inputs(name).get(name)
     if inputs is None:
         raise InputError(f"there is no stage '{name}'", suggest(name, stage_inputs()))
 
@@ -57,7 +58,7 @@ def _run(name: str) -> None:
     with stage_run(pipeline, name, inputs, _may_be_last(kind)) as run:
         module = import_module(f"domainmt.pipeline.stages.{kind}")
         _check_before(kind, params)
-        metrics = module.run(Context(name, with_data_in(root, params), run, scratch))
+        metrics = module.run(Context(name, with_data_in(root, params), run, scratch, inputs))
         if kind == "prepare":
             check_corpus(params)
         if metrics is not None:

@@ -8,8 +8,8 @@ from contextlib import chdir
 from pathlib import Path
 from typing import Any
 
-from domainmt.corpus.planning import REMOTE
 from domainmt.corpus.reading import NothingUsable, read_corpus
+from domainmt.corpus.remote import REMOTE
 from domainmt.errors import InputError
 from domainmt.formats.columns import NoColumns
 from domainmt.pipeline.local_models import watch_local_models

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from domainmt.corpus.pairing import with_partners
-from domainmt.corpus.planning import REMOTE
+from domainmt.corpus.remote import REMOTE
 from domainmt.pipeline.paths import DATA
 from domainmt.storage import copy_folder
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from domainmt.engines.base import SteerableEngine
-from domainmt.engines.choice import open_engine
+from domainmt.engines.choice import is_native, open_engine
 from domainmt.engines.decoder import TextDecoder
 from domainmt.engines.settings import Decoding
 from domainmt.memo import Memo
@@ -25,7 +25,7 @@ class Decoders:
     def __init__(
         self, ensemble: Ensemble, decoding: Decoding, loaded: int | None, memo: Memo
     ) -> None:
-        self._ensemble, self._decoding, self.memo = ensemble, decoding, memo
+        self._ensemble, self._decoding, self._memo = ensemble, decoding, memo
         self._cache = ModelCache[_Opened](loaded)
         self.engines: list[str] = []  # those used so far
 
@@ -57,8 +57,11 @@ class Decoders:
         if engine.description not in self.engines:
             self.engines.append(engine.description)
             log.info("Decoding with %s.", engine.description)
+        # The other engines' results depend on their batches, and would so on earlier runs.
+        native = decoding.engine in ("auto", "native") and is_native(tuned.backbone)
+        memo = self._memo.of(key) if native else Memo()
         if isinstance(engine, SteerableEngine):
-            guides = Guides(engine, codec, key)
+            guides = Guides(engine, codec, key, memo)
         elif steered:
             log.warning("warning: CTranslate2 uses only the memory's exact matches.")
-        return TextDecoder(engine, codec, decoding, memo=self.memo.of(key)), guides
+        return TextDecoder(engine, codec, decoding, memo=memo), guides

@@ -53,6 +53,5 @@ def _trust(
         if guides := translator.decoders.guides(model):
             for domain, rows in domains.items():
                 pairs, own = [dev[n][:2] for n in rows], replace(memory, domain=domain)
-                found = guides.votes(own, pairs, translator.decoders.memo)
-                votes.setdefault(domain, []).append(found)
+                votes.setdefault(domain, []).append(guides.votes(own, pairs))
     return {domain: likeliest_trust(np.concatenate(own)) for domain, own in votes.items()}

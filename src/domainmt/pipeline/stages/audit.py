@@ -8,7 +8,6 @@ from domainmt.corpus.fates import AUDITED, FATES
 from domainmt.memory.audit import Scorer, audit
 from domainmt.models.architecture import SCRATCH
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.inputs import stage_inputs
 from domainmt.pipeline.paths import AUDIT, IMPORTED
 from domainmt.pipeline.remembering import stage_memo
 from domainmt.storage import atomic
@@ -33,8 +32,8 @@ def _scorer(context: Context) -> Scorer | None:
         return None
     from domainmt.memory.scoring import PairScorer
 
-    inputs = stage_inputs(context.name)[context.name]  # a model on disk is among them
+    inputs = dict(context.inputs)  # a model on disk is among them
     del inputs[_TABLE.as_posix()]
-    memo = stage_memo(context.params).of("audit", inputs)
+    memo = stage_memo().of("audit", inputs)
     scorer = PairScorer(model.name, languages.src, languages.tgt, model.prefix, memo)
     return partial(context.spread, scorer)

@@ -9,7 +9,6 @@ from pathlib import Path
 from domainmt.corpus.table import count_rows
 from domainmt.evaluation.systems import Encoder, system_named
 from domainmt.pipeline.context import Context, Metrics
-from domainmt.pipeline.inputs import stage_inputs
 from domainmt.pipeline.paths import BASELINE, EMBEDDINGS, PARAMS, PARTS, part_table
 from domainmt.pipeline.vectors import (
     METADATA,
@@ -21,7 +20,7 @@ from domainmt.storage import digest, digest_of, remove
 
 
 def run(context: Context) -> Metrics:
-    params, hashes = context.params, stage_inputs(context.name)[context.name]
+    params, hashes = context.params, dict(context.inputs)
     baseline = hashes.pop(BASELINE.as_posix())
     del hashes[PARAMS.name]
     methods: dict[Encoder, set[str]] = {"baseline": {params.cluster.method}}

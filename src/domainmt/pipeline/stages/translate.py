@@ -22,9 +22,7 @@ from domainmt.translation.shards import ShardTranslator, shards
 def run(context: Context) -> Metrics:
     system, params = context.system, context.params
     sizes = {part: size for part in SCORED if (size := count_rows(part_table(part)))}
-    work = ShardTranslator(
-        ENSEMBLES / system, params.decode, params.ensemble.loaded, stage_memo(params)
-    )
+    work = ShardTranslator(ENSEMBLES / system, params.decode, params.ensemble.loaded, stage_memo())
     tasks = (
         shard
         for part in sizes

@@ -1,0 +1,3 @@
+"""How the names of corpora that are fetched begin."""
+
+OPUS, PARACRAWL = REMOTE = "opus:", "paracrawl:"
