@@ -82,6 +82,20 @@ def test_merged_adapters_equal_attached_ones(untrained, family, tmp_path):
     assert torch.allclose(logits(merged), logits(attached.eval()), atol=1e-4)
 
 
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_tuned_copy_that_is_saved_without_torch_is_the_tuned_model(untrained, family, tmp_path):
+    backbone = saved(untrained(family), untrained(family).load_model(), tmp_path / "saved")
+    add_adapters(attached := backbone.load_model(), rank=4, scale=12)
+    for model, scale in ((attached, 12), (backbone.load_model(), None)):
+        moved = {n: w.detach() + 0.05 * torch.randn_like(w) for n, w in trainable(model).items()}
+        tuned = Tuned(backbone, [(Tuning({n: w.numpy() for n, w in moved.items()}, scale), 0.5)])
+        tuned.save_as_stored(tmp_path / "tuned")
+        found = logits(Backbone.open(tmp_path / "tuned").load_model())
+
+        assert torch.allclose(found, logits(tuned.load_model()), atol=1e-4)
+        assert not torch.allclose(found, logits(backbone.load_model()), atol=1e-3)
+
+
 def test_truncated_weights_are_named(tmp_path):
     Tuning({"weight": torch.ones(99).numpy()}, None).save(tmp_path / "expert")
     file = tmp_path / "expert" / "tuning.safetensors"

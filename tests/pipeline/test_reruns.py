@@ -9,6 +9,7 @@ import pytest
 
 from domainmt.corpus.table import read_table
 from domainmt.pipeline import paths
+from domainmt.pipeline.inputs import hashed_ahead, stage_inputs
 from domainmt.storage import read_json
 from domainmt.tracking import registry
 from domainmt.tracking.journal import waiting_records
@@ -73,6 +74,13 @@ def test_the_parent_run_has_a_child_for_each_stage_and_dvcs_scores(killed):
     assert {name: parent.data.metrics[f"test.{name}.bleu"] for name in SYSTEMS} == {
         name: scored["bleu"] for name, scored in scores.items()
     }
+
+
+def test_inputs_that_are_hashed_ahead_are_those_that_register_finds(killed, monkeypatch):
+    monkeypatch.chdir(killed[0])
+    with hashed_ahead("experts@concat") as known, hashed_ahead("expert") as unknown:
+        assert known() == stage_inputs()["experts@concat"]
+        assert unknown() is None
 
 
 def test_the_best_on_dev_is_promoted_and_translates_as_its_ensemble_does(killed, cli, monkeypatch):

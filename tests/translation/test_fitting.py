@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from domainmt.engines.native.engine import NativeEngine
+from domainmt.engines.settings import Decoding
 from domainmt.memo import Memo
 from domainmt.memory.store import Store
 from domainmt.text.pair import Pair
@@ -93,6 +94,15 @@ def test_new_pairs_cost_only_the_sentences_that_they_steer(trained, tmp_path, mo
         for each in (memo, memo, Memo())
     ]
     assert fitted[0] == fitted[1] == fitted[2]
+
+
+def test_what_depends_on_its_batch_is_not_kept(trained, tmp_path):
+    for engine in ("torch", "native"):
+        translator = Translator(
+            Ensemble.of(trained("marian")), Decoding(engine=engine), memo=Memo.open(tmp_path)
+        )
+        assert next(translator.translate([Segment(KNOWN[0].src)])).text == KNOWN[0].tgt
+        assert any(tmp_path.iterdir()) == (engine == "native")
 
 
 def test_every_worded_segment_has_a_quality(ensemble):
