@@ -91,15 +91,16 @@ class Guides:
         return [found.get(pair, []) for pair in pairs]
 
     def _count(self, pairs: Sequence[Encoded]) -> Iterator[list[list[float]]]:
-        for pair, states in zip(
-            pairs, by_pair(self._engine.forced_states(pairs), pairs), strict=True
-        ):
+        for pair, states in zip(pairs, self._states(pairs), strict=True):
             guide, target = cast(Steered, pair.source).guide, np.array(pair.target)[:, None]
             near = guide.nearest(states)
             scores = self._engine.scores(states, np.hstack([target, near.tokens])).astype(float)
             votes = guide.votes(near, scores[:, 1:])
             right = (votes * (near.tokens == target)).sum(1)
             yield np.column_stack([np.exp(scores[:, 0]), right, votes.sum(1)]).tolist()
+
+    def _states(self, pairs: Sequence[Encoded]) -> list[np.ndarray]:
+        return by_pair(self._engine.forced_states(pairs), pairs)
 
     def _encode(self, pair: Texts) -> Encoded | None:
         """Masked as for training. None if it is too long, or its sides differ in their markup."""
@@ -163,8 +164,8 @@ class Guides:
             Encoded([*framing.task, *framing.before, *ids, *framing.after], [*ids, codec.eos])
             for ids in drawn
         ]
-        parts = [self._engine.forced_states(probes[n : n + 16]) for n in range(0, _PROBES, 16)]
-        whitening = Whitening.fit(np.concatenate(parts))
+        states = run_alone(AtOnce(FORCED_TOKENS, self._states), probes)
+        whitening = Whitening.fit(np.concatenate(states))
         with suppress(OSError, SafetensorError), atomic(file) as scratch:
             save_file(whitening._asdict(), scratch)
         return whitening

@@ -16,7 +16,7 @@ import regex
 
 from domainmt.text.markup import UNSPACED, find_markup, gaps
 
-_WORD = regex.compile(rf"{UNSPACED}|(?:(?!{UNSPACED})\w)++")
+_WORD = regex.compile(rf"(?V1)[\w--{UNSPACED}]++|{UNSPACED}")
 _MARKER = regex.compile(r"\[\d{1,4}\]")
 _ACCELERATOR = regex.compile(r"[_&~](?=\p{L})")
 _MARKUP = "_"  # the word that stands for any placeholder, tag or marker
