@@ -1,7 +1,7 @@
 """The default run of this commit, beside that of another, each in a new clone and on all cores.
 
-Installing is not timed: the model is fetched, and the native engine compiled, beforehand.
-Run it on an idle machine.
+Fetching the corpus and the model is not timed, nor any compiling that `make install` does at that
+commit. Run it on an idle machine.
 """
 
 import argparse
@@ -14,8 +14,10 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from pipelines import T5, metrics
+from pipelines import T5, estimated_minutes, metrics
 from reporting import Figure, report
+
+from domainmt.models.backbone import Backbone
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASE = "181ab07"
@@ -44,9 +46,6 @@ def run(commit: str, folder: Path) -> Run:
     call("git", "clone", "--quiet", "--no-checkout", CHECKOUT, ".")
     call("git", "checkout", "--quiet", commit)
     call(sys.executable, "scripts/fetch_corpus.py")
-    # This opens a model, and so compiles what any version needs to translate.
-    (sentence := folder.with_suffix(".txt")).write_text("Yes, please.\n")
-    call("domainmt", "translate", "--model", T5, "--src", "en", "--tgt", "de", "-i", sentence)
     if (folder / "src/domainmt/project/rehearsal.py").exists():
         call(sys.executable, "-m", "domainmt.project.rehearsal")
 
@@ -85,9 +84,11 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     arguments = parser.parse_args()
     head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=CHECKOUT, text=True).strip()
+    Backbone(T5, "en", "de").load_model()
     with tempfile.TemporaryDirectory() as scratch:
         work = (arguments.keep or Path(scratch)).resolve()
         ours, theirs = run(head, work / "ours"), run(arguments.against, work / "theirs")
+        estimate = estimated_minutes(work / "ours")
     figures = [
         Figure(f"{name}: {field.replace('_', ' ')}", value)
         for name, found in (("this commit", ours), (arguments.against, theirs))
@@ -97,6 +98,7 @@ def main() -> None:
         Figure("times as fast", theirs.minutes / ours.minutes, 2),
         Figure("training, times as fast", ours.pairs_a_second / theirs.pairs_a_second, 2),
         Figure("test BLEU gained", ours.test_bleu - theirs.test_bleu, 0),
+        Figure("init's estimate, in minutes", estimate),
     ]
     report(figures, arguments.json)
 

@@ -13,8 +13,9 @@ from corpora import SHARED, require
 from reporting import Figure, report
 
 from domainmt.corpus.table import write_table
-from domainmt.pipeline.paths import metrics_file
-from domainmt.pipeline.settings import write_yaml
+from domainmt.pipeline.paths import DATA, PARAMS, metrics_file
+from domainmt.pipeline.settings import read_yaml, write_yaml
+from domainmt.project.choices import choose_params
 from domainmt.storage import read_json
 from domainmt.text.pair import Pair
 
@@ -36,6 +37,14 @@ def run_project(
             options = ["--src", "en", "--tgt", "de", "--model", model]
             _run("domainmt", "init", project, "--data", corpus, "--preset", preset, *options)
     _run("dvc", "repro", cwd=project)
+
+
+def estimated_minutes(project: Path) -> float:
+    """What `domainmt init` says of this text and these settings."""
+    params = read_yaml(project / PARAMS)
+    seconds = choose_params([str(project / DATA)], "en", "de", None, params).seconds
+    assert seconds
+    return seconds / 60
 
 
 def metrics(project: Path, stage: str) -> Any:

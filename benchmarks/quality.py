@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from corpora import four_domains
-from pipelines import main, metrics, run_project
+from pipelines import estimated_minutes, main, metrics, run_project
 from reporting import Figure
 
 from domainmt.corpus.table import read_table
@@ -36,6 +36,7 @@ def measure(project: Path, data: Path) -> list[Figure]:
         Figure("labels not significantly below concat", unharmed_labels(project), 4),
         Figure("test purity", metrics(project, "cluster")[ROUTED]["test_purity"]),
         Figure("minutes left of 90", 90 - (time.monotonic() - started) / 60, 0),
+        Figure("init's estimate, in minutes", estimated_minutes(project)),
     ]
 
 

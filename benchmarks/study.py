@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from corpora import short_documents
-from pipelines import main, metrics, run_project
+from pipelines import estimated_minutes, main, metrics, run_project
 from reporting import Figure
 
 TRAIN, DEV, TEST = 1000, 60, 160  # pairs a domain, at least
@@ -32,6 +32,7 @@ def measure(project: Path, data: Path) -> list[Figure]:
         *(Figure(f"{system}, BLEU", figures["bleu"]) for system, figures in scores.items()),
         *(Figure(f"{name}, test purity", clusters[name]["test_purity"]) for name in CLUSTERED),
         Figure("minutes left of 120", 120 - (time.monotonic() - started) / 60, 0),
+        Figure("init's estimate, in minutes", estimated_minutes(project)),
     ]
 
 
