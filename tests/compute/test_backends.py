@@ -163,7 +163,7 @@ def test_ray_train_outlives_a_killed_rank_and_trains_the_same_baseline(
     def troubled(work, *rest):
         run_together(partial(chores.killing_the_last_rank_once, project / "fatal", work), *rest)
 
-    monkeypatch.setattr("domainmt.pipeline.finetuning.run_together", troubled)
+    monkeypatch.setattr("domainmt.compute.distributed.run_together", troubled)
     use(two_nodes, project)
     run_stage("baseline")
 

@@ -4,7 +4,7 @@ import transformers
 
 from domainmt.engines.choice import trial_engine
 from domainmt.errors import InputError
-from domainmt.models.adapters import add_adapters, trainable
+from domainmt.models.adapters import add_adapters, trainable, unfreeze
 from domainmt.models.backbone import Backbone, Tuned
 from domainmt.models.tuning import Tuning
 from domainmt.storage import digest
@@ -86,7 +86,8 @@ def test_merged_adapters_equal_attached_ones(untrained, family, tmp_path):
 def test_a_tuned_copy_that_is_saved_without_torch_is_the_tuned_model(untrained, family, tmp_path):
     backbone = saved(untrained(family), untrained(family).load_model(), tmp_path / "saved")
     add_adapters(attached := backbone.load_model(), rank=4, scale=12)
-    for model, scale in ((attached, 12), (backbone.load_model(), None)):
+    unfreeze(whole := backbone.load_model())
+    for model, scale in ((attached, 12), (whole, None)):
         moved = {n: w.detach() + 0.05 * torch.randn_like(w) for n, w in trainable(model).items()}
         tuned = Tuned(backbone, [(Tuning({n: w.numpy() for n, w in moved.items()}, scale), 0.5)])
         tuned.save_as_stored(tmp_path / "tuned")

@@ -85,7 +85,7 @@ def positive(inputs: ndarray) -> Sparse:
         for word in range(marks.shape[1]):
             bits = marks[row, word]
             while bits:
-                column = 64 * word + int64(trailing_zeros(bits))
+                column = 64 * word + int64(trailing_zeros(bits))  # type: ignore[call-arg]
                 columns[n], values[n] = column, inputs[row, column]
                 bits, n = bits & (bits - uint64(1)), n + 1
     return Sparse(bounds, columns, values)
