@@ -75,7 +75,7 @@ def test_a_users_memory_outranks_the_ensembles_and_adds_to_it(with_memory, corre
     not native_int8() or hardware.device() != "cpu", reason="needs the native engine"
 )
 @pytest.mark.parametrize("family", ["t5", "marian"])
-def test_routing_and_steering_import_neither_torch_nor_mlflow(trained, family, tmp_path):
+def test_routing_and_steering_import_nothing_slow(trained, family, tmp_path):
     backbone, width = trained(family), trained(family).width
     weights = np.ones(len(backbone.codec.tokenizer), np.float32)
     Router(1, "sentence", Space(), np.eye(2, width), 1.0, token_weights=weights).save(
@@ -87,7 +87,8 @@ def test_routing_and_steering_import_neither_torch_nor_mlflow(trained, family, t
     script = f"""
 import sys, domainmt
 [found] = domainmt.load("model").translate([{TRAIN.src[:-1]!r}])
-print(bool(found.matches), found.cluster is None, sys.modules.keys() & {{"torch", "mlflow"}})"""
+slow = sys.modules.keys() & {{"torch", "mlflow", "scipy.linalg", "scipy.sparse"}}
+print(bool(found.matches), found.cluster is None, slow)"""
     assert sh(tmp_path, sys.executable, "-c", script).splitlines()[-1] == "True False set()"
 
 

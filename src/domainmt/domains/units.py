@@ -1,12 +1,14 @@
 """The units that are clustered and routed: sentences, or whole documents."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
-from scipy import sparse
 
 from domainmt.domains.vectors import spans
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Level = Literal["sentence", "document"]
 Side = Literal["encoder", "decoder"]  # whose states make a unit's vector
@@ -21,10 +23,12 @@ def number_units(docs: Iterable[str | None], level: Level) -> np.ndarray:
     return np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int64)
 
 
-def membership(groups: np.ndarray, count: int = 0) -> sparse.csr_array:
+def membership(groups: np.ndarray, count: int = 0) -> "csr_array":
     """(groups, rows), with a 1 where a row is in a group. Groups are numbered from 0."""
+    from scipy.sparse import csr_array  # which a first sentence need not wait for
+
     shape = (max(count, groups.max(initial=-1) + 1), len(groups))
-    return sparse.csr_array((np.ones(len(groups), "f4"), (groups, np.arange(len(groups)))), shape)
+    return csr_array((np.ones(len(groups), "f4"), (groups, np.arange(len(groups)))), shape)
 
 
 def group_means(vectors: np.ndarray, groups: np.ndarray, count: int = 0) -> np.ndarray:

@@ -2,9 +2,11 @@
 
 import inspect
 import logging
+import sys
 from collections.abc import Callable
 from functools import cache, partial
 from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -57,4 +59,15 @@ class _Announcer(event.Listener):
         pass
 
 
+def _spare_scipy() -> None:
+    """Numba imports it only to learn whether it is there, which takes a tenth of a first start."""
+    if (probed := "scipy.linalg.cython_blas") not in sys.modules:
+        sys.modules[probed] = cast(Any, None)
+        try:
+            import_module("numba.np.arraymath")
+        finally:
+            del sys.modules[probed]
+
+
+_spare_scipy()
 event.register("numba:compile", _Announcer())

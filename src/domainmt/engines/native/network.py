@@ -3,12 +3,14 @@
 A whole pass is one compiled call, so threads that make small steps do not wait for the GIL.
 """
 
+import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy import float32, ndarray
+from threadpoolctl import threadpool_limits
 
 from domainmt.compute import hardware
 from domainmt.engines.native import kernels
@@ -24,6 +26,8 @@ from domainmt.models.weights import Weights
 
 _MOST_PACKERS = 4  # each holds a block in float32
 _NO_CACHE = np.empty((0, 0, 0), float32)
+
+_packing = threading.Lock()  # two limits at once would restore one another
 
 
 class Encoder:
@@ -92,7 +96,9 @@ def _packed(plans: Sequence[Plan], weights: Weights, int8: bool) -> Any:
             return made._replace(rectified=pack_rectified(*out))
         return made._replace(out=pack_linear(*out, int8))
 
-    with ThreadPoolExecutor(min(hardware.cores(), _MOST_PACKERS)) as threads:
+    # Merging an adapter is a product in NumPy, whose own threads would spin beside the packers.
+    packers = min(hardware.cores(), _MOST_PACKERS)
+    with _packing, threadpool_limits(1, "blas"), ThreadPoolExecutor(packers) as threads:
         return listed(list(threads.map(block, plans)))
 
 
