@@ -59,8 +59,9 @@ def full_pass_seconds(name: str, texts: list[str], stride: int) -> float:
 
 
 def embedding(data: Path) -> tuple[list[Figure], np.ndarray]:
-    from domainmt.domains.embedding import Embedder, embed_every_layer, weigh_tokens
+    from domainmt.domains.embedding import Embedder, weigh_tokens
     from domainmt.domains.states import encoder_of, layers_of
+    from domainmt.domains.torch_means import embed_every_layer
     from domainmt.models.backbone import Backbone
 
     files = (data / "five-domains" / label / "train.en" for label in DOMAINS)

@@ -75,6 +75,15 @@ def test_the_stages_folder_has_a_file_for_each_stage_and_no_other():
     assert files == {"__init__", *STAGES}
 
 
+@pytest.mark.parametrize("file", sorted(CHECKOUT.glob("benchmarks/*.py")), ids=lambda f: f.name)
+def test_what_a_benchmark_imports_from_domainmt_exists(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("domainmt"):
+            names = [alias.name for alias in node.names]
+            module = __import__(node.module, fromlist=names)
+            assert [name for name in names if not hasattr(module, name)] == []
+
+
 def test_the_core_imports_on_a_bare_gpu_host():
     absent = [
         "dvc",
