@@ -81,6 +81,7 @@ def test_adapters_get_nearly_the_same_gradients_through_8_bit_layers(untrained, 
     loss, rough = learned(made, examples)
 
     assert loss == pytest.approx(exact_loss, rel=0.01)
+    assert 0 < np.linalg.norm(rough - exact) / np.linalg.norm(exact) < 0.2
     for layer in made._network.layers.values():
         for (key, error), (_, own) in zip(
             layer.named(rough - exact), layer.named(exact), strict=True

@@ -9,7 +9,7 @@ from domainmt.models.adapters import Tensors
 from domainmt.models.fairseq import ACTIVATIONS
 from domainmt.models.families import NORMS, is_fairseq
 from domainmt.models.transformer import SIDES
-from domainmt.training.recipe import BETAS, Recipe
+from domainmt.training.recipe import BETAS, MAX_GRADIENT_NORM, Recipe
 from domainmt.training.schedules import PLATEAU_CHECKS, warmup_updates
 
 Options = dict[str, Any]  # true and false stand for a switch that is given or left out
@@ -86,7 +86,7 @@ def recipe_options(recipe: Recipe, updates: int, target_tokens: int) -> Options:
     return {
         "optimizer": "adam",
         "adam-betas": str(BETAS),
-        "clip-norm": 1.0,
+        "clip-norm": MAX_GRADIENT_NORM,
         "lr": recipe.rate,
         "warmup-updates": warmup_updates(recipe, updates),
         **schedule[recipe.schedule],  # type: ignore[dict-item]
