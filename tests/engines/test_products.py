@@ -34,13 +34,15 @@ def test_a_product_of_floats_is_numpys(shape):
 
 @pytest.mark.skipif(not tiles.HAS_BYTES, reason="needs AVX2")
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("extreme", [False, True])
+@pytest.mark.parametrize("extreme", [None, "inputs", "both"])
 def test_a_product_of_bytes_errs_only_by_their_rounding(shape, extreme):
     inputs, weight, bias = case(*shape)
-    if extreme:  # the largest sums, which would saturate 16 bits
+    if extreme == "both":
         inputs, weight = np.sign(inputs), np.sign(weight)
+    importance, levels, scales = products.as_bytes(weight)
+    if extreme:  # every byte is 255, for the largest sums that 16 bits must hold
+        inputs[0] = 1 / importance
     inputs[-1] *= len(inputs) == 1
-    importance, levels, scales = rounded(weight, products.WEIGHT_LEVELS)
     weighted = inputs * importance
     step = abs(weighted).max(1, keepdims=True).clip(1e-20) / 127
     expected = (weighted / step).round() * step @ levels.T * scales + bias
@@ -49,6 +51,15 @@ def test_a_product_of_bytes_errs_only_by_their_rounding(shape, extreme):
     found = products.product(layer, inputs)
     np.testing.assert_allclose(found, expected, atol=1e-3)
     assert np.array_equal(found, [products.product(layer, row[None])[0] for row in inputs])
+
+
+@pytest.mark.skipif(not tiles.HAS_BYTES, reason="needs AVX2")
+def test_weights_are_rounded_more_finely_than_to_7_bits():
+    def error(importance, levels, scales):
+        return np.linalg.norm(levels * scales[:, None] * importance - weight)
+
+    _, weight, _ = case(1, 512, 64)
+    assert error(*products.as_bytes(weight)) < 0.95 * error(*rounded(weight, 63))
 
 
 @pytest.mark.parametrize("shape", [*SHAPES, (17, 300, 33)])
@@ -93,4 +104,4 @@ def test_older_processors_get_the_same_products(feature):
     name, features = PROCESSORS[feature]
     env = os.environ | {"NUMBA_CPU_NAME": name, "NUMBA_CPU_FEATURES": features}
     told = sh(CHECKOUT, sys.executable, "-m", "pytest", __file__, "-m", "not slow", env=env)
-    assert f" {19 if feature == 'sse2' else 27} passed" in told
+    assert f" {19 if feature == 'sse2' else 32} passed" in told

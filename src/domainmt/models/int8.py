@@ -5,7 +5,10 @@ from functools import cache
 
 import torch
 
-from domainmt.models.rounding import SAFE_LEVELS, rounded
+from domainmt.models.rounding import rounded
+
+# AVX2 adds two products in 16 bits, so one factor may have only 7. Activations vary the more.
+_LEVELS = 63
 
 
 class Int8Linear(torch.nn.Module):
@@ -13,7 +16,7 @@ class Int8Linear(torch.nn.Module):
 
     def __init__(self, layer: torch.nn.Linear) -> None:
         super().__init__()
-        parts = rounded(layer.weight.detach().numpy(), SAFE_LEVELS)
+        parts = rounded(layer.weight.detach().numpy(), _LEVELS)
         self.importance, levels, scales = map(torch.from_numpy, parts)
         zeros = torch.zeros(len(levels), dtype=torch.long)
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of deprecation

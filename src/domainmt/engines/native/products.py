@@ -8,11 +8,11 @@ from numpy import float32, int32, ndarray
 
 from domainmt.engines.native import tiles
 from domainmt.engines.native.compiling import compiled, inlined
-from domainmt.engines.native.tiles import COLUMNS, ROWS
-from domainmt.models.rounding import SAFE_LEVELS, rounded
+from domainmt.engines.native.tiles import COLUMNS, GROUP, ROWS
+from domainmt.models.rounding import rounded
 
-WEIGHT_LEVELS = 127 if tiles.HAS_VNNI else SAFE_LEVELS
 _ZERO = 128  # the byte that stands for an input of 0
+_SUM_LEVELS = 126  # rounding four weights adds at most 2, and 128 times a byte still fits 16 bits
 
 
 class Linear(NamedTuple):
@@ -34,13 +34,41 @@ def pack_linear(weight: ndarray, bias: ndarray, int8: bool) -> Linear:
     layer = NO_LINEAR._replace(width=len(weight), bias=filled(bias))
     if not int8:
         return layer._replace(panels=_panels(weight))
-    importance, levels, scales = rounded(weight, WEIGHT_LEVELS)
+    importance, levels, scales = as_bytes(weight)
     offsets, scales = filled(_ZERO * levels.sum(1, dtype=int32)), filled(scales / 127)
     return Linear(layer.width, True, _panels(levels), importance, offsets, scales, layer.bias)
 
 
+def as_bytes(weight: ndarray) -> tuple[ndarray, ndarray, ndarray]:
+    """Rounded as finely as this processor's sums allow."""
+    if tiles.HAS_VNNI:
+        return rounded(weight, 127)
+    return rounded(weight, _SUM_LEVELS, lambda own: _largest_sums(np.ascontiguousarray(own)))
+
+
+@compiled
+def _largest_sums(weight: ndarray) -> ndarray:
+    """For each output, of the weights of one sign whose products `tiles` adds in 16 bits."""
+    outputs, width = weight.shape
+    found, own = np.empty(outputs, float32), np.zeros(width + -width % 8, float32)
+    for output in range(outputs):
+        for i in range(width):
+            own[i] = weight[output, i]
+        twice = float32(0)
+        for n in range(len(own) // 8):
+            twice = max(twice, _twice_sum(own, 8 * n), _twice_sum(own, 8 * n + 2))
+        found[output] = twice / 2
+    return found
+
+
+@inlined
+def _twice_sum(weights: ndarray, first: int) -> float32:
+    a, b, c, d = weights[first], weights[first + 1], weights[first + 4], weights[first + 5]
+    return float32(abs(a) + abs(b) + abs(c) + abs(d) + abs(a + b + c + d))
+
+
 def _panels(weight: ndarray) -> ndarray:
-    spare = -len(weight) % COLUMNS, -weight[0].nbytes % 4 // weight.itemsize
+    spare = -len(weight) % COLUMNS, -weight.shape[1] % (4 * GROUP if weight.itemsize == 1 else 1)
     cells = np.ascontiguousarray(np.pad(weight, [(0, each) for each in spare])).view(int32)
     return tiles.aligned(cells.reshape(-1, COLUMNS, cells.shape[1]).transpose(0, 2, 1))
 

@@ -6,6 +6,7 @@ Numba's own loops neither stay in registers nor multiply bytes. So this loop is 
 All numbers are cells of 32 bits. A cell is one float, or four bytes whose products are summed.
 """
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,9 @@ HAS_VNNI = _WIDE and "+avx512vnni" in _FEATURES
 # A tile's sums fill most of the registers: 32 of 16 cells, or 16 of 8.
 LANES, _VECTORS, ROWS = (16, 4, 6) if _WIDE else (8, 2, 4)
 COLUMNS = LANES * _VECTORS
+# Cells of bytes that are multiplied together. Without VNNI, widening each one's sums costs as much
+# as its products, so the first halves of two are added in 16 bits, and so are their second halves.
+GROUP = 1 if HAS_VNNI else 2
 
 CACHE_LINE = 64  # bytes
 _AHEAD = 4096  # cells of weights that are asked for before they are needed
@@ -51,23 +55,23 @@ def multiply_add(builder: Any, first: Any, second: Any, added: Any) -> Any:
     return call(builder, f"llvm.fmuladd.v{LANES}f32", FLOATS, first, second, added)
 
 
-def _add_floats(builder: Any, *vectors: Any) -> Any:
-    sums, inputs, weights = (builder.bitcast(each, FLOATS) for each in vectors)
+def _add_floats(builder: Any, sums: Any, factors: list[tuple[Any, Any]]) -> Any:
+    sums, inputs, weights = (builder.bitcast(each, FLOATS) for each in (sums, *factors[0]))
     return builder.bitcast(multiply_add(builder, inputs, weights, sums), _CELLS)
 
 
-def _add_bytes(builder: Any, sums: Any, inputs: Any, weights: Any) -> Any:
-    """The inputs have no sign. Without VNNI, two products must add up within 16 bits."""
+def _add_bytes(builder: Any, sums: Any, factors: list[tuple[Any, Any]]) -> Any:
+    """The inputs have no sign. There are `GROUP` vectors of them, each with its weights."""
     if not HAS_BYTES:
         return sums  # compiled, but never run
     if HAS_VNNI:
-        return call(builder, "llvm.x86.avx512.vpdpbusd.512", _CELLS, sums, inputs, weights)
+        return call(builder, "llvm.x86.avx512.vpdpbusd.512", _CELLS, sums, *factors[0])
     of_bytes = "avx512.pmaddubs.w.512" if _WIDE else "avx2.pmadd.ub.sw"
     of_pairs = "avx512.pmaddw.d.512" if _WIDE else "avx2.pmadd.wd"
-    inputs, weights = (builder.bitcast(each, _BYTES) for each in (inputs, weights))
-    pairs = call(builder, f"llvm.x86.{of_bytes}", _PAIRS, inputs, weights)
-    ones = _PAIRS([1] * _PAIRS.count)
-    return builder.add(sums, call(builder, f"llvm.x86.{of_pairs}", _CELLS, pairs, ones))
+    as_bytes = ([builder.bitcast(each, _BYTES) for each in both] for both in factors)
+    pairs = (call(builder, f"llvm.x86.{of_bytes}", _PAIRS, *both) for both in as_bytes)
+    added, ones = reduce(builder.add, pairs), _PAIRS([1] * _PAIRS.count)
+    return builder.add(sums, call(builder, f"llvm.x86.{of_pairs}", _CELLS, added, ones))
 
 
 def repeated(builder: Any, value: Any) -> Any:
@@ -98,7 +102,16 @@ def load_masked(builder: Any, address: Any, lanes: Any) -> Any:
 
 def store_masked(builder: Any, floats: Any, address: Any, lanes: Any) -> None:
     name = f"llvm.masked.store.v{LANES}f32.p0"
-    call(builder, name, ir.VoidType(), floats, address, _CELL(4), lanes)
+    if _WIDE:
+        call(builder, name, ir.VoidType(), floats, address, _CELL(4), lanes)
+        return
+    # In AVX2, AMD's processors take many times as long to store with a mask.
+    is_full = builder.extract_element(lanes, _CELL(LANES - 1))
+    with builder.if_else(is_full, likely=True) as (full, partly):
+        with full:
+            builder.store(floats, builder.bitcast(address, FLOATS.as_pointer()), align=4)
+        with partly:
+            call(builder, name, ir.VoidType(), floats, address, _CELL(4), lanes)
 
 
 def _write_tile(builder: Any, int8: bool, rows: int, first: Any, panel: Any, *arrays: Any) -> None:
@@ -119,16 +132,19 @@ def _write_tile(builder: Any, int8: bool, rows: int, first: Any, panel: Any, *ar
         for row in range(rows)
         for number in range(_VECTORS)
     }
-    with cgutils.for_range(builder, depth) as loop:
-        line = builder.add(builder.mul(panel, depth), loop.index)
-        for ahead in range(_AHEAD, _AHEAD + COLUMNS, 16):
-            prefetch(builder, at(panels, line, whole(COLUMNS), whole(ahead)))
-        weights = [vector(panels, line, number) for number in range(_VECTORS)]
+    group = GROUP if int8 else 1
+    with cgutils.for_range_slice(builder, whole(0), depth, whole(group)) as (start, _):
+        places = [builder.add(start, whole(n)) for n in range(group)]
+        lines = [builder.add(builder.mul(panel, depth), place) for place in places]
+        for ahead in range(_AHEAD, _AHEAD + group * COLUMNS, 16):
+            prefetch(builder, at(panels, lines[0], whole(COLUMNS), whole(ahead)))
+        weights = [[vector(panels, line, number) for line in lines] for number in range(_VECTORS)]
         for row in range(rows):
-            cell = repeated(builder, builder.load(at(inputs, own_rows[row], depth, loop.index)))
+            own = (builder.load(at(inputs, own_rows[row], depth, place)) for place in places)
+            cells = [repeated(builder, cell) for cell in own]
             for number, weight in enumerate(weights):
-                total = totals[row, number]
-                builder.store(add(builder, builder.load(total), cell, weight), total)
+                total, factors = totals[row, number], list(zip(cells, weight, strict=True))
+                builder.store(add(builder, builder.load(total), factors), total)
 
     for (row, number), total in totals.items():
         sums, shift = builder.load(total), vector(bias, panel, number, FLOATS)
