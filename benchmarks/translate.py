@@ -27,6 +27,7 @@ from domainmt.models.padding import pad_rows
 from domainmt.text.masking import Masker
 from domainmt.text.segment import Match, Route, Segment, Translation
 from domainmt.translation.ensemble import Ensemble, Model
+from domainmt.translation.routing import assigned_route
 from domainmt.translation.safeguards import translate_safely
 from domainmt.translation.translator import Translator
 
@@ -111,8 +112,8 @@ def on_generate(ensemble: Ensemble, texts: Sequence[str], routes: Sequence[Route
 
 def on_ctranslate2(ensemble: Ensemble, texts: Sequence[str]) -> Timed:
     """With a single-threaded worker for each core, which is its fastest setting."""
-    backbone = ensemble.backbone
-    engine = open_engine(ensemble.tuned(None), ensemble.model_key(None), "ctranslate2")
+    backbone, model = ensemble.backbone, assigned_route(ensemble, 0).expert
+    engine = open_engine(ensemble.tuned(model), ensemble.model_key(model), "ctranslate2")
     decoder = TextDecoder(engine, backbone.codec, Decoding(BEAM, shortlist=False))
     decoder.decode(texts[:1])
     return through(Peer(decoder.decode), backbone.codec, texts)
