@@ -40,7 +40,12 @@ def test_all_engines_translate_alike_and_in_order(trained, family):
 
 @pytest.mark.parametrize("family", ["t5", "mbart50"])
 @pytest.mark.parametrize("engine", ENGINES)
-def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(trained, family, engine):
+def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(
+    trained, monkeypatch, family, engine
+):
+    """In float32, as a tiny model's errors in 8 bits are large, and differ between processors."""
+    monkeypatch.setattr(choice, "native_int8", lambda: False)
+    monkeypatch.setattr(ctranslate, "default_precision", lambda *_: "float32")
     backbone = trained(family)
     codec, opened = backbone.codec, open_engine(Tuned(backbone), family, engine)
     sources = codec.encode_source(["doctor tree price", "river dose"])
@@ -49,7 +54,7 @@ def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(trained, fam
         best = [found[0] for found in opened.search(sources, search)]
         pairs = [Encoded(ids, [*own, codec.eos]) for ids, own in zip(sources, best, strict=True)]
         wanted = [scores.sum() for _, scores in force(judge, pairs)]
-        assert [each.total for each in best] == pytest.approx(wanted, rel=0.25, abs=0.1)
+        assert [each.total for each in best] == pytest.approx(wanted, rel=0.02, abs=0.01)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
