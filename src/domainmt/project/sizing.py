@@ -24,6 +24,7 @@ _MIN_TRAIN = 2000
 # where the native engine's product is in int8. A GPU's are a guess.
 _TRAINING_EFFICIENCY = {"native": 0.55, "cpu": 0.6, "cuda": 0.1}
 _DECODING_EFFICIENCY = {"native": 0.75, "cpu": 2.0, "cuda": 0.02}
+_WITHOUT_VNNI = 1.5  # the product is slower there and the rest is not, so both shares are higher
 _AUDITED = 0.15  # the cost of auditing and storing a pair, over that of training on it
 _SECONDS_TO_START = 4  # for each stage
 _STAGES = 14  # beside two for each system
@@ -64,14 +65,18 @@ def scratch_cost(size: Architecture, sources: list[str]) -> Cost:
 def _cost(weights: int, tokens: float, passes: int = 2, native: bool = False) -> Cost:
     """An update costs two forward `passes` with adapters, and three with all weights."""
     device, in_torch = hardware.device(), 2 * tokens / operations_a_second(int8=False)
-    kind, a_weight = (
-        ("native", 2 * tokens / operations_a_second(True)) if native else (device, in_torch)
-    )
+    kind, a_weight = ("native", 2 * tokens / _native_rate()) if native else (device, in_torch)
     return Cost(
         passes * weights * a_weight / _TRAINING_EFFICIENCY[kind],
         weights * a_weight / _DECODING_EFFICIENCY[kind],
         _OUTSIDE_LAYER * in_torch / _TRAINING_EFFICIENCY[device],
     )
+
+
+def _native_rate() -> float:
+    from domainmt.engines.native.tiles import HAS_VNNI
+
+    return operations_a_second(int8=True) * (1 if HAS_VNNI else _WITHOUT_VNNI)
 
 
 def operations_a_second(int8: bool) -> float:
