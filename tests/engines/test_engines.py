@@ -39,13 +39,15 @@ def test_all_engines_translate_alike_and_in_order(trained, family):
 
 
 @pytest.mark.parametrize("family", ["t5", "mbart50"])
-@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize(("engine", "int8"), [*((one, False) for one in ENGINES), ("native", True)])
 def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(
-    trained, monkeypatch, family, engine
+    trained, monkeypatch, family, engine, int8
 ):
-    """In float32, as a tiny model's errors in 8 bits are large, and differ between processors."""
-    monkeypatch.setattr(choice, "native_int8", lambda: False)
-    monkeypatch.setattr(ctranslate, "default_precision", lambda *_: "float32")
+    """In 8 bits, CTranslate2's errors on a tiny model are large, and differ between processors."""
+    if not int8:
+        monkeypatch.setattr(choice, "native_int8", lambda: False)
+        monkeypatch.setattr(ctranslate, "default_precision", lambda *_: "float32")
+    bounds = {"rel": 0.25, "abs": 0.1} if int8 else {"rel": 0.02, "abs": 0.01}
     backbone = trained(family)
     codec, opened = backbone.codec, open_engine(Tuned(backbone), family, engine)
     sources = codec.encode_source(["doctor tree price", "river dose"])
@@ -54,7 +56,7 @@ def test_a_hypothesis_has_the_log_probability_that_forcing_it_gives(
         best = [found[0] for found in opened.search(sources, search)]
         pairs = [Encoded(ids, [*own, codec.eos]) for ids, own in zip(sources, best, strict=True)]
         wanted = [scores.sum() for _, scores in force(judge, pairs)]
-        assert [each.total for each in best] == pytest.approx(wanted, rel=0.02, abs=0.01)
+        assert [each.total for each in best] == pytest.approx(wanted, **bounds)
 
 
 @pytest.mark.parametrize("engine", ENGINES)
